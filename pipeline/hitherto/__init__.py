@@ -1,0 +1,21 @@
+"""Predict events from timestamped tables. Every prediction is the one that a run on that day would have made."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from hitherto.errors import CheckFailed, HithertoError, InputError
+
+if TYPE_CHECKING:
+    from hitherto.models.splits import TemporalSplit
+    from hitherto.project import Project, load
+
+__all__ = ["CheckFailed", "HithertoError", "InputError", "Project", "TemporalSplit", "load"]
+
+# Imported on use, so that `hitherto --help` and an error in the YAML file need neither pandas nor scikit-learn.
+_HOMES = {"Project": "project", "load": "project", "TemporalSplit": "models.splits"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hitherto' has no attribute {name!r}")
+    return getattr(import_module(f"hitherto.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Checks on a partition: leaks, data quality and drift."""

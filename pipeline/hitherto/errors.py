@@ -1,0 +1,31 @@
+"""The errors that users see as a message. Anything else is a bug, and keeps its traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class HithertoError(Exception):
+    """A run cannot go on. The message gives the place, the value and the fix."""
+
+    exit_code = 1
+
+
+class InputError(HithertoError):
+    """The spec or the data is wrong."""
+
+    exit_code = 2
+
+
+class CheckFailed(HithertoError):
+    """A blocking check failed, or a partition that failed one was asked for."""
+
+
+class CannotTrain(HithertoError):
+    """A cutoff has too little history for a model. It is skipped, with this reason."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The sentence that follows an unknown name: its nearest match, or else the choices."""
+    names = list(choices)
+    nearest = get_close_matches(str(word), names, n=1)
+    return f'Did you mean "{nearest[0]}"?' if nearest else f"Choose from: {', '.join(names) or 'nothing'}."

@@ -1,0 +1,42 @@
+"""What every part of the spec is made of."""
+
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from hitherto.errors import suggest
+
+T = TypeVar("T")
+
+
+class Section(BaseModel):
+    """A part of the YAML file. Its attributes' docstrings become the JSON Schema's descriptions."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, populate_by_name=True, use_attribute_docstrings=True, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_settings(cls, value: Any) -> Any:
+        if isinstance(value, dict) and cls.model_config["extra"] == "forbid":
+            settings = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in value:
+                if key not in settings and key not in cls.model_fields:
+                    raise Misfit((key,), f"no such setting. {suggest(key, settings)}")
+        return value
+
+
+class Misfit(ValueError):
+    """A value that does not fit the rest of the spec, with the keys that lead to it."""
+
+    def __init__(self, place: tuple[str | int, ...], message: str) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+def as_list(value: Any) -> Any:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+OneOrMany = Annotated[list[T], BeforeValidator(as_list, json_schema_input_type=Any)]

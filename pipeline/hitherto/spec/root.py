@@ -1,0 +1,97 @@
+"""The whole YAML file."""
+
+import re
+from datetime import date, datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from zoneinfo import available_timezones
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from hitherto.errors import suggest
+from hitherto.spec.base import OneOrMany, Section
+from hitherto.spec.duration import Duration, Length
+from hitherto.spec.features import Feature
+from hitherto.spec.forecast import ForecastQuestion
+from hitherto.spec.operations import Operations
+from hitherto.spec.predict import EventQuestion, Population, WindowQuestion
+from hitherto.spec.quality import Quality
+from hitherto.spec.tables import TableSpec
+from hitherto.spec.time_to_event import TimeToEventQuestion
+from hitherto.spec.training import ModelSpec, Training
+
+
+def _month(value: Any) -> str:
+    match = re.fullmatch(r"(\d{4}-(?:0[1-9]|1[0-2]))(-01)?", str(value))
+    if not match:
+        raise ValueError(f'"{value}" is not a month. Write it like 2024-01.')
+    return match[1]
+
+
+Month = Annotated[str, BeforeValidator(_month)]
+
+
+class Cutoffs(Section):
+    start: Month | None = None
+    """The first cutoff. Default: the first that has any history."""
+    end: Month | None = None
+    """The last cutoff. Default: the latest that the data allows."""
+    every: Length = Duration(1, "mo")
+    score_from: Month | None = None
+    """The first cutoff with a model. Default: the first with enough closed labels."""
+    points: Length | None = None
+    """Rows at finer steps inside a cutoff's span."""
+
+    @field_validator("every")
+    @classmethod
+    def _whole_months(cls, every: Duration) -> Duration:
+        if not every.months:
+            raise ValueError(f"cutoffs are whole months apart. For finer rows, write points: {every}.")
+        return every
+
+
+class AutoFeatures(Section):
+    budget: int = Field(200, ge=1)
+    """The most columns to keep."""
+
+
+class Spec(Operations, Quality):
+    name: str = Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]*$")
+    timezone: str = "UTC"
+    entity: OneOrMany[str] = Field(min_length=1)
+    complete_until: Literal["now"] | date | datetime | None = None
+    """The data is complete up to, not including, this time. Default: the end of the label table's latest day."""
+    tables: dict[str, TableSpec]
+    population: Population | None = None
+    predict: WindowQuestion | EventQuestion | ForecastQuestion | TimeToEventQuestion = Field(discriminator="kind")
+    cutoffs: Cutoffs = Field(default_factory=Cutoffs)
+    training: Training = Field(default_factory=Training)
+    features: dict[str, Feature] = Field(default_factory=dict)
+    auto_features: bool | AutoFeatures | None = None
+    """Derive features from the declared tables. Default: true where `features` is absent."""
+    models: list[ModelSpec] | None = None
+    """Default: baseline, linear and boosted, adapted to the kind. `best` is always added."""
+    folder: Path = Field(default_factory=Path.cwd, exclude=True)
+    """Where relative paths start: the YAML file's folder."""
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, zone: str) -> str:
+        if zone != "UTC" and zone not in (zones := available_timezones()):
+            raise ValueError(f'"{zone}" is not a time zone. {suggest(zone, sorted(zones))[:120]}')
+        return zone
+
+    @property
+    def automatic(self) -> AutoFeatures | None:
+        wanted = not self.features if self.auto_features is None else self.auto_features
+        return AutoFeatures() if wanted is True else wanted or None
+
+    @property
+    def given(self) -> list[str]:
+        return getattr(self.predict, "given", [])
+
+    @property
+    def row_table(self) -> str | None:
+        """The table whose events make the rows, where rows are made from events."""
+        at = self.predict.table if self.predict.kind == "event" else getattr(self.predict, "at", None)
+        return at and at.partition(".")[0]

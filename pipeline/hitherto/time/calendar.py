@@ -1,0 +1,100 @@
+"""Instants, and steps between them on the project's calendar.
+
+Inside the engine an instant is a count of microseconds since 1970 in UTC. Frames hold zoned timestamps.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hitherto.spec.duration import Duration
+
+Instants = NDArray[np.int64]
+
+DAY = 86_400_000_000
+# Both are far outside any calendar, and far enough inside int64 that a step from them cannot overflow.
+NEVER = 2**62
+ALWAYS = -NEVER
+_NAT = np.iinfo(np.int64).min
+# Zone rules end with Python's calendar, and 9999-12-31 is a common way to write "never".
+_FIRST, _LAST = (int(np.datetime64(day, "us").astype(np.int64)) for day in ("0001-01-03", "9999-01-01"))
+
+
+@dataclass(frozen=True)
+class Calendar:
+    zone: str = "UTC"
+
+    def instants(self, times: Any) -> Instants:
+        """The instants of a column of times. Those without a zone are in the project's; a missing one is `NEVER`."""
+        index = pd.DatetimeIndex(times, copy=False).as_unit("us")
+        values = index.asi8
+        if index.hasnans:
+            values = np.where(values == _NAT, NEVER, values)
+        return values if index.tz else self._from_wall_clock(values)
+
+    def instant(self, time: Any) -> int:
+        return int(self.instants([pd.Timestamp(time)])[0])
+
+    def stamps(self, instants: Instants) -> pd.DatetimeIndex:
+        """Zoned timestamps, missing for `NEVER` and `ALWAYS`."""
+        values = np.where((instants > _FIRST) & (instants < _LAST), instants, _NAT)
+        return pd.DatetimeIndex(values.view("datetime64[us]"), copy=False).tz_localize("UTC").tz_convert(self.zone)
+
+    def stamp(self, instant: int) -> pd.Timestamp:
+        return self.stamps(np.array([instant], dtype=np.int64))[0]
+
+    def cutoff(self, month: Any) -> pd.Timestamp:
+        """The first instant of the month that is named ("2024-01"), or that holds a time."""
+        return self.stamp(self.instant(self.stamp(self.instant(month)).strftime("%Y-%m-01")))
+
+    def shift(self, instants: Instants, by: Duration) -> Instants:
+        """Each instant, `by` later (earlier, if negative). A month before March 31 is the last day of February."""
+        if not by:
+            return instants
+        if by.unit in ("min", "h") or (self.zone == "UTC" and not by.months):
+            return np.where(np.abs(instants) < NEVER, instants + round(by.days * DAY), instants)
+        codes, distinct = pd.factorize(instants)
+        wall = self._to_wall_clock(distinct)
+        if by.months:
+            moved = (pd.DatetimeIndex(wall.view("datetime64[us]")) + pd.DateOffset(months=by.months)).asi8
+        else:
+            moved = wall + round(by.days) * DAY
+        return np.where((distinct > _FIRST) & (distinct < _LAST), self._from_wall_clock(moved), distinct)[codes]
+
+    def after(self, time: pd.Timestamp, by: Duration) -> pd.Timestamp:
+        """`shift` for one timestamp."""
+        return self.stamp(self.shift(self.instants([time]), by)[0])
+
+    def steps(self, start: pd.Timestamp, step: Duration, end: pd.Timestamp) -> list[pd.Timestamp]:
+        """From `start` up to and including `end`. Each is counted from `start`, so month ends do not drift."""
+        if step.unit in ("min", "h"):
+            return list(pd.date_range(start, end, freq=str(step), unit="us"))
+        count = int((end - start) / pd.Timedelta(days=step.days)) + 2
+        offset = pd.DateOffset(months=step.months) if step.months else pd.DateOffset(days=round(step.days))
+        wall = start.tz_localize(None)
+        times = self.stamps(self.instants([wall + offset * index for index in range(max(count, 0))]))
+        return list(times[times <= end])
+
+    def start_of_day(self, instants: Instants) -> Instants:
+        return self._from_wall_clock(self._to_wall_clock(instants) // DAY * DAY)
+
+    def days_between(self, earlier: Instants, later: Instants) -> NDArray[np.float64]:
+        """Days on the project's clock, so that two midnights are whole days apart even across a clock change."""
+        days = (self._to_wall_clock(later) - self._to_wall_clock(earlier)) / DAY
+        return np.where((np.abs(earlier) < _LAST) & (np.abs(later) < _LAST), days, np.nan)
+
+    def _to_wall_clock(self, instants: Instants) -> Instants:
+        values = np.clip(instants, _FIRST + 1, _LAST - 1)
+        return values if self.zone == "UTC" else self.stamps(values).tz_localize(None).asi8
+
+    def _from_wall_clock(self, wall: Instants) -> Instants:
+        """A skipped time moves forward, and a repeated one is read as the later, so that nothing is known too soon."""
+        if self.zone == "UTC":
+            return wall
+        inside = (wall > _FIRST) & (wall < _LAST)
+        index = pd.DatetimeIndex(np.where(inside, wall, 0).view("datetime64[us]"))
+        zoned = index.tz_localize(self.zone, ambiguous=np.zeros(len(wall), dtype=bool), nonexistent="shift_forward")
+        return np.where(inside, zoned.asi8, wall)
