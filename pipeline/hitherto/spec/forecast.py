@@ -1,11 +1,111 @@
 """The `predict` section of a forecast."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
+from pydantic import Field, field_validator
+
+from hitherto.errors import suggest
+from hitherto.spec.base import Misfit, OneOrMany, Section
+from hitherto.spec.duration import NO_TIME, Duration, Length
 from hitherto.spec.predict import Question
+
+if TYPE_CHECKING:
+    from hitherto.spec.root import Spec
+
+FURTHEST = 1000
+METRICS = ("mase", "smape", "wape", "mae", "rmse")
+MODELS = ("baseline", "naive", "seasonal_naive", "ets", "theta", "arima", "linear", "forest", "boosted")
+
+
+class Treatments(Section):
+    """What is done to the target before the global models see it. Tests on the training data settle what is unset."""
+
+    log: bool | None = None
+    difference: Literal["none", "latest", "seasonal"] | None = None
+    scale: bool | None = None
 
 
 class ForecastQuestion(Question):
     kind: Literal["forecast"]
     distances: tuple[int, int]
     """An inclusive range of periods. Distance 1 is the period that starts at `as_of`."""
+    period: Length | None = None
+    """The length of one step. Default: the table's `period`, or a day where its time is a date."""
+    agg: Literal["sum", "count", "mean", "min", "max", "last"] | None = None
+    """Makes each period's value from the rows in it. Default: the table has one row a series and period."""
+    gaps: Literal["missing", "zero"] | None = None
+    """The value of a period with no row. Default: zero for `sum` and `count`, and otherwise missing."""
+    lookback: Length | None = None
+    """How far back automatic features and the global models look. Default: several seasons."""
+    blind: Duration = NO_TIME
+    """The most recent time, which automatic features and models do not use."""
+    seasons: OneOrMany[Annotated[int, Field(ge=2, le=10_000)]] | None = None
+    """The lengths of the seasons, in periods. Default: those of the calendar that the training data shows."""
+    holidays: str | None = None
+    """The country, or country and region (`US`, `DE-BY`), whose holidays describe the target date."""
+    treatments: Treatments = Field(default_factory=Treatments)
+    per_distance: bool | None = None
+    """One global model for each distance, or one with the distance as a feature. Default: each for `linear` alone."""
+    quantiles: OneOrMany[Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=list)
+    """Quantiles to predict beside the 80% band. 0.95 makes the column `p95`."""
+    budget: int = Field(150_000, ge=100)
+    """The most training rows (series x point x distance) for a global model. Beyond it they are sampled."""
+
+    @field_validator("distances")
+    @classmethod
+    def _a_range_ahead(cls, distances: tuple[int, int]) -> tuple[int, int]:
+        if not 1 <= distances[0] <= distances[1] <= FURTHEST:
+            raise ValueError(
+                f"{list(distances)} is not a range of periods from 1 to {FURTHEST:,}. "
+                "Write the nearest and the furthest, like [1, 24]."
+            )
+        return distances
+
+    @property
+    def zero_gaps(self) -> bool:
+        return self.gaps == "zero" if self.gaps else self.agg in ("sum", "count")
+
+
+def period_of(spec: "Spec") -> Duration:
+    """The length of one step of a forecast's series."""
+    question, table = spec.predict, spec.tables[spec.predict.table]
+    assert isinstance(question, ForecastQuestion)
+    time = table.columns.get(table.time or "")
+    period = question.period or table.period or (Duration(1, "d") if time and time.type == "date" else None)
+    if not period:
+        raise Misfit(("predict", "period"), "a forecast needs the length of a step. Add one, like period: 1h.")
+    return period
+
+
+def check_forecast(spec: "Spec") -> None:
+    """Raises a `Misfit` where a forecast's settings contradict its table or each other."""
+    question = spec.predict
+    if not isinstance(question, ForecastQuestion):
+        return
+    table = spec.tables[question.table]
+    if table.static or table.ahead:
+        raise Misfit(("predict", "of"), f'"{question.table}" holds no past values. Name a table of what happened.')
+    if absent := [name for name in spec.entity if name not in table.columns]:
+        raise Misfit(("predict", "of"), f'"{question.table}" has no column "{absent[0]}" to name a series. Add it.')
+    column = table.columns.get(question.column or "")
+    if question.agg != "count" and (column is None or column.type not in ("number", "flag")):
+        raise Misfit(("predict", "of"), f'"{question.of}" is not a number column. Name one, or add agg: count.')
+    period = period_of(spec)
+    if table.period and period.days != table.period.days and (period.days < table.period.days or not question.agg):
+        raise Misfit(
+            ("predict", "period"),
+            f'the rows of "{question.table}" cover {table.period}, not {period}. '
+            "A longer step needs an agg, such as sum, and a shorter one cannot be made.",
+        )
+    if question.lookback and question.lookback.days < max(question.blind.days, table.delay.days) + 2 * period.days:
+        raise Misfit(
+            ("predict", "lookback"),
+            f"{question.lookback} leaves fewer than two periods before `blind` and the table's `delay`. Lengthen it.",
+        )
+    if question.metric not in (None, *METRICS):
+        raise Misfit(
+            ("predict", "metric"), f'"{question.metric}" is no forecast metric. {suggest(question.metric, METRICS)}'
+        )
+    for index, entry in enumerate(spec.models or []):
+        if entry.model not in MODELS and not {".", ":"} & set(entry.model):
+            raise Misfit(("models", index), f'"{entry.model}" is no forecast model. {suggest(entry.model, MODELS)}')
