@@ -1,7 +1,79 @@
 """The sections that say how a project runs, and change no prediction."""
 
-from hitherto.spec.base import Section
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from hitherto.errors import suggest
+from hitherto.spec.base import Misfit, OneOrMany, Section
+
+TenantName = Annotated[str, BeforeValidator(lambda name: str(name) if isinstance(name, int) else name)]
+
+
+class Schedule(Section):
+    daily: bool = False
+    """Also score every day, with the latest model."""
+    hour: int = Field(6, ge=0, le=23)
+    """The hour at which schedules run, in the project's time zone."""
+
+
+class Delivery(Section):
+    """A SQL table that gets each prediction once, as it was first issued."""
+
+    url: str
+    """A SQLAlchemy URL. `${VAR}` is read from the environment."""
+    table: str = Field(min_length=1)
+    """The table, or `schema.table`. It is created if it is absent."""
+
+
+class Tenants(Section):
+    """One spec for many customers. Each has its own models and outputs, and nothing is learned across them."""
+
+    column: str | None = None
+    """The source column that names each row's tenant."""
+    names: OneOrMany[TenantName] = Field(default_factory=list)
+    """With `column`: the tenants to run. Default: all that the data holds."""
+    sources: dict[TenantName, str | dict[str, str]] = Field(default_factory=dict)
+    """For each tenant, one source for all its tables, or a source for each table."""
+    shared: OneOrMany[str] = Field(default_factory=list)
+    """The tables that every tenant may read whole, such as public holidays."""
+
+    @model_validator(mode="after")
+    def _split_one_way(self) -> Self:
+        if bool(self.column) == bool(self.sources):
+            raise ValueError("give either `column` or `sources`.")
+        if self.names and self.sources:
+            raise Misfit(("names",), "`sources` already names the tenants. Remove this setting.")
+        return self
 
 
 class Operations(Section):
     """Top-level settings. `Spec` inherits them."""
+
+    schedule: Schedule = Field(default_factory=Schedule)
+    deliver: Delivery | None = None
+    webhook: str | None = None
+    """A URL that gets a JSON message when a check or a run fails. `${VAR}` is read from the environment."""
+    tenants: Tenants | None = None
+
+
+def check_tenants(spec: Any) -> None:
+    """Every table is either split between the tenants, or shared in so many words."""
+    if not spec.tenants:
+        return
+    for name in spec.tenants.shared:
+        if name not in spec.tables:
+            raise Misfit(("tenants", "shared"), f'there is no table "{name}". {suggest(name, spec.tables)}')
+    private = [name for name in spec.tables if name not in spec.tenants.shared]
+    if spec.predict.table not in private:
+        raise Misfit(("tenants", "shared"), f'"{spec.predict.table}" holds the outcomes, so it cannot be shared.')
+    for tenant, sources in spec.tenants.sources.items():
+        if isinstance(sources, str):
+            continue
+        place = ("tenants", "sources", tenant)
+        for name in sources:
+            if name not in private:
+                raise Misfit((*place, name), f'"{name}" is not a tenant\'s own table. {suggest(name, private)}')
+        for name in private:
+            if name not in sources:
+                raise Misfit(place, f'has no source for "{name}". Add one, or list the table under tenants.shared.')

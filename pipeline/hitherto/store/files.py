@@ -1,0 +1,139 @@
+"""A folder on any fsspec file system, whose files appear whole or not at all."""
+
+import json
+import os
+import posixpath
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from fsspec.core import url_to_fs
+from fsspec.implementations.local import LocalFileSystem
+
+from hitherto.errors import HithertoError, InputError
+from hitherto.store.formats import to_json
+from hitherto.store.manifest import Manifest
+
+FORMAT = 1
+_MARKER = "store.json"
+_PARTIAL = ".partial"
+
+
+class Store:
+    def __init__(self, location: str | Path) -> None:
+        try:
+            # Another process may write at any time, so no listing is remembered.
+            self.fs, self.root = url_to_fs(str(location), use_listings_cache=False)
+        except (ImportError, ValueError) as error:
+            raise InputError(f"cannot open the output folder: {error}. For S3, install hitherto[cluster].") from None
+        self.is_local = isinstance(self.fs, LocalFileSystem)
+        self.location = self.root if self.is_local else str(location)
+
+    def url(self, path: str) -> str:
+        """Where a file is, for people: a remote store's user and password are left out."""
+        return self._full(path) if self.is_local else self.fs.unstrip_protocol(self._full(path))
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            return self.fs.cat_file(self._full(path))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+
+    def read_json(self, path: str) -> Any:
+        """None where the file is absent, or where a power cut left it damaged."""
+        with suppress(ValueError):
+            return json.loads(self.read(path) or "")
+        return None
+
+    def write(self, path: str, content: bytes) -> None:
+        target, partial = self._full(path), self._full(f"{_PARTIAL}/{uuid.uuid4().hex}")
+        try:
+            for folder in map(posixpath.dirname, (partial, target)):
+                self.fs.makedirs(folder, exist_ok=True)
+            self.fs.pipe_file(partial, content)
+            (os.replace if self.is_local else self.fs.mv)(partial, target)
+        except OSError as error:
+            with suppress(OSError):
+                self.fs.rm_file(partial)
+            raise HithertoError(
+                f"cannot write {self.url(path)}: {error.strerror or error}. Fix that and run again: "
+                "what was finished is kept."
+            ) from error
+
+    def write_json(self, path: str, value: Any) -> None:
+        self.write(path, to_json(value))
+
+    def remove(self, path: str) -> None:
+        with suppress(FileNotFoundError):
+            self.fs.rm_file(self._full(path))
+
+    def sizes(self, folder: str = "") -> dict[str, int]:
+        """Every file under a folder, by its path in the store."""
+        found = self.fs.find(self._full(folder).rstrip("/"), detail=True)
+        return {path[len(self._full("")) :]: info["size"] for path, info in sorted(found.items())}
+
+    def manifests(self) -> dict[tuple[str, str | None], Manifest]:
+        paths = [self._full(path) for path in self.sizes("manifests")]
+        found = []
+        # One at a time on a disk, but all at once where each file is a request.
+        contents = self.fs.cat_ranges(paths, [None] * len(paths), [None] * len(paths)) if paths else []
+        for content in contents:
+            with suppress(ValueError, TypeError):  # Damaged, or removed since the listing: it will be rebuilt.
+                found.append(Manifest.from_json(json.loads(content)))
+        return {(manifest.stage, manifest.key): manifest for manifest in found}
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        self.write_json(_manifest_path(manifest.stage, manifest.key), manifest)
+
+    def remove_manifest(self, stage: str, key: str | None) -> None:
+        self.remove(_manifest_path(stage, key))
+
+    def exists_for(self, project: str) -> bool:
+        """Whether this project has written here. The store of another project, or in another format, is refused."""
+        marker = self.read_json(_MARKER)
+        if marker and marker["format"] != FORMAT:
+            raise InputError(
+                f"{self.url('')} is in format {marker['format']}, and this version of Hitherto uses format {FORMAT}. "
+                "Choose another --out, or use the version that wrote it."
+            )
+        if marker and marker["project"] != project:
+            raise InputError(
+                f'{self.url("")} holds the results of "{marker["project"]}", not of "{project}". Choose another --out.'
+            )
+        return bool(marker)
+
+    @contextmanager
+    def writing(self, project: str) -> Iterator[None]:
+        """Waits for other runs on a local store to finish. The lock ends with its process, however that ends."""
+        from filelock import FileLock
+
+        if not self.is_local:
+            self._claim(project)
+            yield
+            return
+        lock = FileLock(self._full(".lock"))
+        try:
+            self.fs.makedirs(self.root, exist_ok=True)
+            lock.acquire()
+        except OSError as error:
+            raise InputError(f"cannot write to {self.root}: {error.strerror}. Choose another --out.") from None
+        try:
+            self._claim(project)
+            for left_by_a_killed_run in self.sizes(_PARTIAL):
+                self.remove(left_by_a_killed_run)
+            yield
+        finally:
+            lock.release()
+
+    def _claim(self, project: str) -> None:
+        if not self.exists_for(project):
+            self.write_json(_MARKER, {"format": FORMAT, "project": project})
+
+    def _full(self, path: str) -> str:
+        return f"{self.root.rstrip('/')}/{path}"
+
+
+def _manifest_path(stage: str, key: str | None) -> str:
+    return f"manifests/{stage}/{key}.json" if key else f"manifests/{stage}.json"
