@@ -1,0 +1,5 @@
+"""Every encoder."""
+
+from hitherto.encoders.registry import ENCODERS
+
+__all__ = ["ENCODERS"]

@@ -1,0 +1,126 @@
+"""What each family of models makes of the columns that the spec's encoders leave."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
+
+from hitherto.encoders.base import Step
+from hitherto.encoders.categories import BinCounts, Counts, OneHot, level_counts
+from hitherto.encoders.columns import Columns, spread_evenly
+from hitherto.encoders.plain_numbers import PlainNumbers
+from hitherto.encoders.words import BagOfWords, Terms
+
+MOST_FLAGS = {"linear": 48, "forest": 12, "boosted": 12}
+FLAG_ROWS = 5
+SMOOTHING = 20.0
+MOST_TERMS = 5000
+NARROW = 128
+COMPONENTS = 24
+COMPONENT_ROWS = 20_000
+
+
+class Defaults(Step):
+    """Columns to one float32 matrix. `inputs_` has, for each output, the columns that it was made from."""
+
+    def __init__(self, family: str, dense: bool = False, scaled: frozenset[str] = frozenset()) -> None:
+        self.family = family
+        self.dense = dense
+        self.scaled = scaled
+
+    def fit(self, X: Columns, y: Any = None) -> Self:
+        self._fit(X, y)
+        return self
+
+    def fit_transform(self, X: Columns, y: Any = None) -> Any:
+        return self._assemble(*self._fit(X, y))
+
+    def transform(self, X: Columns) -> Any:
+        return self._assemble(*self._expand(X))
+
+    def _fit(self, X: Columns, y: Any) -> tuple[pd.DataFrame, list[sparse.csr_matrix]]:
+        types = Columns(X.frame).types
+        self.number_columns_ = [name for name, kind in types.items() if kind == "number"]
+        self.steps_ = [
+            (name, step.fit(X.pick([name]).timed(), y))
+            for name, kind in types.items()
+            if kind in ("category", "text")
+            for step in self._steps(X, name, kind, y)
+        ]
+        numbers, matrices = self._expand(X)
+        made_from = {output: name for name, step in self.steps_ for output in step.names_}
+        self.numbers_ = PlainNumbers(numbers, self.family, self.scaled)
+        self.names_ = list(self.numbers_.names)
+        self.inputs_ = [[made_from.get(name, name)] for name in self.numbers_.inputs]
+
+        blocks = [(step.names_, name) for name, step in self.steps_ if isinstance(step, OneHot | BagOfWords)]
+        blocks += [(names.tolist(), None) for names, _ in X.blocks]
+        self.axes_: list[NDArray | None] = []
+        self.sparse_ = False
+        for (names, source), matrix in zip(blocks, matrices, strict=True):
+            # Trees that try a few columns at each split would drown in a text's thousands of words.
+            takes_sparse = not self.dense and self.family in (("linear",) if source else ("linear", "forest"))
+            if len(names) <= NARROW or takes_sparse:
+                self.sparse_ |= len(names) > NARROW
+                self.axes_.append(None)
+                self.names_ += names
+                self.inputs_ += [[source or name] for name in names]
+            else:
+                self.axes_.append(axes := main_axes(matrix, COMPONENTS))
+                title = source or names[0].partition(": ")[0]
+                self.names_ += [f"{title} component {number + 1}" for number in range(axes.shape[1])]
+                self.inputs_ += [[source] if source else names] * axes.shape[1]
+        if not self.names_:
+            # Models refuse a matrix without columns, but can fit their intercept beside a constant.
+            self.names_, self.inputs_ = ["constant"], [[]]
+        return numbers, matrices
+
+    def _steps(self, X: Columns, name: str, kind: str, y: Any) -> list[Step]:
+        if kind == "text":
+            return [BagOfWords(Terms(), weighted=True, most=MOST_TERMS)]
+        most, counts = MOST_FLAGS[self.family], level_counts(X.frame[[name]])
+        steps: list[Step] = [OneHot(most, min_rows=min(FLAG_ROWS, len(X) // 20), drop_first=len(counts) == 2)]
+        if len(counts) > most and "as_of" in X.context:
+            steps.append(Counts(share=True))
+            if y is not None and np.ndim(y) == 1 and "label_known_at" in X.context:
+                steps.append(BinCounts(SMOOTHING, relative=True))
+        return steps
+
+    def _expand(self, X: Columns) -> tuple[pd.DataFrame, list[sparse.csr_matrix]]:
+        numbers = {name: X.frame[name] for name in self.number_columns_}
+        matrices = []
+        for name, step in self.steps_:
+            made = step.transform(X.pick([name]).timed())
+            if sparse.issparse(made):
+                matrices.append(made)
+            else:
+                numbers |= dict(zip(step.names_, made.T, strict=True))
+        return pd.DataFrame(numbers, X.frame.index, copy=False), matrices + [matrix for _, matrix in X.blocks]
+
+    def _assemble(self, numbers: pd.DataFrame, matrices: list[sparse.csr_matrix]) -> Any:
+        start = len(self.numbers_.names)
+        out = np.zeros((len(numbers), start if self.sparse_ else len(self.names_)), np.float32, order="F")
+        self.numbers_.write(numbers, out)
+        parts = [matrix if axes is None else matrix @ axes for matrix, axes in zip(matrices, self.axes_, strict=True)]
+        if self.sparse_:
+            return sparse.hstack([sparse.csr_matrix(part) for part in (out, *parts)], "csr", np.float32)
+        for part in parts:
+            place = out[:, start : start + part.shape[1]]
+            if sparse.issparse(part):
+                entries = part.tocoo()
+                place[entries.row, entries.col] = entries.data
+            else:
+                place[:] = part
+            start += part.shape[1]
+        return out
+
+
+def main_axes(matrix: sparse.csr_matrix, count: int) -> NDArray:
+    """The leading right singular vectors, as columns, from a sample of the rows."""
+    sample = matrix[spread_evenly(matrix.shape[0], COMPONENT_ROWS)].astype(np.float64)
+    _, strengths, axes = randomized_svd(sample, min(count, *sample.shape), n_iter=4, random_state=0)
+    # Past the matrix's rank the axes are rounding noise, which scaling would blow up.
+    return np.ascontiguousarray(axes[strengths > 1e-6 * strengths[0]].T, dtype=np.float32)

@@ -1,0 +1,37 @@
+"""A technique's options are its function's parameters, so that they are declared, checked and documented once."""
+
+import inspect
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from hitherto.errors import suggest
+from hitherto.spec.base import Misfit
+
+
+@cache
+def options_of(function: Callable) -> dict[str, inspect.Parameter]:
+    """The keyword-only parameters."""
+    parameters = inspect.signature(function).parameters
+    return {name: parameter for name, parameter in parameters.items() if parameter.kind is parameter.KEYWORD_ONLY}
+
+
+def read_options(function: Callable, given: dict[str, Any], place: tuple[str, ...] = ()) -> dict[str, Any]:
+    """The given options as the types that `function` declares. Raises a `Misfit` at the first that is wrong."""
+    declared = options_of(function)
+    values = {}
+    for name, value in given.items():
+        if name not in declared:
+            hint = suggest(name, declared) if declared else "It has none."
+            raise Misfit((*place, name), f'{function.__name__} has no option "{name}". {hint}')
+        try:
+            values[name] = TypeAdapter(declared[name].annotation).validate_python(value)
+        except ValidationError as error:
+            reason = error.errors()[0]["msg"].removeprefix("Value error, ").rstrip(".")
+            raise Misfit((*place, name), f"{value!r} does not fit: {reason}.") from None
+    for name, parameter in declared.items():
+        if parameter.default is parameter.empty and name not in given:
+            raise Misfit(place, f'{function.__name__} needs the option "{name}". Add it to this line.')
+    return values
