@@ -2,26 +2,76 @@
 
 from typing import Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from hitherto.spec.base import Section
-from hitherto.spec.duration import Length
+from hitherto.spec.duration import Duration, Length
+
+
+class Seasonal(Section):
+    years: int = Field(3, ge=1, le=100)
+    """How many earlier years give their rows of the same season, even from beyond `history`."""
+    margin: Duration = Duration(1, "mo")
+    """How far the season reaches on each side of the cutoff's span."""
+    weight: float = Field(2, gt=0, allow_inf_nan=False)
+    """How many times a row of the season counts."""
+
+
+class Tuning(Section):
+    search: Literal["grid", "random"] = "grid"
+    """Try every combination of a model's `tune` values, or `trials` of them."""
+    trials: int = Field(10, ge=1, le=1000)
+    every: Literal["never"] | Length | None = None
+    """How often to search again. Default: at each fit. `never` keeps what was found at `score_from`."""
 
 
 class Training(Section):
     history: Length | None = None
     """Train on rows at most this long before the cutoff. Default: all."""
+    every: Length | None = None
+    """Train on snapshots at least this far apart. At the horizon's length, their labels do not overlap."""
+    half_life: Literal["never"] | Length | None = None
+    """The age at which a row counts half. `never` counts all ages alike. Default: what the inner splits favour."""
+    seasonal: Seasonal | None = None
+    """Adds the same season of earlier years, and weights it up."""
     refit: Literal["never"] | Length | None = None
     """How often to fit. Default: at each cutoff. `never` keeps the models of `score_from`."""
+    holdout: str | None = Field(None, pattern=r"^\d{4}-(0[1-9]|1[0-2])$")
+    """The first month of a final holdout, like 2024-07. Nothing is fitted, tuned or chosen on it."""
+    tuning: Tuning = Field(default_factory=Tuning)
+    top_k: float = Field(0.1, gt=0, allow_inf_nan=False)
+    """How many of a cutoff's rows can be acted on: a share if below 1, or else a count."""
+    max_rows: int | None = Field(None, ge=100)
+    """Larger training sets are sampled down to this, the commonest class first. Default: suited to the label."""
+
+    @field_validator("seasonal", mode="before")
+    @classmethod
+    def _switch(cls, value: Any) -> Any:
+        return ({} if value else None) if isinstance(value, bool) else value
+
+    @field_validator("half_life", "refit", mode="before")
+    @classmethod
+    def _never_or_length(cls, value: Any) -> Any:
+        return value if value in ("never", None) else Duration.parse(value)
 
 
 class ModelSpec(Section):
     model: str
     """A built-in model, or the import path of a scikit-learn estimator."""
     name: str | None = None
+    """Its name in the results. Default: the last part of `model`."""
     params: dict[str, Any] = Field(default_factory=dict)
+    """The estimator's parameters."""
+    tune: dict[str, list[Any]] = Field(default_factory=dict)
+    """Values to try for each parameter, on inner temporal splits."""
 
     @model_validator(mode="before")
     @classmethod
     def _name_alone(cls, value: Any) -> Any:
-        return {"model": value} if isinstance(value, str) else value
+        value = value if isinstance(value, dict | ModelSpec) else {"model": value}
+        # YAML reads a bare `null` as no value.
+        return value | {"model": "null"} if isinstance(value, dict) and value.get("model", "") is None else value
+
+    @property
+    def title(self) -> str:
+        return self.name or self.model.replace(":", ".").rpartition(".")[2]

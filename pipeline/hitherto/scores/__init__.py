@@ -1,0 +1,1 @@
+"""Metrics, and what they say when models, periods and groups are compared."""
