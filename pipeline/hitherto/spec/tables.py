@@ -1,14 +1,37 @@
 """The `tables` section: where each table comes from, its columns, and when its values are known."""
 
-from typing import Any, Literal
+import re
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from hitherto.spec.base import OneOrMany, Section
+from hitherto.errors import suggest
+from hitherto.spec.base import Misfit, OneOrMany, Section
 from hitherto.spec.duration import NO_TIME, Duration, Length
 from hitherto.spec.expression import Expression
 
 ColumnType = Literal["id", "number", "category", "text", "flag", "date", "timestamp"]
+DATES = ("date", "timestamp")
+COUNTED_FORMATS = ("excel", "unix", "unix_ms")
+_TYPES_OF_SETTING = {
+    **dict.fromkeys(("min", "max", "decimal", "units", "scale"), ("number",)),
+    "allowed": ("id", "category", "number"),
+    "fold": ("id", "category"),
+    "format": DATES,
+    "to": ("id",),
+}
+
+
+def _as_written(value: Any) -> str:
+    if isinstance(value, bool):
+        raise ValueError(f"YAML reads an unquoted yes, no, on, off, true or false as {value}. Put it in quotes.")
+    if isinstance(value, dict | list):
+        raise ValueError("must be a single value.")
+    return "" if value is None else str(value)
+
+
+Spelling = Annotated[str, BeforeValidator(_as_written, json_schema_input_type=str | float | None)]
+Factor = Annotated[float, Field(allow_inf_nan=False)]
 
 
 class Column(Section):
@@ -29,28 +52,63 @@ class Column(Section):
     """The user vouches that this column is never overwritten or filled in later."""
     min: float | None = None
     max: float | None = None
-    allowed: list[str | float] | None = None
+    allowed: list[Spelling] | None = None
+    """The only values that the column may have."""
     required: bool = False
-    missing: OneOrMany[str | float] = Field(default_factory=list)
+    """A row without a value here is bad."""
+    missing: OneOrMany[Spelling] = Field(default_factory=list)
     """This column's own spellings of a missing value."""
     format: str | None = None
-    """A strptime format, such as `%d/%m/%Y`."""
+    """A strptime format, such as `%d/%m/%Y`; or `excel`, `unix` or `unix_ms` for dates that are stored as numbers."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark of numbers that are stored as text. Default: the one that the values show."""
+    units: dict[Spelling, Factor] = Field(default_factory=dict)
+    """The units that may be written beside a number, and what each multiplies it by: `{kg: 1, g: 0.001}`."""
+    scale: Factor = 1
+    """Multiplies every number: 0.01 turns cents into dollars."""
+    fold: bool = False
+    """Gives one spelling, in lower case, to values that differ only in case, spaces or accents."""
+    map: dict[Spelling, Spelling] = Field(default_factory=dict)
+    """Replaces values before they are read as the column's type: `{NYC: New York}`."""
 
     @model_validator(mode="before")
     @classmethod
     def _type_alone(cls, value: Any) -> Any:
         return {"type": value} if isinstance(value, str) else value
 
+    @model_validator(mode="after")
+    def _settings_fit_the_type(self) -> Self:
+        for setting, types in _TYPES_OF_SETTING.items():
+            if self.type not in types and getattr(self, setting) != Column.model_fields[setting].get_default(
+                call_default_factory=True
+            ):
+                raise Misfit((setting,), f"is for a column of type {' or '.join(types)}, not {self.type}. Remove it.")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise Misfit(("min",), f"{self.min:g} is above max, {self.max:g}. Swap them.")
+        if self.format and self.format not in COUNTED_FORMATS and not re.search("%[Yy]", self.format):
+            raise Misfit(("format",), f'"{self.format}" has no year. Write it like "%d/%m/%Y", or as excel or unix.')
+        if self.known == "ahead" and not self.is_date:
+            raise Misfit(("known",), f"ahead is for dates. A {self.type} is known with its row anyway: remove it.")
+        return self
+
     @property
     def is_date(self) -> bool:
-        return self.type in ("date", "timestamp")
+        return self.type in DATES
 
 
 class TableSpec(Section):
     source: str | None = None
     """A SQLAlchemy URL, or a path or glob relative to the YAML file. `${VAR}` is read from the environment."""
     table: str | None = None
+    """The database table or view, as `name` or `schema.name`."""
     query: str | None = None
+    """A SELECT statement, in place of `table`."""
+    cursor: str | None = None
+    """A column that grows as rows are added to a database table. Later runs fetch only the new rows."""
+    sheet: Spelling | None = None
+    """The workbook's sheet. Default: the one that has the declared columns."""
+    encoding: str = "utf-8"
+    """The encoding of a CSV file, such as `cp1252` or `utf-16`."""
     asset: str | None = None
     """The Dagster asset that writes this source."""
     time: str | None = None
@@ -66,11 +124,87 @@ class TableSpec(Section):
     static: bool = False
     """The table has no time, and the user vouches that it never changes."""
     key: OneOrMany[str] = Field(default_factory=list)
+    """The columns that identify a row. With `recorded`, rows that share them are revisions."""
     duplicates: Literal["first", "last"] | None = None
+    """Which copy stands where rows share a key and differ."""
     deleted: str | None = None
     """The flag column that marks a revision as a deletion."""
     where: Expression | None = None
-    columns: dict[str, Column]
+    """Only the rows that match."""
+    max_bad_share: float = Field(0.05, ge=0, le=1)
+    """The share of bad rows past which the run stops."""
+    columns: dict[str, Column] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _settings_fit_each_other(self) -> Self:
+        if not self.static and not self.time:
+            raise Misfit(("time",), "name the column that says when a row happens, or say static: true.")
+        for setting in ("time", "period", "recorded", "delay", "ahead"):
+            if self.static and getattr(self, setting):
+                raise Misfit((setting,), f"a static table has no {setting}. Remove this, or static: true.")
+        if self.table and self.query:
+            raise Misfit(("query",), "a source has a table or a query, not both. Remove one.")
+        if self.cursor and not (self.table or self.query):
+            raise Misfit(("cursor",), "is for a database table or query. Remove it.")
+        if self.ahead is True and not self.recorded:
+            raise Misfit(("ahead",), "needs recorded, the column that says when a plan was made; or write ahead: 28d.")
+        if self.duplicates and (not self.key or self.recorded):
+            raise Misfit(("duplicates",), "is for a table with a key and no recorded column. Remove it.")
+        if self.deleted and not (self.key and self.recorded):
+            raise Misfit(("deleted",), "marks a revision, so the table needs key and recorded. Add them.")
+        if self.period and self.parent:
+            raise Misfit(("period",), f'the rows take their time from "{self.parent}". Set the period there.')
+        return self
+
+    @model_validator(mode="after")
+    def _settings_name_columns(self) -> Self:
+        if self.parent and not self.parent_link:
+            raise Misfit(("time",), f"needs a column that points to that table: {{type: id, to: {self.parent}}}.")
+        roles = [
+            ("time", self.parent_link or self.time, ("id",) if self.parent else DATES),
+            ("recorded", self.recorded, DATES),
+            ("deleted", self.deleted, ("flag",)),
+            *(("key", name, ()) for name in self.key),
+        ]
+        for setting, name, types in roles:
+            if name:
+                self._check_column((setting,), name, types)
+                if self.hidden_with(name):
+                    fix = "Mark it known: ahead" if self.columns[name].is_date else "Remove its known setting"
+                    raise Misfit((setting,), f'"{name}" must be known with its row. {fix}, or name another column.')
+        if self.cursor:
+            self._check_column(("cursor",), self.cursor, ("id", "number", *DATES))
+        for name, column in self.columns.items():
+            if column.known and column.known != "ahead":
+                if name in (self.time, self.recorded):
+                    raise Misfit(("columns", name, "known"), "this column says when its row is known. Remove this.")
+                self._check_column(("columns", name, "known"), column.known, DATES)
+                if column.known != name and (later := self.hidden_with(column.known)) not in (None, column.known):
+                    raise Misfit(("columns", name, "known"), f'"{column.known}" is itself hidden. Name "{later}".')
+        return self
+
+    def _check_column(self, place: tuple[str, ...], name: str, types: tuple[str, ...]) -> None:
+        if name not in self.columns:
+            raise Misfit(place, f'"{name}" is not among this table\'s columns. {suggest(name, self.columns)}')
+        if self.columns[name].lookup:
+            raise Misfit(place, f'"{name}" is a lookup. Name a column that the source has.')
+        if types and self.columns[name].type not in types:
+            raise Misfit(place, f'"{name}" has type {self.columns[name].type}. It must be {" or ".join(types)}.')
+
+    @property
+    def parent(self) -> str | None:
+        """The table that the rows take their time from, if any."""
+        return self.time.partition(".")[0] if self.time and "." in self.time and self.time not in self.columns else None
+
+    @property
+    def parent_link(self) -> str | None:
+        """The id column that points to `parent`."""
+        return next((name for name, column in self.columns.items() if column.to and column.to == self.parent), None)
+
+    @property
+    def source_columns(self) -> dict[str, str]:
+        """For each column that is read from the source, its name there."""
+        return {name: column.source_name or name for name, column in self.columns.items() if not column.lookup}
 
     def hidden_with(self, name: str) -> str | None:
         """The date column that must pass before the column `name` can be seen, if any (time rule 5)."""

@@ -1,0 +1,83 @@
+"""From a table's `source` to its rows."""
+
+import hashlib
+
+import pandas as pd
+
+from hitherto.errors import InputError
+from hitherto.ingest.files import file_state, find_files, read_file
+from hitherto.ingest.headers import find_columns
+from hitherto.ingest.raw import Part, RawTable, join_parts, one_type
+from hitherto.ingest.secrets import expand
+from hitherto.spec import Spec
+
+SQLITE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
+
+
+def read_table(
+    spec: Spec, name: str, frame: pd.DataFrame | None = None, earlier: pd.DataFrame | None = None
+) -> RawTable:
+    """A table's declared columns, from `frame` if given. `earlier` is the last run's `RawTable.frame`, for `cursor`."""
+    table, place = spec.tables[name], f"tables.{name}"
+    numbers = [column for column in table.columns if table.columns[column].type == "number"]
+    if frame is not None:
+        return _numbered(name, _declared(frame, table.source_columns, numbers, place), name, ordered=True)
+    source = _source(spec, name)
+    if table.table or table.query:
+        from hitherto.ingest.database import database_url
+        from hitherto.ingest.sql import read_rows
+
+        rows = read_rows(database_url(source, spec.folder, f"{place}.source"), table, numbers, earlier, place)
+        return _numbered(name, rows, table.table or name, ordered=False)
+    read = [
+        each
+        for path, label in find_files(source, spec.folder, f"{place}.source").items()
+        for each in read_file(path, label, table.source_columns, numbers, table.encoding, table.sheet).values()
+    ]
+    return RawTable(name, join_parts([rows for rows, _ in read], numbers), tuple(part for _, part in read))
+
+
+def source_signature(spec: Spec, name: str, quick: bool = False) -> str:
+    """A digest that changes when the source's rows do. `quick` is cheaper on a database server, but sees less."""
+    table, place, source = spec.tables[name], f"tables.{name}", _source(spec, name)
+    if table.table or table.query:
+        from hitherto.ingest.database import database_url
+        from hitherto.ingest.sql import database_state
+
+        url = database_url(source, spec.folder, f"{place}.source")
+        state = [url.host, url.port, url.database, database_state(url, table, quick, place)]
+    else:
+        state = [(str(path), file_state(path)) for path in find_files(source, spec.folder, f"{place}.source")]
+    return hashlib.sha256(ascii(state).encode()).hexdigest()[:32]
+
+
+def is_database(source: str, place: str) -> bool:
+    text = expand(source, place)
+    return "://" in text or text.lower().endswith(SQLITE_SUFFIXES)
+
+
+def _source(spec: Spec, name: str) -> str:
+    table, place = spec.tables[name], f"tables.{name}.source"
+    if not table.source:
+        raise InputError(f"{place}: give a path or a database URL, or pass a frame: load(spec, tables={{...}}).")
+    if is_database(table.source, place) and not (table.table or table.query):
+        raise InputError(f"{place}: a URL or SQLite file is a database, so the table needs `table:` or `query:`.")
+    return table.source
+
+
+def _declared(frame: pd.DataFrame, wanted: dict[str, str], numbers: list[str], place: str) -> pd.DataFrame:
+    if not isinstance(frame, pd.DataFrame):
+        kind = f"{type(frame).__module__}.{type(frame).__name__}"
+        raise InputError(f"{place}: got a {kind}. Pass a pandas DataFrame.")
+    if any(name in wanted.values() and name not in frame for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    # A frame that replaces a source may well use the declared names already.
+    wanted = {name: name if name in frame and source not in frame else source for name, source in wanted.items()}
+    frame = frame.reset_index(drop=True)
+    columns = {name: frame.iloc[:, at] for name, at in find_columns(list(frame.columns), wanted, place).items()}
+    typed = {name: one_type(each, name in numbers) if each.dtype == object else each for name, each in columns.items()}
+    return pd.DataFrame(typed, copy=False)
+
+
+def _numbered(name: str, frame: pd.DataFrame, label: str, ordered: bool) -> RawTable:
+    return RawTable(name, frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), (Part(label, len(frame)),), ordered)
