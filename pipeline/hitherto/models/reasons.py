@@ -63,7 +63,8 @@ def _phrases(values: pd.Series, typical: Any, description: str) -> np.ndarray:
         f"{_spelled(value)} {counted[1]}" if counted and pd.notna(value) else f"{description} is {_spelled(value)}"
         for value in distinct
     ]
-    return np.array(phrases, dtype=object)[codes] + comparison
+    usual = np.array([_spelled(value) == _spelled(typical) for value in distinct])
+    return (np.array(phrases, dtype=object) + np.where(usual, "", comparison))[codes]
 
 
 def _spelled(value: Any) -> str:

@@ -61,7 +61,7 @@ def selected_share(predicted: Values, weights: Values, top_k: float) -> Values:
     return np.clip((places - (np.cumsum(sizes) - sizes)) / sizes, 0, 1)[level]
 
 
-def _by_level(outcomes: Outcomes, predicted: Values) -> tuple[Values, Values]:
+def _by_level(outcomes: Outcomes, predicted: Values) -> tuple[NDArray, NDArray]:
     """The weight of the positives and of the negatives at each distinct prediction, highest first."""
     _, level = np.unique(-predicted, return_inverse=True)
     positive = outcomes.weights * outcomes.labels
@@ -110,7 +110,7 @@ def accuracy(outcomes: Outcomes, predicted: Values) -> float:
     return outcomes.mean(predicted.argmax(axis=1) == outcomes.labels)
 
 
-def _by_class(outcomes: Outcomes, predicted: Values) -> tuple[Values, Values, Values]:
+def _by_class(outcomes: Outcomes, predicted: Values) -> tuple[NDArray, NDArray, NDArray]:
     """For each class, the weight of its rows that were called right, of all its rows, and of the rows called it."""
     called, classes = predicted.argmax(axis=1), predicted.shape[1]
     return (
@@ -122,12 +122,12 @@ def _by_class(outcomes: Outcomes, predicted: Values) -> tuple[Values, Values, Va
 
 def balanced_accuracy(outcomes: Outcomes, predicted: Values) -> float:
     right, actual, _ = _by_class(outcomes, predicted)
-    return np.nanmean(right / actual)
+    return float(np.nanmean(right / actual))
 
 
 def macro_f1(outcomes: Outcomes, predicted: Values) -> float:
     right, actual, called = _by_class(outcomes, predicted)
-    return np.nanmean(2 * right / (actual + called))
+    return float(np.nanmean(2 * right / (actual + called)))
 
 
 def rmse(outcomes: Outcomes, predicted: Values) -> float:

@@ -1,0 +1,165 @@
+"""The built-in models for binary, multi-class and numeric labels. A new model is one decorated function."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from hitherto.errors import suggest
+from hitherto.scores.metrics import METRICS
+from hitherto.spec.base import Misfit
+from hitherto.spec.training import ModelSpec
+
+if TYPE_CHECKING:
+    from hitherto.spec.root import Spec
+
+SEED = 0
+DEFAULT_MODELS = ("baseline", "linear", "boosted")
+MOST_COMBINATIONS = 1000
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a factory may suit its estimator to."""
+
+    target: str
+    metric: str
+    rows: int
+
+    @property
+    def classifies(self) -> bool:
+        return self.target != "number"
+
+
+@dataclass(frozen=True)
+class Model:
+    make: Callable[[Task], Any]
+    """Returns a scikit-learn estimator. Its docstring describes the model."""
+    family: Literal["linear", "forest", "boosted"] | None
+    """Which default encoding it gets. None reads no features."""
+    search: Callable[[Task], dict[str, list[Any]]] = field(default=lambda task: {})
+    """Values that are tried on the inner splits, unless `params` or `tune` names the parameter."""
+    keeps_level: bool = True
+    """Whether its mean probability is right by construction, so that calibration need only set its confidence."""
+
+
+MODELS: dict[str, Model] = {}
+
+
+def model(*names: str, **traits: Any) -> Callable[[Callable[[Task], Any]], Callable[[Task], Any]]:
+    def register(make: Callable[[Task], Any]) -> Callable[[Task], Any]:
+        MODELS.update(dict.fromkeys(names, Model(make, **traits)))
+        return make
+
+    return register
+
+
+@model("baseline", "null", family=None)
+def constant(task: Task) -> Any:
+    """The training rows' rate or mean (their median, under `mae`) for everyone."""
+    from sklearn.dummy import DummyClassifier, DummyRegressor
+
+    if task.classifies:
+        return DummyClassifier()
+    return DummyRegressor(strategy="median" if task.metric == "mae" else "mean")
+
+
+@model("linear", family="linear", search=lambda task: {"penalty": [0.03, 0.3, 0.003, 0.0003]})
+def linear(task: Task) -> Any:
+    """Logistic or linear regression with a ridge penalty. Under `mae`, it fits the median."""
+    from hitherto.models.linear import LinearClassifier, LinearRegressor
+
+    return LinearClassifier() if task.classifies else LinearRegressor(median=task.metric == "mae")
+
+
+@model("elastic_net", family="linear", search=lambda task: {"penalty": [0.003, 0.03]})
+def elastic_net(task: Task) -> Any:
+    """Logistic or linear regression with a penalty that sets the weakest features' weights to zero."""
+    from hitherto.models.linear import LinearClassifier, LinearRegressor
+
+    return LinearClassifier(l1_ratio=0.5) if task.classifies else LinearRegressor(l1_ratio=0.5)
+
+
+@model("online", family="linear", search=lambda task: {"penalty": [0.001, 0.03]}, keeps_level=False)
+def online(task: Task) -> Any:
+    """A linear model learned a row at a time, for wide and sparse features such as hashed ones."""
+    from hitherto.models.linear import LinearClassifier, LinearRegressor
+
+    return LinearClassifier(passes=10) if task.classifies else LinearRegressor(passes=10, median=task.metric == "mae")
+
+
+@model("forest", family="forest")
+def forest(task: Task) -> Any:
+    """A random forest."""
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    shared = {"min_samples_leaf": 5 if task.rows < 5000 else 10, "max_samples": min(1.0, 10_000 / task.rows)}
+    if task.classifies:
+        return RandomForestClassifier(200, criterion="log_loss", **shared)
+    return RandomForestRegressor(200, max_features="sqrt", **shared)
+
+
+@model("boosted", family="boosted")
+def boosted(task: Task) -> Any:
+    """Gradient-boosted trees, with as many rounds as the inner splits favour. Under `mae`, they fit the median."""
+    from hitherto.models.boosting import BoostedClassifier, BoostedRegressor
+
+    return BoostedClassifier() if task.classifies else BoostedRegressor(median=task.metric == "mae")
+
+
+def model_specs(spec: "Spec") -> list[ModelSpec]:
+    """The spec's models or the defaults. `best` may be listed, but is always added."""
+    listed = [line for line in spec.models or () if line.model != "best"]
+    return listed or [ModelSpec(model=name) for name in DEFAULT_MODELS]
+
+
+def is_import_path(name: str) -> bool:
+    return "." in name or ":" in name
+
+
+def check_models(spec: "Spec") -> None:
+    """Raises a `Misfit` at a model, a metric or a training setting that cannot work."""
+    _check_training(spec)
+    titles = [line.title for line in spec.models or ()]
+    for place, line in enumerate(spec.models or ()):
+        if line.title in titles[:place] or (line.title == "best") != (line.model == "best"):
+            raise Misfit(("models", place), f'the name "{line.title}" is taken. Give this model a `name` of its own.')
+    if spec.predict.kind not in ("window", "event"):
+        return
+    metrics = [name for name, metric in METRICS.items() if metric.targets]
+    if spec.predict.metric and spec.predict.metric not in metrics:
+        advice = suggest(spec.predict.metric, metrics)
+        raise Misfit(("predict", "metric"), f'"{spec.predict.metric}" is not a metric. {advice}')
+    for place, line in enumerate(spec.models or ()):
+        if line.model not in (*MODELS, "best") and not is_import_path(line.model):
+            advice = f"{suggest(line.model, MODELS)} An import path, such as sklearn.svm.SVC, works too."
+            raise Misfit(("models", place), f'"{line.model}" is not a model. {advice}')
+        _check_search(spec, place, line)
+
+
+def _check_search(spec: "Spec", place: int, line: ModelSpec) -> None:
+    combinations = 1
+    for name, values in line.tune.items():
+        combinations *= len(values)
+        if not values:
+            raise Misfit(("models", place, "tune", name), "there is no value to try. List one or more.")
+        if name in line.params:
+            raise Misfit(("models", place, "tune", name), "this is fixed in `params` too. Keep one of them.")
+    if spec.training.tuning.search == "grid" and combinations > MOST_COMBINATIONS:
+        raise Misfit(
+            ("models", place, "tune"),
+            f"{combinations:,} combinations are more than the limit of {MOST_COMBINATIONS:,}. "
+            "List fewer, or set training.tuning.search to random.",
+        )
+
+
+def _check_training(spec: "Spec") -> None:
+    training, first = spec.training, spec.cutoffs.score_from
+    if training.every and spec.row_table:
+        raise Misfit(
+            ("training", "every"), "rows made from events are not snapshots, and cannot be thinned. Remove it."
+        )
+    if training.holdout and first and training.holdout < first:
+        raise Misfit(
+            ("training", "holdout"),
+            f"{training.holdout} is before the first model, at score_from {first}. Start the holdout later.",
+        )

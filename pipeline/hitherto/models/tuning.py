@@ -1,0 +1,98 @@
+"""Trying a model's parameters on the inner temporal splits of a cutoff's own training rows."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import ParameterGrid, ParameterSampler
+
+from hitherto.models.boosting import Boosted
+from hitherto.models.examples import Examples
+from hitherto.models.learner import Encoding, Matrices, Recipe, as_prediction, encode
+from hitherto.models.registry import SEED
+from hitherto.models.splits import Split, inner_splits
+from hitherto.scores.measures import Outcomes
+
+if TYPE_CHECKING:
+    from hitherto.kinds.base import Kind
+
+Values = NDArray[np.float64]
+# Few rows make one split noisy, and more of them cheap.
+SMALL = 5000
+
+
+@dataclass(frozen=True)
+class Trial:
+    parameters: dict[str, Any]
+    scores: Values
+    """For the assessed rows of every split, one split after another."""
+
+
+class Folds:
+    """Splits of the examples, each with encoders fitted on its own training rows."""
+
+    def __init__(self, kind: "Kind", examples: Examples, metric: str, splits: list[Split]) -> None:
+        self.kind, self.metric = kind, metric
+        self.splits = [split for split in splits if np.ptp(examples.labels[split[0]]) > 0]
+        self.training = [Matrices(kind, examples.take(train)) for train, _ in self.splits]
+        self.assessing = [examples.take(assess) for _, assess in self.splits]
+        self.positions = np.concatenate([np.zeros(0, np.intp), *(assess for _, assess in self.splits)])
+        labels, stands_for = examples.labels[self.positions], examples.stands_for[self.positions]
+        self.outcomes = Outcomes(labels, stands_for, _top_share(kind, examples))
+        self._assessed: dict[tuple[int, Encoding], Any] = {}
+
+    @classmethod
+    def temporal(cls, kind: "Kind", examples: Examples, metric: str) -> "Folds":
+        """Empty where history is too short to train on one part and assess differing labels in a later one."""
+        count, share = (2, 0.4) if len(examples) < SMALL else (1, 0.25)
+        folds = cls(kind, examples, metric, inner_splits(examples.as_of, examples.known_at, count, share))
+        return folds if folds and np.ptp(folds.outcomes.labels) > 0 else cls(kind, examples, metric, [])
+
+    def __len__(self) -> int:
+        return len(self.splits)
+
+    def loss(self, predicted: Values) -> float:
+        return self.outcomes.loss(self.metric, predicted)
+
+    def trials(self, recipe: Recipe, parameters: dict[str, Any]) -> list[Trial]:
+        """One trial, or for boosting one for each of several numbers of rounds, which a single fit yields."""
+        staged = isinstance(recipe.estimator, Boosted) and "max_iter" not in recipe.line.params | parameters
+        parts: dict[int | None, list[Values]] = {}
+        for fold, matrices in enumerate(self.training):
+            learner = recipe.fit(matrices[recipe.encoding], matrices.examples, parameters)
+            if (key := (fold, recipe.encoding)) not in self._assessed:
+                self._assessed[key] = encode(matrices.preprocessors, recipe.encoding, self.assessing[fold].features)
+            if staged:
+                for rounds, raw in learner.estimator.stages(self._assessed[key]):
+                    parts.setdefault(rounds, []).append(learner.rescaled(raw))
+            else:
+                parts.setdefault(None, []).append(learner.scores(self._assessed[key]))
+        return [
+            Trial(parameters | ({"max_iter": rounds} if rounds else {}), np.concatenate(scores))
+            for rounds, scores in parts.items()
+        ]
+
+    def search(self, recipe: Recipe, settled: dict[str, Any] | None = None) -> Trial:
+        """The best trial. `settled` holds the values of `tune` that an earlier search found."""
+        tuning, grid = self.kind.spec.training.tuning, ParameterGrid(recipe.line.tune)
+        asked = [settled] if settled else grid
+        if not settled and tuning.search == "random" and len(grid) > tuning.trials:
+            asked = ParameterSampler(recipe.line.tune, tuning.trials, random_state=SEED)
+        trials = (
+            trial
+            for given in asked
+            for own in ParameterGrid(recipe.search)
+            for trial in self.trials(recipe, given | own)
+        )
+        return min(trials, key=lambda trial: self.loss(as_prediction(trial.scores)))
+
+
+def _top_share(kind: "Kind", examples: Examples) -> float:
+    """`top_k` as a share, since the assessed rows are those of several cutoffs."""
+    top_k = kind.spec.training.top_k
+    if top_k < 1:
+        return top_k
+    first, last = (kind.calendar.stamp(instant) for instant in (examples.as_of.min(), examples.as_of.max()))
+    cutoffs = len(kind.calendar.steps(first, kind.spec.cutoffs.every, last))
+    return min(top_k * cutoffs / examples.stands_for.sum(), 0.999)
