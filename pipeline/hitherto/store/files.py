@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
@@ -136,4 +137,5 @@ class Store:
 
 
 def _manifest_path(stage: str, key: str | None) -> str:
-    return f"manifests/{stage}/{key}.json" if key else f"manifests/{stage}.json"
+    step, _, table = stage.partition("/")
+    return "/".join(quote(part, safe="") for part in ("manifests", step, table, key) if part) + ".json"

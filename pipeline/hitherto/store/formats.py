@@ -6,6 +6,8 @@ import math
 from dataclasses import asdict, is_dataclass
 from typing import TYPE_CHECKING, Any
 
+from hitherto.store.manifest import digest
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -49,6 +51,14 @@ def from_parquet(content: bytes) -> "pd.DataFrame":
     import pandas as pd
 
     return pd.read_parquet(io.BytesIO(content))
+
+
+def frame_digest(frame: "pd.DataFrame") -> str:
+    """A fingerprint of the names and values, whatever the index and however the values are laid out in memory."""
+    import pandas as pd
+
+    rows = pd.util.hash_pandas_object(frame, index=False) if frame.size else pd.Series(dtype="uint64")
+    return digest([list(frame), digest(rows.to_numpy().tobytes())])
 
 
 def to_csv(frame: "pd.DataFrame") -> bytes:

@@ -33,6 +33,8 @@ class Manifest:
     """The size of each file that belongs to the partition."""
     checksum: str = ""
     """The fingerprint of the partition's Parquet file."""
+    survey: str = ""
+    """The token of the survey under which it was built."""
     built_at: str = ""
 
     @classmethod

@@ -1,0 +1,108 @@
+"""Warnings that a cutoff no longer looks like what its model learned from, or scores worse than usual."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hitherto.checks.verdict import Verdict
+
+LARGE_SHIFT = 0.25  # The customary bound on the population stability index (PSI).
+FEWEST_ROWS = 30
+FEWEST_SCORES = 6
+_DECILES = np.linspace(0.1, 0.9, 9)
+
+
+@dataclass(frozen=True)
+class Profile:
+    """How one column was distributed in the training rows."""
+
+    bins: NDArray[np.float64] | list[str]
+    """The upper edges of a number's bins, or a category's commonest values."""
+    shares: NDArray[np.float64]
+    usual: float
+    """The largest shift that any month of the training rows showed. Seasons and ageing are not news."""
+
+
+def profile(values: pd.DataFrame, as_of: pd.Series) -> dict[str, Profile]:
+    """The profile of each number and category among `values`."""
+    months, distinct = pd.factorize(as_of.dt.year * 12 + as_of.dt.month)
+    profiles = {}
+    for name, column in values.select_dtypes(["number", "category"]).items():
+        bins = _choose_bins(column)
+        size = len(bins) + 2
+        counts = np.bincount(months * size + _bin(column, bins), minlength=len(distinct) * size).reshape(-1, size)
+        shares = _shares(counts.sum(axis=0))
+        profiles[str(name)] = Profile(bins, shares, float(_shift(counts, shares).max(initial=0)))
+    return profiles
+
+
+def drift_verdict(check: str, profiles: dict[str, Profile], values: pd.DataFrame) -> Verdict:
+    """Warns of each column that has shifted by a large amount, and by twice as much as in any training month."""
+    if len(values) < FEWEST_ROWS:
+        return Verdict(check, True, f"{len(values)} rows are too few to show drift.", blocking=False)
+    shifts = {
+        name: round(
+            float(_shift(np.bincount(_bin(values[name], past.bins), minlength=len(past.shares)), past.shares)), 3
+        )
+        for name, past in profiles.items()
+    }
+    ranked = sorted(shifts, key=lambda name: -shifts[name])
+    drifted = [name for name in ranked if shifts[name] > max(LARGE_SHIFT, 2 * profiles[name].usual)]
+    evidence = {"psi": {name: shifts[name] for name in (drifted or ranked)[:10]}, "drifted": len(drifted)}
+    if not drifted:
+        return Verdict(check, True, "No unusual shift from the training rows.", False, evidence)
+    named = ", ".join(f'"{name}" (PSI {shifts[name]:.2f})' for name in drifted[:3])
+    others = f" and {len(drifted) - 3} more" if len(drifted) > 3 else ""
+    message = f"Unlike the training rows: {named}{others}. Check whether a source has changed or stopped."
+    return Verdict(check, False, message, False, evidence)
+
+
+def metric_verdict(metric: str, values: pd.Series, higher_is_better: bool) -> Verdict:
+    """Warns where the last of `values`, indexed by cutoff, is far on the bad side of the earlier ones."""
+    values = values.dropna()
+    if len(values) <= FEWEST_SCORES:
+        message = f"The usual range of {metric} needs {FEWEST_SCORES} earlier scored cutoffs."
+        return Verdict("metric_drift", True, message, blocking=False)
+    latest, earlier = float(values.iloc[-1]), values.iloc[:-1]
+    lower, upper = earlier.quantile([0.25, 0.75])
+    reach = max(2 * (upper - lower), 0.02 * abs(earlier.median()))
+    low, high = float(lower - reach), float(upper + reach)
+    passed = latest >= low if higher_is_better else latest <= high
+    message = (
+        f"{metric} at {values.index[-1]} is {latest:.4g}, {'no worse' if passed else 'worse'} than its usual range "
+        f"of {low:.4g} to {high:.4g}."
+    )
+    evidence = {"cutoff": values.index[-1], "value": latest, "low": low, "high": high}
+    return Verdict("metric_drift", passed, message, False, evidence)
+
+
+def _choose_bins(column: pd.Series) -> NDArray[np.float64] | list[str]:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return list(column.astype("str").value_counts().index[:15])
+    numbers = column.to_numpy(float)
+    numbers = np.sort(numbers[np.isfinite(numbers)])
+    return np.unique(numbers[(_DECILES * len(numbers)).astype(int)]) if len(numbers) else numbers
+
+
+def _bin(column: pd.Series, bins: NDArray[np.float64] | list[str]) -> NDArray[np.intp]:
+    """Each value's bin. The last but one holds what no other does, and the last holds the missing."""
+    if isinstance(bins, list):
+        found = pd.Index(bins, dtype="str").get_indexer(pd.Index(column.astype("str"))) % (len(bins) + 1)
+    else:
+        found = np.searchsorted(bins, column.to_numpy(float))
+    return np.where(column.isna(), len(bins) + 1, found)
+
+
+def _shares(counts: NDArray[Any]) -> NDArray[np.float64]:
+    """An empty bin counts as a small one, which keeps the logarithm finite."""
+    return np.maximum(counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1), 0.005)
+
+
+def _shift(counts: NDArray[Any], expected: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The PSI, less what so few rows would show by chance."""
+    shares = _shares(counts)
+    by_chance = 3 * (np.count_nonzero(expected > 0.005) - 1) / np.maximum(counts.sum(axis=-1), 1)
+    return np.maximum(((shares - expected) * np.log(shares / expected)).sum(axis=-1) - by_chance, 0)

@@ -1,0 +1,151 @@
+"""Spreads cutoffs and entity shards over `dask.distributed`.
+
+Workers load one snapshot of the clean tables from the store, so they need no access to the sources. They hand their
+outcomes back, and only the runner writes partitions: a worker that dies leaves nothing behind.
+"""
+
+import math
+import pickle
+import threading
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from hitherto.checks.leaks import feature_verdicts
+from hitherto.checks.verdict import Verdict
+from hitherto.errors import HithertoError, InputError
+from hitherto.frames import stack
+from hitherto.history import History
+from hitherto.kinds import kind_of
+from hitherto.kinds.base import Kind
+from hitherto.runner.ledger import Ledger
+from hitherto.runner.steps import Outcome, Steps, features_outcome
+from hitherto.runner.survey import Survey
+from hitherto.runner.versions import engine_version
+from hitherto.store import Store
+
+ROWS_A_SHARD = 250_000
+_LOADING = threading.Lock()
+
+Shard = tuple[np.ndarray, pd.DataFrame, list[Verdict]]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    location: str
+    path: str
+    engine: str
+
+
+class Cluster:
+    def __init__(self, address: str, steps: Steps) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise InputError("--dask needs dask.distributed. Install hitherto[cluster].") from None
+        try:
+            if address == "local":
+                self.client = Client(threads_per_worker=1, memory_limit=0, host="127.0.0.1", dashboard_address=None)
+            else:
+                self.client = Client(address, timeout=15)
+            self.client.wait_for_workers(1, timeout=120)
+        except (OSError, ValueError) as error:
+            raise InputError(f"--dask {address}: no scheduler with workers answers there: {error}") from None
+        self.kind, self.survey, self.store = steps.kind, steps.survey, steps.ledger.store
+        self.snapshot = Snapshot(self.store.location, f".partial/{uuid.uuid4().hex}.snapshot", engine_version())
+
+    def close(self) -> None:
+        self.client.close()
+        self.store.remove(self.snapshot.path)
+
+    def build(self, stage: str, keys: list[str]) -> Iterator[tuple[str, Outcome]]:
+        """Each cutoff's outcome, as it is finished. The scheduler gives a lost worker's tasks to the others."""
+        from distributed import KilledWorker, as_completed
+
+        self._share()
+        workers = max(len(self.client.nthreads()), 1)
+        shards = dict.fromkeys(keys, 1)
+        if stage == "features":
+            shards = {key: self._shards(key, math.ceil(workers / len(keys))) for key in keys}
+            tasks = [(key, _shard, key, index, shards[key]) for key in keys for index in range(shards[key])]
+        else:
+            call = uuid.uuid4().hex
+            tasks = [(key, _build, key, stage, call) for key in keys]  # type: ignore[misc]
+        running = {self.client.submit(task, self.snapshot, *args, pure=False): key for key, task, *args in tasks}
+        finished: dict[str, list] = {}
+        for future in as_completed(list(running)):
+            key = running.pop(future)
+            try:
+                finished.setdefault(key, []).append(future.result())
+            except KilledWorker:
+                raise HithertoError(f"{stage} {key} ended every worker that tried it. Give them more memory.") from None
+            future.release()
+            if len(finished[key]) == shards[key]:
+                parts = finished.pop(key)
+                yield key, self._joined(key, parts) if stage == "features" else parts[0]
+
+    def _share(self) -> None:
+        if self.snapshot.path not in self.store.sizes(".partial"):
+            kind = self.kind
+            chosen = (kind.cutoffs, kind.score_from, kind.features)
+            # Pinned, so that a worker's clock decides nothing.
+            spec = kind.spec.model_copy(update={"complete_until": kind.history.complete_until})
+            self.store.write(self.snapshot.path, pickle.dumps((spec, kind.history.tables, chosen, self.survey), 5))
+
+    def _shards(self, key: str, idle_workers: int) -> int:
+        rows = self.survey.rows[key]
+        return max(min(idle_workers, rows), math.ceil(rows / ROWS_A_SHARD), 1)
+
+    def _joined(self, key: str, shards: list[Shard]) -> Outcome:
+        """The shards' rows back in their order. Each check has the verdict of its first shard to fail, or to pass."""
+        shards.sort(key=lambda shard: shard[0][0] if len(shard[0]) else math.inf)
+        order = np.argsort(np.concatenate([positions for positions, _, _ in shards]))
+        features = stack([frame for _, frame, _ in shards]).iloc[order]
+        verdicts = []
+        for of_check in zip(*(shard[2] for shard in shards), strict=True):
+            verdict = min(of_check, key=lambda verdict: verdict.passed)
+            if verdict.passed and len(shards) > 1:
+                verdict = replace(verdict, message=f"In all {len(shards)} shards. In the first: {verdict.message}")
+            verdicts.append(verdict)
+        return features_outcome(self.kind, key, features, verdicts)
+
+
+def _shard(snapshot: Snapshot, key: str, index: int, count: int) -> Shard:
+    """The features of a share of the entities. Groups and peers are still drawn from all of them."""
+    with _LOADING:
+        kind, _ = _load(snapshot)
+    rows = kind.rows(kind.calendar.cutoff(key))
+    entities = rows.groupby(kind.spec.entity, sort=False, dropna=False).ngroup().to_numpy()
+    positions = np.flatnonzero(entities % count == index)
+    return positions, *feature_verdicts(kind, rows.iloc[positions].reset_index(drop=True))
+
+
+def _build(snapshot: Snapshot, key: str, stage: str, call: str) -> Outcome:
+    with _LOADING:
+        steps = _steps(snapshot, call, threading.get_ident())
+    return next(steps.build(stage, [key]))[1]
+
+
+@lru_cache(maxsize=1)
+def _steps(snapshot: Snapshot, call: str, thread: int) -> Steps:
+    """Each call has its own, since the store has gained partitions since the last. So has each thread."""
+    kind, survey = _load(snapshot)
+    return Steps(kind, Ledger(Store(snapshot.location), survey))
+
+
+@lru_cache(maxsize=1)
+def _load(snapshot: Snapshot) -> tuple[Kind, Survey]:
+    if snapshot.engine != engine_version():
+        raise HithertoError("a Dask worker has other versions of Hitherto or its libraries. Install the same on all.")
+    store = Store(snapshot.location)
+    content = store.read(snapshot.path)
+    if content is None:
+        raise HithertoError(f"a Dask worker cannot see {store.url('')}. Choose an --out that all machines share.")
+    spec, tables, chosen, survey = pickle.loads(content)
+    kind = kind_of(History(spec, tables))
+    kind.cutoffs, kind.score_from, kind.features = chosen
+    return kind, survey

@@ -1,0 +1,37 @@
+"""Predictions as they were issued. These files are only ever added to: a rebuild changes none of them."""
+
+from datetime import UTC, datetime
+
+import pandas as pd
+
+from hitherto.frames import stack
+from hitherto.store import Store
+from hitherto.store.formats import frame_digest, from_parquet, to_parquet
+
+
+def keep(store: Store, cutoff: str, predictions: pd.DataFrame, complete_until: pd.Timestamp) -> None:
+    """Adds a copy of the predictions, with the time and how far the data went, unless the same were issued before."""
+    content = frame_digest(predictions)
+    if any(path.endswith(f"-{content[:16]}.parquet") for path in store.sizes(f"issued/{cutoff}")):
+        return
+    now = datetime.now(UTC)
+    copy = predictions.assign(issued_at=pd.Timestamp(now), complete_until=complete_until)
+    store.write(f"issued/{cutoff}/{now:%Y%m%dT%H%M%S.%fZ}-{content[:16]}.parquet", to_parquet(copy))
+
+
+def cutoffs(store: Store) -> set[str]:
+    return {path.split("/")[1] for path in store.sizes("issued")}
+
+
+def first_issued(store: Store, cutoff: str, id_columns: list[str], outputs: list[str]) -> pd.DataFrame | None:
+    """Each of the cutoff's rows as it was first issued, with its `occurrence`."""
+    paths = [path for path in store.sizes(f"issued/{cutoff}") if path.endswith(".parquet")]
+    issues = [from_parquet(store.read(path) or b"") for path in paths]
+    # Issues from before a change of the spec's entity or kind name other rows.
+    issues = [numbered(issue, id_columns) for issue in issues if {*id_columns, *outputs} <= set(issue)]
+    return stack(issues).drop_duplicates([*id_columns, "occurrence"]) if issues else None
+
+
+def numbered(rows: pd.DataFrame, id_columns: list[str]) -> pd.DataFrame:
+    """Events without a key may share their id columns. `occurrence` tells them apart by their order."""
+    return rows.assign(occurrence=rows.groupby(id_columns, sort=False, dropna=False).cumcount())

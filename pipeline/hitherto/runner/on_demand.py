@@ -1,0 +1,41 @@
+"""The rows to score at an instant between cutoffs."""
+
+from typing import Any
+
+import pandas as pd
+
+from hitherto.checks.leaks import feature_verdicts
+from hitherto.errors import CheckFailed, InputError
+from hitherto.kinds.base import Kind
+
+
+def instant_of(at: Any, kind: Kind) -> pd.Timestamp:
+    """The time that a user named, in the project's zone. Default: as far as the data is complete."""
+    if at is None:
+        return kind.history.complete_until
+    try:
+        stamp = kind.calendar.stamp(kind.calendar.instant(at))
+    except (ValueError, TypeError):
+        stamp = None
+    if stamp is None or pd.isna(stamp):
+        raise InputError(f'"{at}" is not a time. Write it like 2024-03-15, or "2024-03-15 14:00".')
+    return stamp
+
+
+def features_at(kind: Kind, at: pd.Timestamp) -> pd.DataFrame:
+    """The population at `at`, or where rows are events, those of its cutoff up to then. Leak checks apply."""
+    if kind.spec.row_table:
+        rows = kind.rows(max(cutoff for cutoff in kind.cutoffs if cutoff <= at))
+        rows = rows[rows["as_of"] <= at].reset_index(drop=True)
+    else:
+        rows = kind.rows_at([at])
+    if rows.empty:
+        raise InputError(
+            f"there is nothing to predict at {at:%Y-%m-%d %H:%M}. The data is complete until "
+            f"{kind.history.complete_until:%Y-%m-%d %H:%M}. Choose another time."
+        )
+    features, verdicts = feature_verdicts(kind, rows)
+    for verdict in verdicts:
+        if verdict.blocking and not verdict.passed:
+            raise CheckFailed(f"{verdict.check}: {verdict.message}")
+    return features

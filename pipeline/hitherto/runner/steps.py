@@ -1,0 +1,223 @@
+"""What each stage makes for one cutoff. A step reads the store, and leaves writing it to the runner."""
+
+import pickle
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hitherto.checks import drift, expectations, leaks
+from hitherto.checks.verdict import Verdict
+from hitherto.errors import CannotTrain, HithertoError
+from hitherto.frames import stack
+from hitherto.kinds.base import Fitted, Kind
+from hitherto.models.training_rows import earliest_as_of
+from hitherto.plugins import import_named
+from hitherto.runner import versions
+from hitherto.runner.ledger import Ledger, frame_path, model_path
+from hitherto.runner.ranking import of_model
+from hitherto.store import Manifest, digest
+from hitherto.store.formats import plain, to_parquet
+from hitherto.store.manifest import Status
+
+DRIFT_SAMPLE = 4_000
+EARLIER_LABELS = 12
+MOST_CACHED_VALUES = 100_000_000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    metadata: dict[str, Any] = field(default_factory=lambda: {"rows": 0})
+    verdicts: list[Verdict] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+    skipped: str = ""
+    """Why there is nothing to make at this cutoff."""
+
+    @classmethod
+    def checked(cls, metadata: dict[str, Any], verdicts: list[Verdict], files: dict[str, bytes]) -> "Outcome":
+        """What failed a check is not written, so that it cannot be read by any means."""
+        return cls(metadata, verdicts, {} if _blocking_failures(verdicts) else files)
+
+    def manifest(self, stage: str, key: str | None, inputs: dict[str, str]) -> Manifest:
+        failures = _blocking_failures(self.verdicts)
+        status: Status = "failed" if failures else "skipped" if self.skipped else "done"
+        verdicts = [Verdict(**plain(verdict)) for verdict in self.verdicts]
+        return Manifest(stage, key, status, " ".join(failures) or self.skipped, inputs, verdicts, plain(self.metadata))
+
+
+@dataclass(frozen=True)
+class Model:
+    """A cutoff's fitted models, and what their training rows looked like."""
+
+    fingerprint: str
+    fitted: Fitted
+    features: dict[str, drift.Profile]
+    scores: dict[str, drift.Profile]
+
+
+class Steps:
+    def __init__(self, kind: Kind, ledger: Ledger) -> None:
+        self.kind = kind
+        self.ledger = ledger
+        self.survey = ledger.survey
+        self._features: dict[str, pd.DataFrame] = {}
+        self._model: Model | None = None
+
+    def build(self, stage: str, keys: list[str]) -> Iterator[tuple[str, Outcome]]:
+        step, _, table = stage.partition("/")
+        if step == "raw":
+            return ((key, Outcome({"rows": self.survey.arrived[table][key]})) for key in keys)
+        if step == "clean":
+            return self._clean(table, keys)
+        if step == "labels":
+            return self._labels(keys)
+        if step == "features":
+            return ((key, self._features_of(key)) for key in keys)
+        make = {"models": self._models, "predictions": self._predictions, "scores": self._scores}[step]
+        too_early = Outcome(skipped=f"before the first cutoff with a model, {self.survey.score_from}")
+        return ((key, make(key) if key in self.survey.fitted_at else too_early) for key in keys)
+
+    def model(self, key: str) -> Model:
+        """The models that serve a cutoff. Where the stored ones cannot be loaded, they are fitted again."""
+        key = self.survey.fitted_at[key]
+        fingerprint = self.ledger.usable("models", key).fingerprint
+        if not self._model or self._model.fingerprint != fingerprint:
+            self._model = self._load(key, fingerprint)
+        if not self._model:
+            self._model = self._fit(key, self._training_features(key))
+            with suppress(HithertoError):
+                for path, content in _pickled(key, self._model).items():
+                    self.ledger.store.write(path, content)
+        return self._model
+
+    def _clean(self, table: str, keys: list[str]) -> Iterator[tuple[str, Outcome]]:
+        cutoffs = {key: self.kind.calendar.cutoff(key) for key in keys}
+        verdicts = expectations.table_verdicts(self.kind.history, table, list(cutoffs.values()))
+        for key, cutoff in cutoffs.items():
+            yield key, Outcome({"rows": self.survey.arrived[table][key]}, verdicts[cutoff])
+
+    def _labels(self, keys: list[str]) -> Iterator[tuple[str, Outcome]]:
+        """Each cutoff's label rate is compared with those before it, so their labels are made too."""
+        kind, places = self.kind, [self.survey.cutoffs.index(key) for key in keys]
+        compared = {cutoff for place in places for cutoff in kind.cutoffs[max(place - EARLIER_LABELS, 0) : place + 1]}
+        labels = {cutoff: kind.labels(kind.rows(cutoff)) for cutoff in sorted(compared)}
+        verdicts = expectations.label_verdicts(kind, labels)
+        for key, place in zip(keys, places, strict=True):
+            cutoff = kind.cutoffs[place]
+            known = labels[cutoff]["label"].dropna()
+            metadata: dict[str, Any] = {"rows": len(labels[cutoff]), "known": len(known)}
+            if len(known) and kind.target != "multiclass":
+                metadata["mean"] = float(known.mean())
+            files = {frame_path("labels", key): to_parquet(labels[cutoff])}
+            yield key, Outcome.checked(metadata, verdicts[cutoff], files)
+
+    def _features_of(self, key: str) -> Outcome:
+        rows = self.kind.rows(self.kind.calendar.cutoff(key))
+        return features_outcome(self.kind, key, *leaks.feature_verdicts(self.kind, rows))
+
+    def _models(self, key: str) -> Outcome:
+        if self.survey.fitted_at[key] != key:
+            serving = self.ledger.usable("models", self.survey.fitted_at[key])
+            return Outcome(serving.metadata, serving.verdicts, skipped=serving.reason)
+        cutoff = self.kind.calendar.cutoff(key)
+        try:
+            features = self._training_features(key)
+            overwritten = leaks.overwritten_columns(self.kind, features, cutoff)
+            if not overwritten.passed:
+                return Outcome(verdicts=[overwritten])
+            model = self._fit(key, features)
+        except CannotTrain as reason:
+            return Outcome(skipped=str(reason))
+        metadata = {"rows": len(model.fitted.trained_on), "fitted_at": key, "details": model.fitted.details}
+        return Outcome.checked(metadata, [leaks.labels_closed(model.fitted, cutoff), overwritten], _pickled(key, model))
+
+    def _predictions(self, key: str) -> Outcome:
+        models = self.ledger.usable("models", key)
+        if models.status == "skipped" or not self.survey.rows[key]:
+            return Outcome(skipped=models.reason or "the cutoff has no rows")
+        model, features = self.model(key), self.ledger.read("features", key)
+        predictions = model.fitted.predict(self.kind, features)
+        verdicts = [drift.drift_verdict("feature_drift", model.features, features)]
+        if model.scores:
+            verdicts.append(drift.drift_verdict("score_drift", model.scores, _best_scores(predictions)))
+        metadata = {"rows": len(features), "fitted_at": self.survey.fitted_at[key]}
+        return Outcome(metadata, verdicts, {frame_path("predictions", key): to_parquet(predictions)})
+
+    def _scores(self, key: str) -> Outcome:
+        made = self.ledger.usable("predictions", key)
+        if made.status == "skipped" or not self.ledger.usable("labels", key).metadata["known"]:
+            return Outcome(skipped=made.reason or "none of its labels is known yet")
+        scored = beside_labels(self.kind, self.ledger.read("predictions", key), self.ledger.read("labels", key))
+        models = scored.groupby("model", sort=False, observed=True)
+        metrics = {model: self.kind.metrics(rows.reset_index(drop=True)) for model, rows in models}
+        return Outcome({"rows": int((scored["model"] == "best").sum()), "metrics": metrics})
+
+    def _training_features(self, key: str) -> pd.DataFrame:
+        """The stored rows before the cutoff and in its reach. Neighbouring cutoffs share most of them."""
+        keys = self.survey.training_cutoffs(key)
+        if not any(self.survey.rows[earlier] for earlier in keys):
+            raise CannotTrain("there are no earlier rows to learn from")
+        frames = {k: self._features[k] if k in self._features else self.ledger.read("features", k) for k in keys}
+        self._features = frames if sum(frame.size for frame in frames.values()) < MOST_CACHED_VALUES else {}
+        earliest = earliest_as_of(self.kind, self.kind.calendar.cutoff(key))
+        oldest, *others = frames.values()
+        return stack([oldest if earliest is None else oldest[oldest["as_of"] >= earliest], *others])
+
+    def _fit(self, key: str, features: pd.DataFrame) -> Model:
+        kind = self.kind
+        fitted = kind.fit(features, kind.calendar.cutoff(key))
+        picked = np.random.default_rng(0).choice(len(features), min(len(features), DRIFT_SAMPLE), replace=False)
+        sample = features.iloc[np.sort(picked)].reset_index(drop=True)
+        scores = {}
+        if kind.spec.predict.kind != "forecast":  # A series' level moves by nature, and old forecasts cost new fits.
+            scores = drift.profile(_best_scores(fitted.predict(kind, sample)), sample["as_of"])
+        profiles = drift.profile(sample.drop(columns=kind.id_columns), sample["as_of"])
+        return Model(digest(self.survey.inputs["models"][key]), fitted, profiles, scores)
+
+    def _load(self, key: str, fingerprint: str) -> Model | None:
+        for path in versions.import_paths(self.kind.spec):
+            import_named(path, self.kind.spec.folder)
+        heading, _, content = (self.ledger.store.read(model_path(key)) or b"").partition(b"\n")
+        if heading != f"{fingerprint} {digest(content)}".encode():
+            return None
+        with suppress(Exception):  # Unpickling can raise anything, and a cache that fails is only a miss.
+            return pickle.loads(content)
+        return None
+
+
+def features_outcome(kind: Kind, key: str, features: pd.DataFrame, verdicts: list[Verdict]) -> Outcome:
+    metadata = {"rows": len(features), "features": features.shape[1] - len(kind.id_columns)}
+    return Outcome.checked(metadata, verdicts, {frame_path("features", key): to_parquet(features)})
+
+
+def beside_labels(kind: Kind, predictions: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    """One cutoff's predictions beside their labels, for the rows whose labels are known."""
+    outcomes = [name for name in labels if name not in predictions]
+    if kind.label_id_columns != kind.id_columns:
+        joined = predictions.merge(labels[[*kind.label_id_columns, *outcomes]], on=kind.label_id_columns)
+    else:
+        # Events without a key may share their ids, so each model's rows are matched by position.
+        positions = predictions.groupby("model", sort=False, observed=True).cumcount().to_numpy()
+        joined = predictions.assign(**{name: labels[name].array.take(positions) for name in outcomes})
+    return joined[joined["label"].notna()].reset_index(drop=True)
+
+
+def _best_scores(predictions: pd.DataFrame) -> pd.DataFrame:
+    best = of_model(predictions, "best")
+    scores = best[["probability" if "probability" in best else "prediction"]]
+    return scores.astype(dict.fromkeys(scores.select_dtypes(exclude="number"), "category"))
+
+
+def _pickled(key: str, model: Model) -> dict[str, bytes]:
+    try:
+        content = pickle.dumps(model, protocol=5)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return {}  # A user's estimator may hold a lambda. It is then fitted again when it is needed.
+    return {model_path(key): f"{model.fingerprint} {digest(content)}\n".encode() + content}
+
+
+def _blocking_failures(verdicts: list[Verdict]) -> list[str]:
+    return [verdict.message for verdict in verdicts if verdict.blocking and not verdict.passed]
