@@ -9,10 +9,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 .PHONY: demo ui test lint bench lock
 
 demo: $(VENV)/.installed
-	$(BIN)/hitherto demo --out output/demo
+	$(BIN)/hitherto demo
 
 ui: demo
-	$(BIN)/hitherto ui output/demo/hitherto.yaml
+	$(BIN)/hitherto ui hitherto-demo/retention.yaml
 
 # One thread a worker, since the workers already fill the cores.
 test: $(VENV)/.installed-dev

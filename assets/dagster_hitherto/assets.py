@@ -1,0 +1,124 @@
+"""The assets and their checks. The engine's runner does the work, and these record it."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import dagster as dg
+
+from dagster_hitherto import metadata
+from dagster_hitherto.pipeline import Pipeline
+from dagster_hitherto.verdicts import backfill_policy, check_events, partition_verdicts
+from hitherto.errors import CheckFailed
+from hitherto.runner import check_names, upstream_stages
+from hitherto.store import Manifest
+
+DESCRIPTIONS = {
+    "raw": "The record of the source rows that arrived in the month before the cutoff.",
+    "clean": "Those rows, typed and validated. Bad rows are set aside in quarantine, each with its line and reason.",
+    "labels": "One row an entity and `as_of`: what happened next, and when that became known.",
+    "features": "One row an entity and `as_of`: each feature, from what was known before `as_of`.",
+    "models": "The cutoff's models, trained on the earlier rows whose labels had closed by then.",
+    "predictions": "One row an entity, `as_of` and model: the prediction that a run on that day would have made.",
+    "scores": "One row a model and metric: how the cutoff's predictions fared, once their labels closed.",
+    "report": "`report.html`, `summary.json`, `metrics.csv` and `predictions.csv`, over all cutoffs.",
+}
+
+
+def backtest_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
+    """Every stage in one step, so that a run reads each source once under any executor."""
+    checks = {stage: _check_specs(pipeline, stage) for stage in pipeline.stages}
+
+    @dg.multi_asset(
+        name=f"{pipeline.name}_stages",
+        specs=[_asset_spec(pipeline, stage) for stage in pipeline.stages],
+        check_specs=[check for specs in checks.values() for check in specs],
+        can_subset=True,
+        backfill_policy=backfill_policy(),
+    )
+    def stages(context: dg.AssetExecutionContext) -> Iterator[Any]:
+        keys = context.partition_keys if context.has_partition_key or context.has_partition_key_range else None
+        shown: dict[tuple[str, str | None], Manifest] = {}
+        with pipeline.open_runner() as runner:
+            built_before = len(runner.built)
+            for stage in pipeline.stages:
+                asset = pipeline.key(stage)
+                selected_checks = [check for check in checks[stage] if check.key in context.selected_asset_check_keys]
+                if asset not in context.selected_asset_keys and not selected_checks:
+                    continue
+                manifests = runner.run(stage, keys)
+                shown |= {(stage, manifest.key): manifest for manifest in manifests}
+                if asset in context.selected_asset_keys:
+                    yield from _materializations(context, asset, manifests)
+                if any(map(_exists, manifests)):
+                    yield from check_events(context, selected_checks, manifests)
+            # The runner also builds any stale input that was not selected, and the history must show that too.
+            inputs = [each for each in runner.built[built_before:] if (each.stage, each.key) not in shown]
+        for stage in pipeline.stages:
+            manifests = [manifest for manifest in inputs if manifest.stage == stage]
+            yield from (_materialization(pipeline.key(stage), manifest) for manifest in manifests)
+            yield from partition_verdicts(context, checks[stage], manifests)
+        for manifest in shown.values():
+            if manifest.status in ("failed", "blocked"):
+                raise CheckFailed(f"{manifest.name}: {manifest.reason}")
+
+    return stages
+
+
+def daily_asset(pipeline: Pipeline) -> dg.AssetsDefinition:
+    @dg.asset(
+        key=pipeline.key("daily_predictions"),
+        deps=[pipeline.key("models")],
+        group_name=pipeline.name,
+        description="One row an entity: today's prediction from the latest model, kept as issued and delivered.",
+        backfill_policy=backfill_policy(),
+    )
+    def daily_predictions() -> dg.MaterializeResult:
+        with pipeline.open_runner() as runner:
+            return dg.MaterializeResult(metadata={"rows": len(runner.issue())})
+
+    return daily_predictions
+
+
+def _asset_spec(pipeline: Pipeline, stage: str) -> dg.AssetSpec:
+    step, _, table = stage.partition("/")
+    upstream = [pipeline.key(name) for name in upstream_stages(pipeline.spec, stage)]
+    if step == "raw" and (writer := pipeline.spec.tables[table].asset):
+        upstream.append(dg.AssetKey.from_user_string(writer))
+    return dg.AssetSpec(
+        pipeline.key(stage),
+        deps=upstream,
+        description=DESCRIPTIONS[step],
+        group_name=pipeline.name,
+        partitions_def=None if stage == "report" else pipeline.partitions,
+    )
+
+
+def _check_specs(pipeline: Pipeline, stage: str) -> list[dg.AssetCheckSpec]:
+    partitions = None if stage == "report" else pipeline.partitions
+    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+        return [
+            dg.AssetCheckSpec(name, asset=pipeline.key(stage), blocking=blocking, partitions_def=partitions)
+            for name, blocking in check_names(pipeline.spec, stage).items()
+        ]
+
+
+def _exists(manifest: Manifest) -> bool:
+    return manifest.status not in ("waiting", "blocked")
+
+
+def _materializations(
+    context: dg.AssetExecutionContext, asset: dg.AssetKey, manifests: Sequence[Manifest]
+) -> Iterator[dg.MaterializeResult | dg.AssetMaterialization]:
+    """A result stands for the run's whole range, so it is given only if no month is waiting or blocked."""
+    if absent := [manifest for manifest in manifests if not _exists(manifest)]:
+        context.log.warning(f"{asset.to_user_string()}: {len(absent)} not built. {absent[0].key}: {absent[0].reason}")
+        yield from (_materialization(asset, manifest) for manifest in manifests if _exists(manifest))
+        return
+    for manifest in manifests:
+        context.add_asset_metadata(metadata.of_partition(manifest), asset_key=asset, partition_key=manifest.key)
+    yield dg.MaterializeResult(asset_key=asset)
+
+
+def _materialization(asset: dg.AssetKey, manifest: Manifest) -> dg.AssetMaterialization:
+    return dg.AssetMaterialization(asset, partition=manifest.key, metadata=metadata.of_partition(manifest))

@@ -1,0 +1,44 @@
+"""One project, or one tenant of it, under the names that Dagster shows."""
+
+import re
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+import dagster as dg
+
+from hitherto.runner import Runner, stage_names, tenant_folder
+from hitherto.spec import Spec
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    spec: Spec
+    tenant: str | None
+    partitions: dg.PartitionsDefinition
+    open_runner: Callable[[], AbstractContextManager[Runner]]
+    """A runner for one run or one tick, which sees the spec and the sources as they are then."""
+
+    @property
+    def prefix(self) -> list[str]:
+        return [self.spec.name.replace("-", "_"), *([tenant_folder(self.tenant)] if self.tenant else [])]
+
+    @property
+    def name(self) -> str:
+        return "__".join(self.prefix)
+
+    @property
+    def job_name(self) -> str:
+        return f"{self.name}_backtest"
+
+    @property
+    def stages(self) -> list[str]:
+        return stage_names(self.spec)
+
+    def key(self, stage: str) -> dg.AssetKey:
+        step, _, table = stage.partition("/")
+        return dg.AssetKey([*self.prefix, step, *([_key_part(table)] if table else [])])
+
+
+def _key_part(table: str) -> str:
+    return table if re.fullmatch(r"\w+", table, re.ASCII) else tenant_folder(table)

@@ -1,0 +1,39 @@
+"""What the commands print. Users' text is never read as Rich markup."""
+
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.prompt import Prompt
+from rich.table import Table
+from rich.text import Text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FIRST_ROWS = 20
+
+console = Console(highlight=False, markup=False, emoji=False)
+errors = Console(highlight=False, markup=False, emoji=False, stderr=True)
+
+
+def say(message: str, style: str = "") -> None:
+    """Long lines are left to the terminal to wrap, so that a path or a command can be copied."""
+    console.print(Text(message, style), soft_wrap=True)
+
+
+def show_error(message: str) -> None:
+    errors.print(Text.assemble(("Error: ", "bold red"), message), soft_wrap=True)
+
+
+def ask(question: str, choices: list[str], default: str) -> str:
+    return Prompt.ask(Text(question), choices=choices or None, default=default, console=console)
+
+
+def show_first_rows(frame: "pd.DataFrame") -> None:
+    table = Table(*(Text(str(name)) for name in frame.columns), box=box.SIMPLE_HEAD)
+    for row in frame.head(FIRST_ROWS).itertuples(index=False):
+        table.add_row(*(Text(f"{value:,.3f}" if isinstance(value, float) else str(value)) for value in row))
+    console.print(table)
+    if len(frame) > FIRST_ROWS:
+        say(f"The first {FIRST_ROWS} of {len(frame):,} rows. For all of them as CSV, add: > predictions.csv")
