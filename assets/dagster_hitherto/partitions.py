@@ -9,7 +9,7 @@ from hitherto.spec import Spec
 
 
 def cutoff_partitions(spec: Spec, first: str) -> dg.PartitionsDefinition:
-    """From `first` to the last cutoff that the spec allows. Where it sets none, a new one appears as its month begins."""
+    """From `first` to the last cutoff that the spec allows. Without a last, each appears as its month begins."""
     every, start = spec.cutoffs.every.months, _number(first)
     now = _number(datetime.now(ZoneInfo(spec.timezone)))
     limits = [_number(limit) for limit in (spec.cutoffs.end, spec.complete_until) if limit and limit != "now"]
