@@ -16,7 +16,7 @@ MISSING = "(missing)"
 OTHER = "(other)"
 
 
-def _values(X: pd.DataFrame) -> tuple[NDArray[np.intp], pd.Index]:
+def values_of(X: pd.DataFrame) -> tuple[NDArray[np.intp], pd.Index]:
     """`distinct`, with missing as a value like any other."""
     codes, values = distinct(X.iloc[:, 0])
     return np.where(codes < 0, len(values), codes), values.append(pd.Index([MISSING], dtype="str"))
@@ -24,14 +24,14 @@ def _values(X: pd.DataFrame) -> tuple[NDArray[np.intp], pd.Index]:
 
 def level_counts(X: pd.DataFrame) -> pd.Series:
     """How many rows have each value: the commonest first, and ties by name."""
-    codes, values = _values(X)
+    codes, values = values_of(X)
     counts = pd.Series(np.bincount(codes, minlength=len(values)), values).groupby(level=0).sum()
     return counts[counts > 0].sort_values(ascending=False, kind="stable")
 
 
 def positions(X: pd.DataFrame, levels: pd.Index) -> NDArray[np.intp]:
     """Each row's position in `levels`, or -1."""
-    codes, values = _values(X)
+    codes, values = values_of(X)
     return levels.get_indexer(values)[codes]
 
 
@@ -79,7 +79,7 @@ class Hash(Step):
         return self
 
     def transform(self, X: pd.DataFrame) -> sparse.csr_matrix:
-        codes, values = _values(X)
+        codes, values = values_of(X)
         hasher = FeatureHasher(self.buckets, input_type="string", alternate_sign=False, dtype=np.float32)
         return hasher.transform([value] for value in values.tolist())[codes]
 

@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from hitherto.encoders.registry import ColumnType
-from hitherto.errors import InputError
+from hitherto.errors import CannotTrain, InputError
 
 CONTEXT = ("as_of", "label_known_at")
 MOST_CLASSES = 20
+MOST_CELLS = 200_000_000
+COMPONENT_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,19 @@ class Columns:
     def beside(self, other: "Columns") -> "Columns":
         return Columns(pd.concat([self.frame, other.frame], axis=1), [*self.blocks, *other.blocks], self.context)
 
+    def take(self, rows: NDArray) -> "Columns":
+        blocks = [(names, matrix[rows]) for names, matrix in self.blocks]
+        return Columns(self.frame.iloc[rows], blocks, self.context.iloc[rows])
+
+    def stacked(self, numbers: NDArray) -> Any:
+        """`numbers`, which stand for the frame, beside the sparse columns. It is sparse if there are any."""
+        matrices = [matrix for _, matrix in self.blocks]
+        return sparse.hstack([sparse.csr_matrix(numbers), *matrices], "csr") if matrices else numbers
+
     def dense(self) -> pd.DataFrame:
+        width = sum(len(names) for names, _ in self.blocks)
+        if width * len(self) > MOST_CELLS:
+            raise InputError(f"{width:,} sparse columns of {len(self):,} rows are too many to fill in. Select first.")
         parts = [pd.DataFrame(matrix.toarray(), self.frame.index, names) for names, matrix in self.blocks]
         return pd.concat([self.frame, *parts], axis=1) if parts else self.frame
 
@@ -57,6 +71,13 @@ def type_of(dtype: Any) -> ColumnType:
     if pd.api.types.is_datetime64_any_dtype(dtype):
         return "date"
     return "number" if pd.api.types.is_numeric_dtype(dtype) else "text"
+
+
+def finite(numbers: pd.DataFrame | pd.Series) -> NDArray[np.float64]:
+    """With infinite values as missing."""
+    values = numbers.to_numpy(np.float64)
+    infinite = np.isinf(values)
+    return np.where(infinite, np.nan, values) if infinite.any() else values
 
 
 def distinct(column: pd.Series) -> tuple[NDArray[np.intp], pd.Index]:
@@ -83,3 +104,21 @@ def outcomes(y: Any) -> pd.DataFrame:
     if len(classes) <= 2:
         return pd.DataFrame({"outcome": (labels == classes.max()).astype(float)})
     return pd.DataFrame({str(name): (labels == name).astype(float) for name in sorted(classes)})
+
+
+def standard_outcomes(y: Any) -> tuple[NDArray[np.intp], NDArray]:
+    """The positions of the rows that have a label, and their `outcomes` as standard scores."""
+    labels = outcomes(y).dropna()
+    if labels.empty:
+        raise CannotTrain("no training row has a label for the encoders to learn from")
+    return labels.index.to_numpy(), ((labels - labels.mean()) / labels.std(ddof=0).replace(0, 1)).to_numpy()
+
+
+def main_axes(matrix: sparse.csr_matrix, count: int) -> NDArray:
+    """The leading right singular vectors, as columns, from a sample of the rows."""
+    from sklearn.utils.extmath import randomized_svd
+
+    sample = matrix[spread_evenly(matrix.shape[0], COMPONENT_ROWS)].astype(np.float64)
+    _, strengths, axes = randomized_svd(sample, min(count, *sample.shape), n_iter=4, random_state=0)
+    # Past the matrix's rank the axes are rounding noise, which scaling would blow up.
+    return np.ascontiguousarray(axes[strengths > 1e-6 * strengths[0]].T, dtype=np.float32)

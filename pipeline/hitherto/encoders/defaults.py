@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
 
 from hitherto.encoders.base import Step
 from hitherto.encoders.categories import BinCounts, Counts, OneHot, level_counts
-from hitherto.encoders.columns import Columns, spread_evenly
+from hitherto.encoders.columns import Columns, main_axes
 from hitherto.encoders.plain_numbers import PlainNumbers
 from hitherto.encoders.words import BagOfWords, Terms
 
@@ -20,7 +19,6 @@ SMOOTHING = 20.0
 MOST_TERMS = 5000
 NARROW = 128
 COMPONENTS = 24
-COMPONENT_ROWS = 20_000
 
 
 class Defaults(Step):
@@ -85,7 +83,7 @@ class Defaults(Step):
         steps: list[Step] = [OneHot(most, min_rows=min(FLAG_ROWS, len(X) // 20), drop_first=len(counts) == 2)]
         if len(counts) > most and "as_of" in X.context:
             steps.append(Counts(share=True))
-            if y is not None and np.ndim(y) == 1 and "label_known_at" in X.context:
+            if y is not None and "label_known_at" in X.context:
                 steps.append(BinCounts(SMOOTHING, relative=True))
         return steps
 
@@ -116,11 +114,3 @@ class Defaults(Step):
                 place[:] = part
             start += part.shape[1]
         return out
-
-
-def main_axes(matrix: sparse.csr_matrix, count: int) -> NDArray:
-    """The leading right singular vectors, as columns, from a sample of the rows."""
-    sample = matrix[spread_evenly(matrix.shape[0], COMPONENT_ROWS)].astype(np.float64)
-    _, strengths, axes = randomized_svd(sample, min(count, *sample.shape), n_iter=4, random_state=0)
-    # Past the matrix's rank the axes are rounding noise, which scaling would blow up.
-    return np.ascontiguousarray(axes[strengths > 1e-6 * strengths[0]].T, dtype=np.float32)

@@ -13,9 +13,14 @@ from hitherto.spec.base import Misfit
 
 @cache
 def options_of(function: Callable) -> dict[str, inspect.Parameter]:
-    """The keyword-only parameters."""
-    parameters = inspect.signature(function).parameters
-    return {name: parameter for name, parameter in parameters.items() if parameter.kind is parameter.KEYWORD_ONLY}
+    """The keyword-only parameters. `**more: Annotated[Any, other]` adds those of the function `other`."""
+    options = {}
+    for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.kind is parameter.KEYWORD_ONLY:
+            options[name] = parameter
+        elif parameter.kind is parameter.VAR_KEYWORD:
+            options |= options_of(parameter.annotation.__metadata__[0])
+    return options
 
 
 def read_options(function: Callable, given: dict[str, Any], place: tuple[str, ...] = ()) -> dict[str, Any]:

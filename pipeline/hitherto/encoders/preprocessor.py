@@ -1,7 +1,9 @@
 """The one transformer in front of every model: the spec's encoders in order, then the family's defaults."""
 
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,27 +12,35 @@ import pandas as pd
 from scipy import sparse
 
 from hitherto.encoders.base import Step
-from hitherto.encoders.catalogue import ENCODERS
+from hitherto.encoders.catalogue import ENCODERS, entry_for
 from hitherto.encoders.columns import CONTEXT, Columns
 from hitherto.encoders.defaults import Defaults
 from hitherto.encoders.options import read_options
-from hitherto.encoders.registry import ColumnType, Encoder, is_pattern
+from hitherto.encoders.stock import Stock
 from hitherto.errors import InputError
 from hitherto.spec.features import Encoded
 
 
 @dataclass
 class Fit:
-    """One fitted transformer, with the names of the columns that go in and come out."""
+    """One fitted transformer of the line `name`, with the names of the columns that go in and come out."""
 
-    entry: Encoder
+    name: str
+    takes_sparse: bool
+    timed: bool
     transformer: Any
     inputs: list[str]
-    outputs: list[str]
+    outputs: list[str] = field(default_factory=list)
 
     def given(self, pool: Columns) -> Any:
         columns = pool.pick(self.inputs)
-        return columns if self.entry.sparse else columns.timed() if self.entry.timed else columns.dense()
+        return columns if self.takes_sparse else columns.timed() if self.timed else columns.dense()
+
+    def origins(self) -> list[list[str]]:
+        """For each output, the inputs that it was made from: all, unless the transformer or the name says which."""
+        inputs = set(self.inputs)
+        said = getattr(self.transformer, "inputs_", None)
+        return said or [[name] if name in inputs else self.inputs for name in self.transformer.names_]
 
     def named(self, made: Any, index: pd.Index) -> Columns:
         if sparse.issparse(made):
@@ -57,61 +67,60 @@ class Preprocessor(Step):
         return self
 
     def fit_transform(self, X: pd.DataFrame, y: Any = None) -> Any:
-        pool = _columns(X)
-        live = [name for name, kind in pool.types.items() if kind != "date"]
-        sources = {name: [name] for name in pool.types}
-        groups = dict(sources)
-        scaled: set[str] = set()
+        stock = Stock(_columns(X))
         self.fits_: list[Fit] = []
         self.selected_: dict[str, list[str]] = {}
-
         for name, line in self.encoded.items():
-            entry, options = ENCODERS[line.encode], line.options
-            keep = options.pop("keep", entry.keep)
-            types = pool.types
-            inputs = _resolve(name, line.of or ["*"], entry, groups, live, types)
-            options = read_options(entry.build, options)
-            if options.get("times"):
-                options["times"] = _resolve(name, options["times"], entry, groups, live, types)
-                options["first"], inputs = inputs, list(dict.fromkeys(inputs + options["times"]))
-            groups[name] = []
-            for columns in [[column] for column in inputs] if entry.each else [inputs] if inputs else []:
-                fit = Fit(entry, self._build(entry, options), columns, [])
-                if entry.topic == "selection":
-                    groups[name] = self.selected_[name] = fit.transformer.fit(fit.given(pool), y).names_
-                    continue
-                made = fit.transformer.fit_transform(fit.given(pool), y)
-                origins = _origins(fit, made.shape[1])
-                alone = len(inputs) == 1 and list(origins) == inputs
-                fit.outputs = [name] if alone else [f"{name}: {output}" for output in origins]
-                sources |= zip(fit.outputs, _traced(list(origins.values()), sources), strict=True)
-                pool = pool.beside(fit.named(made, pool.frame.index))
-                groups[name] += fit.outputs
-                scaled.update(fit.outputs if entry.scaled else ())
-                self.fits_.append(fit)
-            replaced = set() if keep else set(inputs)
-            live = list(dict.fromkeys([column for column in live if column not in replaced] + groups[name]))
-
-        self.live_ = live
-        self.defaults_ = Defaults(self.family, self.dense, frozenset(scaled))
-        matrix = self.defaults_.fit_transform(pool.pick(live), y)
+            with _blaming(name):
+                self._fit_line(name, line, stock, y)
+        self.live_ = stock.live
+        self.defaults_ = Defaults(self.family, self.dense, frozenset(stock.scaled))
+        matrix = self.defaults_.fit_transform(stock.pool.pick(stock.live), y)
         self.names_ = self.defaults_.names_
-        self.sources_ = _traced(self.defaults_.inputs_, sources)
+        self.sources_ = stock.traced(self.defaults_.inputs_)
         return matrix
 
     def transform(self, X: pd.DataFrame) -> Any:
-        if X.empty and not len(X):
+        if not len(X):
             return np.zeros((0, len(self.names_)), np.float32)
         pool = _columns(X)
         for fit in self.fits_:
-            pool = pool.beside(fit.named(fit.transformer.transform(fit.given(pool)), pool.frame.index))
+            with _blaming(fit.name):
+                pool = pool.beside(fit.named(fit.transformer.transform(fit.given(pool)), pool.frame.index))
         return self.defaults_.transform(pool.pick(self.live_))
 
-    def _build(self, entry: Encoder, options: dict[str, Any]) -> Any:
-        options = dict(options)
-        first = options.pop("first", None)
-        transformer = entry.build(self.folder, **options) if entry.files else entry.build(**options)
-        return transformer.set_params(first=first) if first else transformer
+    def _fit_line(self, name: str, line: Encoded, stock: Stock, y: Any) -> None:
+        entry, options = entry_for(line.encode), line.options
+        keep = options.pop("keep", entry.keep)
+        inputs = stock.resolve(line.of or ["*"], entry)
+        if line.encode in ENCODERS:
+            options = read_options(entry.build, options)
+            if options.get("times"):
+                options["times"] = stock.resolve(options["times"], entry)
+                inputs = list(dict.fromkeys(inputs + options["times"]))
+        build = partial(entry.build, self.folder) if entry.files else entry.build
+
+        outputs: list[str] = []
+        for columns in [[column] for column in inputs] if entry.each else [inputs] if inputs else []:
+            fit = Fit(name, entry.sparse, entry.timed, build(**options), columns)
+            if entry.topic == "selection":
+                outputs = self.selected_[name] = fit.transformer.fit(fit.given(stock.pool), y).names_
+                continue
+            made = fit.transformer.fit_transform(fit.given(stock.pool), y)
+            names = fit.transformer.names_
+            fit.outputs = [name] if len(inputs) == 1 and names == inputs else [f"{name}: {label}" for label in names]
+            stock.add(fit.named(made, stock.pool.frame.index), fit.origins(), entry.scaled)
+            outputs += fit.outputs
+            self.fits_.append(fit)
+        stock.replace([] if keep else inputs, name, outputs)
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"features.{name}: {error}") from error
 
 
 def _columns(X: pd.DataFrame) -> Columns:
@@ -119,48 +128,3 @@ def _columns(X: pd.DataFrame) -> Columns:
     context = [name for name in CONTEXT if name in rows]
     features = {name: column for name, column in rows.items() if name not in context}
     return Columns(pd.DataFrame(features, rows.index, copy=False), context=rows[context])
-
-
-def _resolve(
-    name: str,
-    wanted: list[str],
-    entry: Encoder,
-    groups: dict[str, list[str]],
-    live: list[str],
-    types: dict[str, ColumnType],
-) -> list[str]:
-    """The columns that `of` means. A name reaches any feature or earlier encoder; a pattern, only what is left."""
-    found: list[str] = []
-    for word in wanted:
-        if word not in groups and is_pattern(word):
-            matched = {column for group in groups if fnmatchcase(group, word) for column in groups[group]}
-            found += [column for column in live if column in matched and types[column] in entry.matches]
-            continue
-        if word not in groups:
-            raise InputError(f'features.{name}.of: "{word}" is not among the features of this model. Declare it above.')
-        for column in groups[word]:
-            if types[column] not in entry.takes:
-                raise InputError(
-                    f'features.{name}.of: "{column}" is a {types[column]}, and {entry.build.__name__} takes a '
-                    f"{entry.takes[0]}. Choose another encoder, or change the column's type."
-                )
-        found += groups[word]
-    return list(dict.fromkeys(found))
-
-
-def _origins(fit: Fit, width: int) -> dict[str, list[str]]:
-    """A fitted transformer's output names, each with the inputs that it was made from."""
-    transformer = fit.transformer
-    names = [str(name) for name in transformer.get_feature_names_out()]
-    inputs = set(fit.inputs)
-    made_from = getattr(transformer, "inputs_", None) or [[name] if name in inputs else fit.inputs for name in names]
-    return dict(zip(names, made_from, strict=True))
-
-
-def _traced(inputs: list[list[str]], sources: dict[str, list[str]]) -> list[list[str]]:
-    """The stored features behind each list of columns."""
-    traced: dict[int, list[str]] = {}
-    for columns in inputs:
-        if id(columns) not in traced:
-            traced[id(columns)] = list(dict.fromkeys(source for column in columns for source in sources[column]))
-    return [traced[id(columns)] for columns in inputs]

@@ -17,7 +17,7 @@ class Encoder:
     """Makes the transformer from the options. Its docstring is the entry's line in the docs."""
     topic: str
     takes: tuple[ColumnType, ...]
-    """The types of column that can be named. A pattern matches only the first, unless this is `ANY`."""
+    """The types of column that can be named. A pattern matches only the first, but in a selection."""
     each: bool = False
     """Each input column gets a transformer of its own."""
     timed: bool = False
@@ -35,7 +35,7 @@ class Encoder:
 
     @property
     def matches(self) -> tuple[ColumnType, ...]:
-        return self.takes if self.takes == ANY else self.takes[:1]
+        return self.takes if self.topic == "selection" else self.takes[:1]
 
 
 ENCODERS: dict[str, Encoder] = {}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +13,7 @@ from sklearn.preprocessing import normalize
 
 from hitherto.encoders.base import Step
 from hitherto.encoders.columns import distinct, spread_evenly
-from hitherto.encoders.extras import require
+from hitherto.encoders.roots import root_finder
 from hitherto.encoders.tidy import tidy
 
 VOCABULARY_TEXTS = 50_000
@@ -32,7 +31,7 @@ class Terms:
     lemmas: str | None = None
 
     def analyzer(self) -> Callable[[str], list[str]]:
-        stop = ENGLISH_STOP_WORDS if self.stop_words == "english" else {word.lower() for word in self.stop_words}
+        stop = ENGLISH_STOP_WORDS if self.stop_words == "english" else set(tidy(pd.Series(self.stop_words)))
         root = self._root()
 
         def analyze(text: str) -> list[str]:
@@ -53,9 +52,8 @@ class Terms:
 
     def _root(self) -> Callable[[str], str] | None:
         if self.lemmas:
-            lemmatize, language = require("simplemma", "text").lemmatize, self.lemmas
-            return cache(lambda word: lemmatize(word, lang=language).lower())
-        return cache(require("snowballstemmer", "text").stemmer(self.stem).stemWord) if self.stem else None
+            return root_finder("lemmas", self.lemmas)
+        return root_finder("stem", self.stem) if self.stem else None
 
 
 def texts_of(X: pd.DataFrame) -> tuple[NDArray[np.intp], list[str]]:
