@@ -32,6 +32,13 @@ METRICS = {
     "rmse": Metric("RMSE", False, ("number",)),
     "mae": Metric("MAE", False, ("number",)),
     "r2": Metric("R²", True, ("number",)),
+    "mase": Metric("MASE", False),
+    "smape": Metric("sMAPE", False),
+    "wape": Metric("WAPE", False),
+    "integrated_brier": Metric("integrated Brier score", False),
+    "concordance": Metric("concordance", True),
+    "log_likelihood": Metric("log-likelihood", True),
+    "calibration_error": Metric("calibration error", False),
 }
 DEFAULT_METRIC = {"binary": "auc", "multiclass": "log_loss", "number": "rmse"}
 
