@@ -56,7 +56,7 @@ class Cluster:
         except (OSError, ValueError) as error:
             raise InputError(f"--dask {address}: no scheduler with workers answers there: {error}") from None
         self.kind, self.survey, self.store = steps.kind, steps.survey, steps.ledger.store
-        self.snapshot = Snapshot(self.store.location, f".partial/{uuid.uuid4().hex}.snapshot", engine_version())
+        self.snapshot = Snapshot(self.store.location, f"snapshots/{uuid.uuid4().hex}.pickle", engine_version())
 
     def close(self) -> None:
         self.client.close()
@@ -89,7 +89,9 @@ class Cluster:
                 yield key, self._joined(key, parts) if stage == "features" else parts[0]
 
     def _share(self) -> None:
-        if self.snapshot.path not in self.store.sizes(".partial"):
+        if self.snapshot.path not in (present := self.store.sizes("snapshots")):
+            for left_by_a_killed_run in present if self.store.is_local else ():
+                self.store.remove(left_by_a_killed_run)
             kind = self.kind
             chosen = (kind.cutoffs, kind.score_from, kind.features)
             # Pinned, so that a worker's clock decides nothing.

@@ -8,7 +8,6 @@ from sqlalchemy.exc import IntegrityError
 
 from hitherto.errors import InputError
 from hitherto.ingest.database import database_url, with_retries
-from hitherto.runner.issued import numbered
 from hitherto.spec import Spec
 from hitherto.store import digest
 
@@ -46,8 +45,7 @@ def _rows(project: str, tenant: str | None, predictions: pd.DataFrame, id_column
     """Times are in UTC, because some databases drop a zone without converting."""
     zoned = predictions.select_dtypes("datetimetz")
     rows = predictions.assign(**{name: zoned[name].dt.tz_convert("UTC") for name in zoned})
-    names = numbered(rows[id_columns], id_columns)
-    ids = [digest([project, tenant, *name]) for name in names.itertuples(index=False)]
+    ids = [digest([project, tenant, *name]) for name in rows[id_columns].itertuples(index=False)]
     about = pd.DataFrame({"prediction_id": ids, "project": project, "tenant": tenant}, index=rows.index, dtype="str")
     if taken := [name for name in (*about, "issued_at") if name in rows]:
         raise InputError(f'deliver: the column name "{taken[0]}" is taken. Declare yours under another, with `from:`.')

@@ -24,14 +24,9 @@ def cutoffs(store: Store) -> set[str]:
 
 
 def first_issued(store: Store, cutoff: str, id_columns: list[str], outputs: list[str]) -> pd.DataFrame | None:
-    """Each of the cutoff's rows as it was first issued, with its `occurrence`."""
+    """Each of the cutoff's rows as it was first issued."""
     paths = [path for path in store.sizes(f"issued/{cutoff}") if path.endswith(".parquet")]
     issues = [from_parquet(store.read(path) or b"") for path in paths]
     # Issues from before a change of the spec's entity or kind name other rows.
-    issues = [numbered(issue, id_columns) for issue in issues if {*id_columns, *outputs} <= set(issue)]
-    return stack(issues).drop_duplicates([*id_columns, "occurrence"]) if issues else None
-
-
-def numbered(rows: pd.DataFrame, id_columns: list[str]) -> pd.DataFrame:
-    """Events without a key may share their id columns. `occurrence` tells them apart by their order."""
-    return rows.assign(occurrence=rows.groupby(id_columns, sort=False, dropna=False).cumcount())
+    issues = [issue for issue in issues if {*id_columns, *outputs} <= set(issue)]
+    return stack(issues).drop_duplicates(id_columns) if issues else None

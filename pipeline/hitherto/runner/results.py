@@ -13,7 +13,7 @@ from hitherto.ingest import redact
 from hitherto.ingest.secrets import VARIABLE
 from hitherto.kinds.base import Fitted, Kind
 from hitherto.runner import issued, versions
-from hitherto.runner.ranking import in_rank_order, ranked
+from hitherto.runner.ranking import in_rank_order, of_model, ranked
 from hitherto.runner.steps import Steps, beside_labels
 from hitherto.scores import comparison
 from hitherto.scores.metrics import DEFAULT_METRIC, METRICS
@@ -218,11 +218,11 @@ def _groups(kind: Kind, scored: pd.DataFrame) -> tuple[list[str], pd.DataFrame]:
 def _live(steps: Steps, labels: dict[str, pd.DataFrame], scored: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """Both figures are measured on the same rows: those first issued while their outcome was still open."""
     kind, rows = steps.kind, []
-    ids = [*kind.label_id_columns, "occurrence"]
+    ids = kind.label_id_columns
     for key in sorted(issued.cutoffs(steps.ledger.store) & set(scored)):
-        backtest = issued.numbered(scored[key][scored[key]["model"] == "best"], kind.label_id_columns)
+        backtest = of_model(scored[key], "best")
         outputs = [name for name in backtest if name not in (*labels[key], *ids, "model")]
-        first = issued.first_issued(steps.ledger.store, key, kind.label_id_columns, outputs)
+        first = issued.first_issued(steps.ledger.store, key, ids, outputs)
         if first is None:
             continue
         both = backtest.merge(first[[*ids, *outputs, "complete_until"]], on=ids, suffixes=("", " issued"))

@@ -199,7 +199,7 @@ def beside_labels(kind: Kind, predictions: pd.DataFrame, labels: pd.DataFrame) -
     if kind.label_id_columns != kind.id_columns:
         joined = predictions.merge(labels[[*kind.label_id_columns, *outcomes]], on=kind.label_id_columns)
     else:
-        # Events without a key may share their ids, so each model's rows are matched by position.
+        # Each model's rows are in the labels' order, so no ids need comparing.
         positions = predictions.groupby("model", sort=False, observed=True).cumcount().to_numpy()
         joined = predictions.assign(**{name: labels[name].array.take(positions) for name in outcomes})
     return joined[joined["label"].notna()].reset_index(drop=True)

@@ -42,11 +42,6 @@ def key_of(cutoff: pd.Timestamp) -> str:
 def take_survey(project: "Project", token: str, own_code: dict[str, str]) -> Survey:
     kind = project.kind
     cutoffs = {key_of(cutoff): cutoff for cutoff in kind.cutoffs}
-    if not cutoffs:
-        raise InputError(
-            f"cutoffs: there is none, as the data is complete until {kind.history.complete_until:%Y-%m-%d}. "
-            "Set an earlier `start`, or check that the sources are up to date."
-        )
     keys, times = list(cutoffs), list(cutoffs.values())
     _refuse_too_many_points(kind)
     fitted_at = {key: key_of(fit_cutoff(kind, time)) for key, time in cutoffs.items() if time >= kind.score_from}

@@ -20,6 +20,9 @@ from hitherto.store.manifest import Manifest
 FORMAT = 1
 _MARKER = "store.json"
 _PARTIAL = ".partial"
+_FILES = ("predictions.csv", "metrics.csv", "summary.json", "report.html", "survey.json")
+_FOLDERS = ("labels", "features", "models", "predictions", "quarantine")
+_WORKING_FOLDERS = ("manifests", "issued", "rows", "snapshots")
 
 
 class Store:
@@ -70,9 +73,13 @@ class Store:
         with suppress(FileNotFoundError):
             self.fs.rm_file(self._full(path))
 
-    def sizes(self, folder: str = "") -> dict[str, int]:
-        """Every file under a folder, by its path in the store."""
-        found = self.fs.find(self._full(folder).rstrip("/"), detail=True)
+    def sizes(self, *places: str) -> dict[str, int]:
+        """Every file at or under these places (default: all results), by its path in the store."""
+        found: dict[str, Any] = {}
+        for place in places or (*_FILES, *_FOLDERS):
+            found |= {
+                path: info or self.fs.info(path) for path, info in self.fs.find(self._full(place), detail=True).items()
+            }
         return {path[len(self._full("")) :]: info["size"] for path, info in sorted(found.items())}
 
     def manifests(self) -> dict[tuple[str, str | None], Manifest]:
@@ -129,8 +136,14 @@ class Store:
             lock.release()
 
     def _claim(self, project: str) -> None:
-        if not self.exists_for(project):
-            self.write_json(_MARKER, {"format": FORMAT, "project": project})
+        if self.exists_for(project):
+            return
+        # Asked again, because on a store without a lock, another run may have begun in the meantime.
+        if (theirs := self.sizes(*_FILES, *_FOLDERS, *_WORKING_FOLDERS)) and not self.exists_for(project):
+            raise InputError(
+                f"{self.url(min(theirs))} is not Hitherto's, and could be overwritten. Choose another --out."
+            )
+        self.write_json(_MARKER, {"format": FORMAT, "project": project})
 
     def _full(self, path: str) -> str:
         return f"{self.root.rstrip('/')}/{path}"
