@@ -78,7 +78,7 @@ def test_identical_models_show_no_difference_and_no_scores_show_nothing():
         ({"horizon": "2w"}, {"points": "1w"}, 1),
         ({"horizon": "30d", "at": "t"}, {}, 1),
         ({"kind": "event"}, {}, 0),
-        ({"kind": "forecast", "of": "t.v", "distances": [1, 6]}, {}, 0),
+        ({"kind": "forecast", "of": "t.v", "distances": [1, 6], "period": "1mo"}, {}, 5),
     ],
 )
 def test_overlap_follows_from_the_horizon_and_the_step(predict, cutoffs, overlap):

@@ -56,7 +56,7 @@ class LinearClassifier(ClassifierMixin, Linear):
         elif self.l1_ratio:
             solver = LogisticRegression(C=1 / strength, l1_ratio=self.l1_ratio, solver="saga", tol=0.01, max_iter=50)
         else:
-            solver = LogisticRegression(C=1 / strength, max_iter=60)
+            solver = LogisticRegression(C=1 / strength if strength else np.inf, max_iter=60)
         solver.set_params(random_state=SEED).fit(X, y, sample_weight=sample_weight)
         self.coef_, self.intercept_ = solver.coef_.astype(np.float64), solver.intercept_.astype(np.float64)
         return self

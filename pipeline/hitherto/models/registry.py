@@ -87,12 +87,12 @@ def online(task: Task) -> Any:
     return LinearClassifier(passes=10) if task.classifies else LinearRegressor(passes=10, median=task.metric == "mae")
 
 
-@model("forest", family="forest")
+@model("forest", family="forest", keeps_level=False)
 def forest(task: Task) -> Any:
     """A random forest."""
     from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-    shared = {"min_samples_leaf": 5 if task.rows < 5000 else 10, "max_samples": min(1.0, 10_000 / task.rows)}
+    shared = {"min_samples_leaf": 5 if task.rows < 5000 else 10, "max_samples": 10_000 if task.rows > 20_000 else None}
     if task.classifies:
         return RandomForestClassifier(200, criterion="log_loss", **shared)
     return RandomForestRegressor(200, max_features="sqrt", **shared)

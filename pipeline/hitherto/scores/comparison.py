@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from hitherto.scores.metrics import METRICS
-from hitherto.spec.duration import NO_TIME
+from hitherto.spec.duration import DAYS_IN, NO_TIME
+from hitherto.spec.forecast import period_of
 
 if TYPE_CHECKING:
     from hitherto.spec import Spec
@@ -50,7 +51,8 @@ def split_holdout(metrics: pd.DataFrame, spec: "Spec") -> tuple[pd.DataFrame, pd
     start = pd.Period(spec.training.holdout, freq="M")
     # A cutoff whose labels reach into the holdout has seen part of it, and belongs to neither side.
     reach = (overlapping_cutoffs(spec) + 1) * spec.cutoffs.every.months
-    return metrics[month + reach <= start], metrics[month >= start]
+    gap = math.ceil(round(getattr(spec.predict, "gap", NO_TIME).days / DAYS_IN["mo"], 1))
+    return metrics[month + reach + gap <= start], metrics[month >= start]
 
 
 def summarise(metrics: pd.DataFrame) -> pd.DataFrame:
@@ -70,6 +72,9 @@ def summarise(metrics: pd.DataFrame) -> pd.DataFrame:
 def overlapping_cutoffs(spec: "Spec") -> int:
     """How many later cutoffs share part of a cutoff's label windows: 2 for monthly cutoffs and a 3-month horizon."""
     horizon, every, points = getattr(spec.predict, "horizon", NO_TIME), spec.cutoffs.every, spec.cutoffs.points
+    if spec.predict.kind == "forecast":
+        nearest, furthest = spec.predict.distances
+        horizon, points = period_of(spec) * (furthest - nearest + 1), points or period_of(spec)
     last_row = every.days if spec.row_table else max(every.days - points.days, 0) if points else 0
     return max(math.ceil(round((last_row + horizon.days) / every.days, 1)) - 1, 0)
 
