@@ -1,0 +1,61 @@
+"""What a report is made of. Sections summarise results into these, and the template only formats them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    caption: str
+    figure: dict[str, Any]
+    """Plotly's `data` and `layout`."""
+    half: bool = False
+    """Shares a line with its neighbour, where the page is wide enough."""
+
+
+@dataclass(frozen=True)
+class Status:
+    """A table's cell that is shown as a badge."""
+
+    text: str
+    tone: str
+    """`good`, `warning`, `bad` or `quiet`."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table. Its cells are text, a `Status`, or a list of lines."""
+
+    title: str
+    caption: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    figures: Sequence[int] = ()
+    """The positions of the columns that hold numbers."""
+    searchable: bool = False
+    folded: bool = False
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Code:
+    title: str
+    text: str
+
+
+Block = Chart | Grid | Note | Code
+
+
+@dataclass(frozen=True)
+class Section:
+    anchor: str
+    title: str
+    lead: str
+    blocks: list[Block] = field(default_factory=list)

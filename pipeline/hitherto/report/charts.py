@@ -1,0 +1,133 @@
+"""Plotly figures as plain data, in the report's one style.
+
+Plotly reads tags in names and labels as markup, so every text that enters a figure is escaped here.
+"""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from textwrap import wrap
+from typing import Any
+
+import pandas as pd
+
+Trace = dict[str, Any]
+
+ACCENT, WARM, GREY, INK = "#14657a", "#d9822b", "#98a2ad", "#1d2733"
+PALE = "rgba(20, 101, 122, 0.16)"
+SERIES = (WARM, "#8a6bbd", "#5a9e5a", "#c9566b", "#4f8fd9", "#a08a3c")
+
+
+def literal(text: object) -> str:
+    return escape(str(text), quote=False)
+
+
+def folded(text: str, width: int = 30) -> str:
+    """A long label on two lines, so that it leaves room for its bar on a phone."""
+    return "<br>".join(map(literal, wrap(text, width, max_lines=2, placeholder="…")))
+
+
+def values(column: Iterable[Any]) -> list[Any]:
+    """JSON values. Times stay on the project's clock, since Plotly knows no zones."""
+    return [_value(each) for each in column]
+
+
+def _value(value: Any) -> Any:
+    if pd.isna(value) or value in (float("inf"), -float("inf")):
+        return None
+    if isinstance(value, pd.Timestamp):
+        return value.tz_localize(None).isoformat()
+    return literal(value) if isinstance(value, str) else float(f"{value:.6g}")
+
+
+def colour_of(model: str, models: Sequence[str]) -> str:
+    fixed = {"best": ACCENT, "baseline": GREY, "null": GREY}
+    return fixed.get(model) or SERIES[[name for name in models if name not in fixed].index(model) % len(SERIES)]
+
+
+def line(
+    name: str, x: Iterable[Any], y: Iterable[Any], colour: str = ACCENT, dots: bool = False, **style: Any
+) -> Trace:
+    """A line without a name is a guide: it has no place in the legend, and no hover label."""
+    across = values(x)
+    return {
+        "type": "scatter",
+        "mode": "lines+markers" if dots or len(across) == 1 else "lines",
+        "name": literal(name),
+        "x": across,
+        "y": values(y),
+        "line": {"color": colour, "width": 2} | style,
+        "marker": {"size": 6},
+    } | ({} if name else {"showlegend": False, "hoverinfo": "skip"})
+
+
+def band(name: str, x: Iterable[Any], low: Iterable[Any], high: Iterable[Any]) -> Trace:
+    across = list(x)
+    outline = line(name, [*across, *reversed(across)], [*low, *reversed(list(high))], PALE, width=0)
+    if len(across) == 1:
+        return outline | {"line": {"color": PALE, "width": 12}}
+    return outline | {"fill": "toself", "fillcolor": PALE, "hoverinfo": "skip"}
+
+
+def spans(name: str, rows: Sequence[tuple[str, Any, Any]], colour: str, width: float) -> Trace:
+    """For each `(label, start, end)` a bar between two times, with a tick at each end so that an instant shows."""
+    x = [point for _, start, end in rows for point in (pd.Timestamp(start), pd.Timestamp(end), None)]
+    y = [point for label, _, _ in rows for point in (label, label, None)]
+    ticks = {"symbol": "line-ns", "size": width * 0.7, "line": {"color": colour, "width": 3}}
+    return line(name, x, y, colour, dots=True, width=width) | {"marker": ticks, "hoverinfo": "x+name"}
+
+
+def axis(title: str = "", **settings: Any) -> dict[str, Any]:
+    style = {"gridcolor": "#eceef1", "zeroline": False, "automargin": True, "fixedrange": True}
+    return style | {"title": {"text": literal(title), "standoff": 8, "font": {"size": 12}}} | settings
+
+
+def time_axis(**settings: Any) -> dict[str, Any]:
+    return axis(**{"type": "date", "showgrid": False, "tickangle": 0} | settings)
+
+
+def cutoff_axis(keys: Iterable[str]) -> dict[str, Any]:
+    """A few cutoffs are named one by one, where a time axis would tick days or milliseconds."""
+    distinct = sorted(set(keys))
+    ticks = {"tickvals": distinct, "tickformat": "%b<br>%Y"} if len(distinct) < 7 else {}
+    return time_axis(hoverformat="%b %Y", **ticks)
+
+
+def figure(traces: Sequence[Trace], x: Trace, y: Trace, height: int = 300, **layout: Any) -> dict[str, Any]:
+    style = {
+        "height": height,
+        "margin": {"l": 8, "r": 14, "t": 8, "b": 8},
+        "font": {"family": "system-ui, -apple-system, Segoe UI, Roboto, sans-serif", "size": 12, "color": "#566271"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
+        "hoverlabel": {"namelength": -1},
+        "dragmode": False,
+    }
+    return {"data": list(traces), "layout": style | {"xaxis": x, "yaxis": y} | layout}
+
+
+def row_axis(labels: Sequence[str]) -> dict[str, Any]:
+    """Rows are placed by number, so that two labels which are cut short to the same text stay apart."""
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": [folded(label) for label in labels]}
+    return axis(range=[len(labels) - 0.5, -0.5], showgrid=False, ticklabelstandoff=6, **ticks)
+
+
+def share_bars(labels: Sequence[str], shares: Sequence[float]) -> dict[str, Any]:
+    bars = {"type": "bar", "orientation": "h", "x": values(shares), "y": list(range(len(labels)))}
+    style = {"marker": {"color": ACCENT}, "hovertemplate": "%{x:.1%}<extra></extra>", "width": 0.6}
+    return figure([bars | style], axis(tickformat=".0%"), row_axis(labels), 50 + 34 * len(labels))
+
+
+def heatmap(table: pd.DataFrame, hover: str, x: Trace | None = None) -> dict[str, Any]:
+    """A row for each label of the index, and a column for each label of the columns. Darker is larger."""
+    cells = {
+        "type": "heatmap",
+        "x": values(table.columns),
+        "y": list(range(len(table))),
+        "z": [values(row) for row in table.to_numpy(float)],
+        "zmin": 0,
+        "colorscale": [[0, "#f3f6f7"], [1, ACCENT]],
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+        "hovertemplate": f"%{{x}}: {hover}<extra></extra>",
+    }
+    return figure([cells], x or axis(type="category"), row_axis(list(table.index)), 50 + 34 * len(table))

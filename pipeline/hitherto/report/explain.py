@@ -1,0 +1,140 @@
+"""What `hitherto explain` shows: one entity's score, its reasons, its timeline, and the source rows behind them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from rich.console import Group, RenderableType
+
+from hitherto.errors import InputError
+from hitherto.frames import stack
+from hitherto.kinds.base import Kind
+from hitherto.models.reasons import SEPARATOR
+from hitherto.report import words
+from hitherto.report.sections.predictions import outputs
+from hitherto.report.terminal import heading, table, text
+from hitherto.runner import Runner
+from hitherto.runner.ledger import Ledger
+from hitherto.runner.on_demand import instant_of
+from hitherto.runner.ranking import of_model
+from hitherto.runner.steps import beside_labels
+
+MOST_POINTS = 24
+MOST_SOURCE_ROWS = 12
+
+
+def show_explanation(runner: Runner, entity: Sequence[str], at: str | None = None) -> RenderableType:
+    """`entity` has a value for each entity column. Without `at`, its latest stored prediction is explained."""
+    kind = runner.project.kind
+    ids, name = _ids(kind, entity), " / ".join(entity)
+    time = instant_of(at, kind)
+    earlier = _stored(runner, ids, time)
+    if at is None and len(earlier):
+        time = earlier["as_of"].max()
+    everyone = runner.predict(time)
+    own = everyone[_matches(everyone, ids)]
+    if len(own):
+        time = own["as_of"].max()
+    parts: list[RenderableType] = [text(f"{name} as of {words.moment(time)}", "bold")]
+    if own.empty:
+        parts.append(text("It has no row then, and so no prediction. `population` and `predict` say who gets one."))
+    else:
+        parts += _score(kind, own[own["as_of"] == time], everyone["rank"].max())
+    if len(earlier):
+        parts += [heading("Timeline, with outcomes as they are known now"), _timeline(kind, earlier)]
+    return Group(*parts, *_source_rows(kind, ids, time))
+
+
+def _ids(kind: Kind, entity: Sequence[str]) -> dict[str, str]:
+    columns = kind.spec.entity
+    if len(entity) != len(columns):
+        raise InputError(f"an entity is named by {words.listed(columns)}. Give one value for each, in that order.")
+    ids = dict(zip(columns, entity, strict=True))
+    frames = [each.frame for each in kind.history.tables.values() if set(columns) <= set(each.frame)]
+    if not any(_matches(frame, ids).any() for frame in frames):
+        example = next((" ".join(map(str, frame[columns].iloc[0])) for frame in frames if len(frame)), None)
+        fix = f'Write it as the data does, like "{example}".' if example else "The tables are empty."
+        raise InputError(f'no table has the {words.listed(columns)} "{" ".join(entity)}". {fix}')
+    return ids
+
+
+def _matches(frame: pd.DataFrame, ids: Mapping[str, str]) -> np.ndarray:
+    """A table that has only a part of the entity is matched on that part."""
+    return np.all([(frame[name] == value).to_numpy(bool) for name, value in ids.items() if name in frame], axis=0)
+
+
+def _stored(runner: Runner, ids: Mapping[str, str], until: pd.Timestamp) -> pd.DataFrame:
+    """The entity's current predictions from `best`, each with its label where that is known."""
+    kind, ledger, found = runner.project.kind, Ledger(runner.store, runner.survey), []
+    done = {(manifest.stage, manifest.key) for manifest in ledger.states() if manifest.status == "done"}
+    for key in reversed([key for key in runner.survey.cutoffs if ("predictions", key) in done]):
+        best = of_model(ledger.read("predictions", key), "best").assign(place=lambda rows: rows.index)
+        own = best[_matches(best, ids) & (best["as_of"] <= until)]
+        if len(own) and ("labels", key) in done:
+            scored = beside_labels(kind, best, ledger.read("labels", key)).set_index("place")
+            own = own.join(scored[scored.columns.difference(own.columns)])
+        found += [own] if len(own) else []
+        if len(found) == MOST_POINTS:
+            break
+    return stack(found[::-1]) if found else pd.DataFrame()
+
+
+def _score(kind: Kind, own: pd.DataFrame, ranked: int) -> list[RenderableType]:
+    row = own.iloc[0]
+    if kind.spec.predict.kind == "forecast":
+        lines = [
+            [words.moment(each.time), *map(words.number, (each.prediction, each.lower, each.upper))]
+            for each in own.sort_values("distance").itertuples()
+        ]
+        score: RenderableType = table(["period", "forecast", "80% from", "to"], lines, [1, 2, 3])
+    else:
+        figures = [f"{label}: {spell(row[column])}." for column, (label, spell) in outputs(kind).items()]
+        score = text(" ".join(figures) + ("" if kind.spec.row_table else f" Rank {row['rank']:,} of {ranked:,}."))
+    return [score, heading("Reasons"), *(text(f"- {reason}") for reason in row["reasons"].split(SEPARATOR))]
+
+
+def _timeline(kind: Kind, earlier: pd.DataFrame) -> RenderableType:
+    formats = {"as_of": ("as of", words.moment)} | outputs(kind)
+    if kind.spec.predict.kind == "forecast":
+        earlier = earlier[earlier["distance"] == earlier["distance"].min()]
+        formats = {"as_of": formats["as_of"], "time": ("nearest period", words.moment)} | formats
+    rows = [
+        [*(spell(row[column]) for column, (_, spell) in formats.items()), _outcome(kind, row)]
+        for row in earlier.tail(MOST_POINTS).to_dict("records")
+    ]
+    return table([*(label.lower() for label, _ in formats.values()), "outcome"], rows, range(len(formats)))
+
+
+def _outcome(kind: Kind, row: Mapping[str, Any]) -> str:
+    label: Any = row.get("label")
+    if pd.isna(label):
+        return "not known yet"
+    if kind.target == "duration":
+        return f"after {label:,.0f} days" if row["observed"] else f"none in {label:,.0f} days"
+    return ("yes" if label else "no") if kind.target == "binary" else _cell(label)
+
+
+def _source_rows(kind: Kind, ids: Mapping[str, str], time: pd.Timestamp) -> list[RenderableType]:
+    parts: list[RenderableType] = []
+    for name, source in kind.history.tables.items():
+        if not ids.keys() & set(source.frame):
+            continue
+        own = np.flatnonzero(_matches(source.frame, ids))
+        rows = source.take(own[np.argsort(source.at[own], kind="stable")]).visible(kind.calendar.instant(time))
+        # Sensitive columns are behind no prediction.
+        rows = rows[[column for column in rows if column not in ids and not source.spec.columns[column].sensitive]]
+        latest = f", the latest {MOST_SOURCE_ROWS} shown" if len(rows) > MOST_SOURCE_ROWS else ""
+        parts.append(heading(f"{name}: {words.counted(len(rows), 'row')} known then{latest}"))
+        if len(rows):
+            lines = [list(map(_cell, row)) for row in rows.tail(MOST_SOURCE_ROWS).itertuples()]
+            parts.append(table(["line", *rows], lines, [0]))
+    return parts
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return ""
+    if isinstance(value, pd.Timestamp):
+        return f"{value:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+    return f"{value:.10g}" if isinstance(value, float) else words.shortened(str(value), 60)

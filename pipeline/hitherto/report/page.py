@@ -1,0 +1,47 @@
+"""Puts the sections in order, and renders them."""
+
+from importlib import resources
+
+from jinja2 import Environment
+from markupsafe import Markup
+
+from hitherto.report import words
+from hitherto.report.blocks import Code
+from hitherto.report.headline import headline
+from hitherto.report.sections import backtest, calibration, checks, drivers, fairness, predictions, settings, timeline
+from hitherto.runner.results import Results
+
+FIRST_ROWS = 10
+SECTIONS = (
+    predictions.latest,
+    backtest.backtest,
+    checks.leaks,
+    timeline.timeline,
+    calibration.calibration,
+    drivers.drivers,
+    fairness.fairness,
+    checks.quality,
+    settings.settings,
+)
+
+
+def render(results: Results) -> str:
+    environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.tests["code"] = lambda block: isinstance(block, Code)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment.from_string(_packaged(__package__, "static/report.html")).render(
+        name=" · ".join(filter(None, (results.name, results.tenant))),
+        title=results.spec.get("description") or results.name,
+        question=words.question(results.spec),
+        complete_until=words.moment(results.complete_until),
+        headline=headline(results.summary()),
+        sections=[section for summarise in SECTIONS if (section := summarise(results))],
+        first_rows=FIRST_ROWS,
+        styles=Markup(_packaged(__package__, "static/report.css")),
+        script=Markup(_packaged(__package__, "static/report.js")),
+        plotly=Markup(_packaged("plotly", "package_data/plotly.min.js")),
+    )
+
+
+def _packaged(package: str, path: str) -> str:
+    return resources.files(package).joinpath(path).read_text(encoding="utf-8")

@@ -1,0 +1,1 @@
+"""Each function here summarises `Results` into a section, or into None where it has nothing to show."""

@@ -1,0 +1,139 @@
+"""The metric by cutoff, its spread, the k-fold figure, the comparison of models, and live results."""
+
+import pandas as pd
+
+from hitherto.report import charts, words
+from hitherto.report.blocks import Block, Chart, Grid, Note, Section, Status
+from hitherto.report.sections import forecast
+from hitherto.runner.results import Results
+from hitherto.scores.comparison import split_holdout, summarise
+
+TONES = {"better": "good", "worse": "bad", "no clear difference": "quiet"}
+SPREAD = {
+    "median": "Median",
+    "p25": "25th percentile",
+    "p75": "75th percentile",
+    "mean": "Mean by period",
+    "row_weighted_mean": "Mean by row",
+}
+
+
+def backtest(results: Results) -> Section | None:
+    values = results.metrics[results.metrics["metric"] == results.metric].dropna(subset="value")
+    if values.empty:
+        return None
+    name = words.capital(words.metric_name(results.metric))
+    blocks: list[Block] = [
+        _by_cutoff(results, values),
+        *_kfold(results),
+        *(forecast.error_by_distance(results) if results.kind == "forecast" else []),
+        _spread(
+            f"{name} of each model",
+            "The median is the headline. The 75th percentile is the estimate that Parag Namjoshi's talk on "
+            "time-series feature engineering uses.",
+            values,
+        ),
+    ]
+    if len(holdout := split_holdout(values, results.project_kind.spec)[1]):
+        when = words.months(list(holdout["cutoff"]), results.cutoffs)
+        blocks.append(_spread("The final holdout", f"{when}. Nothing was fitted, tuned or chosen on it.", holdout))
+    blocks += [*_comparison(results), *_live(results), _every_metric(results)]
+    lead = "Each cutoff's predictions were made from what was known on that day, and scored on what happened next. "
+    return Section("backtest", "How it would have done", lead + words.metric_meaning(results.metric), blocks)
+
+
+def _by_cutoff(results: Results, values: pd.DataFrame) -> Chart:
+    table = values.pivot(index="cutoff", columns="model", values="value")
+    models, name = list(values["model"].unique()), words.metric_name(results.metric)
+    low, high = table["best"].quantile([0.25, 0.75])
+    traces = [charts.band("middle half of best", table.index[[0, -1]], [low] * 2, [high] * 2)] if len(table) > 2 else []
+    for model in models:
+        colour, best = charts.colour_of(model, models), model == "best"
+        traces.append(charts.line(model, table.index, table[model], colour, best, width=3 if best else 1.3))
+    unscored = [key for key in results.predictions["cutoff"].unique() if key not in table.index]
+    caption = f"Predicted but not yet scored: {words.months(unscored, results.cutoffs)}." if unscored else ""
+    axes = charts.cutoff_axis(table.index), charts.axis(name, hoverformat=".4~g")
+    return Chart(f"{words.capital(name)} by cutoff", caption, charts.figure(traces, *axes, 340, hovermode="x unified"))
+
+
+def _kfold(results: Results) -> list[Note]:
+    measured = {key: details["kfold"] for key, details in results.details.items() if details.get("kfold")}
+    if not measured:
+        return []
+    found = measured[max(measured)]
+    shuffled, temporal = (words.score(found["metric"], found[name]) for name in ("kfold", "temporal"))
+    return [
+        Note(
+            f"Shuffled {found['folds']}-fold validation gives {words.metric_name(found['metric'])} {shuffled}, where "
+            f"validation in time order gives {temporal}: the same model ({found['model']}) on the same "
+            f"{found['rows']:,} rows from before {words.month(max(measured))}. Shuffling lets a model learn from "
+            "the future, which it never can in use.",
+            "What k-fold would have told you.",
+        )
+    ]
+
+
+def _spread(title: str, caption: str, values: pd.DataFrame) -> Grid:
+    rows = [
+        [line["model"], *(words.score(line["metric"], line[name]) for name in SPREAD), f"{line['cutoffs']:,}"]
+        for line in summarise(values).to_dict("records")
+    ]
+    return Grid(title, caption, ["Model", *SPREAD.values(), "Cutoffs"], rows, range(1, 7))
+
+
+def _comparison(results: Results) -> list[Grid]:
+    rows = [
+        [
+            each.model,
+            each.against if each.role == "baseline" else f"{each.against} (runner-up)",
+            f"{each.wins} of {each.cutoffs}",
+            words.score(each.metric, each.difference),
+            words.ABSENT
+            if each.p_value is None
+            else f"{words.score(each.metric, each.low)} to {words.score(each.metric, each.high)}",
+            words.ABSENT if each.p_value is None else "under 0.001" if each.p_value < 0.001 else f"{each.p_value:.3f}",
+            Status("too few cutoffs" if each.p_value is None else each.verdict, TONES[each.verdict]),
+        ]
+        for each in results.comparison
+    ]
+    caption = (
+        f"A paired t-test of {words.metric_name(results.metric)}, with each period weighted equally, and corrected "
+        "where label windows overlap."
+    )
+    columns = ["Model", "Against", "Ahead at", "Mean difference", "95% interval", "p", "Verdict"]
+    return [Grid("Are the differences real?", caption, columns, rows, range(2, 6))] if rows else []
+
+
+def _live(results: Results) -> list[Grid]:
+    rows = [
+        [
+            words.month(line.cutoff),
+            *(words.score(results.metric, value) for value in (line.live, line.backtest)),
+            f"{line.rows:,}",
+        ]
+        for line in results.live[results.live["metric"] == results.metric].itertuples()
+    ]
+    caption = (
+        f"{words.capital(words.metric_name(results.metric))} of the predictions as they were first issued, and of "
+        "today's backtest on the same rows. They differ where the spec or the source's past has changed since."
+    )
+    columns = ["Cutoff", "Live", "Backtest", "Rows"]
+    return [Grid("Live beside backtest", caption, columns, rows, range(1, 4))] if rows else []
+
+
+def _every_metric(results: Results) -> Grid:
+    summary = summarise(results.metrics)
+    models = list(summary["model"].unique())
+    cells = {
+        (line.metric, line.model): [
+            words.score(line.metric, line.median),
+            f"{words.score(line.metric, line.p25)} to {words.score(line.metric, line.p75)}",
+        ]
+        for line in summary.itertuples()
+    }
+    rows = [
+        [words.metric_name(metric), *(cells.get((metric, model), words.ABSENT) for model in models)]
+        for metric in summary["metric"].unique()
+    ]
+    caption = "The median over cutoffs, above the 25th to the 75th percentile."
+    return Grid("Every metric", caption, ["Metric", *models], rows, range(1, len(models) + 1), folded=True)

@@ -1,0 +1,55 @@
+"""Selection rates and errors across the groups of `sensitive` columns."""
+
+from hitherto.report import words
+from hitherto.report.blocks import Block, Grid, Note, Section
+from hitherto.report.sections import survival
+from hitherto.report.sections.rows import basis, sample
+from hitherto.runner.results import Results
+from hitherto.scores.fairness import SMALLEST_GROUP, fairness_table
+
+MOST_GROUPS = 50
+RATES = {
+    "selection_rate": ("Selected", words.percent),
+    "selection_ratio": ("Against the most selected", "{:.2f}".format),
+    "false_positive_rate": ("Wrongly selected", words.percent),
+    "false_negative_rate": ("Cases missed", words.percent),
+    "auc": ("AUC", words.number),
+    "mae": ("Mean miss", words.number),
+    "rmse": ("RMSE", words.number),
+    "accuracy": ("Accuracy", words.percent),
+    "log_loss": ("Log loss", words.number),
+}
+
+
+def fairness(results: Results) -> Section | None:
+    if not results.sensitive:
+        return None
+    spec, rows, target = results.project_kind.spec, sample(results.groups), results.target
+    top_k = spec.training.top_k
+    # A count of places shrinks with the sample, as a share does by itself.
+    places = top_k if top_k < 1 else max(1, top_k * len(rows) / len(results.groups))
+    if target == "duration":
+        rows, target = survival.within_horizon(results, rows).query("weight > 0"), "binary"
+    table = fairness_table(rows, rows[results.sensitive], spec.entity, target, places)
+    level = words.percent if target == "binary" else words.number
+    formats = {"observed": ("Happened", level), "predicted": ("Predicted", level)} | RATES
+    formats = {name: shown for name, shown in formats.items() if name in table}
+    caption = f"Selected means in a cutoff's {words.top(top_k)}." if target == "binary" else ""
+    blocks: list[Block] = []
+    for attribute in results.sensitive:
+        groups = table[table["attribute"] == attribute].sort_values("entities", ascending=False, kind="stable")
+        if len(groups) < 2:
+            blocks.append(Note("There are not two groups large enough to compare.", f"By {attribute}."))
+            continue
+        lines = [
+            [line["group"], f"{line['entities']:,}", *(spell(line[name]) for name, (_, spell) in formats.items())]
+            for line in groups.head(MOST_GROUPS).to_dict("records")
+        ]
+        columns = ["Group", "Members", *(heading for heading, _ in formats.values())]
+        largest = f": the {MOST_GROUPS} largest of {len(groups):,} groups" if len(groups) > MOST_GROUPS else ""
+        blocks.append(Grid(f"By {attribute}{largest}", caption, columns, lines, range(1, len(columns))))
+    lead = (
+        "No model saw these columns, but other features can stand in for them. A group of fewer than "
+        f"{SMALLEST_GROUP} is merged with others, so that nobody can be singled out. {basis(len(results.groups))}"
+    )
+    return Section("fairness", "Does it treat groups alike?", lead, blocks)

@@ -1,0 +1,37 @@
+"""The rows that sections draw on, in numbers that keep the report small and quick."""
+
+import numpy as np
+import pandas as pd
+
+from hitherto.report import words
+from hitherto.runner.results import Results
+
+MOST_ROWS = 200_000
+
+
+def of_model(frame: pd.DataFrame, model: str = "best") -> pd.DataFrame:
+    return frame[frame["model"] == model]
+
+
+def sample(rows: pd.DataFrame) -> pd.DataFrame:
+    if len(rows) <= MOST_ROWS:
+        return rows
+    return rows.iloc[np.sort(np.random.default_rng(0).choice(len(rows), MOST_ROWS, replace=False))]
+
+
+def basis(count: int) -> str:
+    """The sentence that says which of `count` scored rows a figure rests on."""
+    if count > MOST_ROWS:
+        return f"From a random {MOST_ROWS:,} of the backtest's {count:,} predictions."
+    return f"From the backtest's {words.counted(count, 'prediction')}."
+
+
+def entity_name(results: Results, row: pd.Series) -> str:
+    return words.shortened(" / ".join(str(row[name]) for name in results.project_kind.spec.entity), 40)
+
+
+def of_entity(results: Results, frame: pd.DataFrame, row: pd.Series) -> pd.DataFrame:
+    """The rows of `frame` that are about the same entity as `row`."""
+    for name in results.project_kind.spec.entity:
+        frame = frame[frame[name] == row[name]]
+    return frame

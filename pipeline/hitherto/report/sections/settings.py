@@ -1,0 +1,21 @@
+"""The spec, the features and the versions that made the results."""
+
+import yaml
+
+from hitherto.report.blocks import Code, Grid, Section
+from hitherto.runner.results import Results
+
+
+def settings(results: Results) -> Section:
+    spec = yaml.safe_dump(results.spec, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100)
+    features = list(results.descriptions.items())
+    return Section(
+        "spec",
+        "How it was made",
+        "The same spec, data and versions give the same results.",
+        [
+            Code("The spec", spec),
+            Grid(f"The features ({len(features):,})", "", ["Name", "Meaning"], features, folded=True),
+            Grid("Versions", "", ["Package", "Version"], list(results.versions.items()), folded=True),
+        ],
+    )

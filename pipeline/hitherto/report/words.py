@@ -1,0 +1,117 @@
+"""Figures, dates, metrics and questions in words."""
+
+import math
+from collections.abc import Mapping, Sequence
+from datetime import date, datetime
+from typing import Any
+
+from hitherto.scores.metrics import METRICS
+from hitherto.spec.duration import Duration
+
+ABSENT = "\N{EN DASH}"
+SHARES = ("precision_at_k", "recall_at_k", "accuracy", "balanced_accuracy", "coverage")
+MEANINGS = {
+    "auc": "the chance that a real case is ranked above another row: 0.5 is a coin toss, and 1 is perfect",
+    "log_loss": "a penalty for giving low odds to what then happened",
+    "brier": "the mean squared gap between a predicted chance and the outcome",
+    "integrated_brier": "the mean squared gap between a predicted curve and what happened, up to the horizon",
+    "concordance": "the share of pairs put in the right order: 0.5 is a coin toss, and 1 is perfect",
+    "rmse": "the usual size of a miss, in the outcome's own unit, with large misses counting more",
+    "mae": "the mean size of a miss, in the outcome's own unit",
+    "mase": "the mean miss, as a multiple of what repeating the last season missed by in the series' past",
+}
+
+
+def number(value: float | None) -> str:
+    """Three or four significant digits, and never an exponent for an everyday size."""
+    if value is None or not math.isfinite(value):
+        return ABSENT
+    size = abs(value)
+    if size >= 1e15 or 0 < size < 1e-4:
+        return f"{value:.2e}"
+    return (
+        f"{value:,.{0 if size >= 1000 or not size else 1 if size >= 100 else 2 if size >= 10 else 3 + (size < 0.1)}f}"
+    )
+
+
+def percent(share: float | None) -> str:
+    if share is None or not math.isfinite(share):
+        return ABSENT
+    return f"{share:.1%}" if 0 < abs(share) < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def score(metric: str, value: float | None) -> str:
+    return percent(value) if metric.startswith(SHARES) else number(value)
+
+
+def metric_name(metric: str) -> str:
+    return METRICS[metric].words if metric in METRICS else metric.replace("_", " ")
+
+
+def metric_meaning(metric: str) -> str:
+    meaning = f"{capital(metric_name(metric))} is {MEANINGS[metric]}. " if metric in MEANINGS else ""
+    return f"{meaning}{'Higher' if METRICS[metric].higher_is_better else 'Lower'} is better."
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
+
+
+def listed(items: Sequence[str], most: int = 4) -> str:
+    shown = [*items[:most], f"{len(items) - most} more"] if len(items) > most + 1 else list(items)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def month(key: str) -> str:
+    return f"{date.fromisoformat(key[:10]):%b %Y}"
+
+
+def months(keys: Sequence[str], cutoffs: Sequence[str]) -> str:
+    """Neighbouring cutoffs as ranges: "Jan 2024 to Mar 2024 and Jun 2024"."""
+    place = {key: index for index, key in enumerate(cutoffs)}
+    runs: dict[int, list[str]] = {}
+    for index, key in enumerate(sorted(set(keys))):
+        runs.setdefault(place[key] - index, []).append(key)
+    return listed([" to ".join(dict.fromkeys([month(run[0]), month(run[-1])])) for run in runs.values()])
+
+
+def moment(time: datetime | str) -> str:
+    """The day, with the time of day where it has one."""
+    time = datetime.fromisoformat(time) if isinstance(time, str) else time
+    return f"{time.day} {time:%b %Y}" + (f" {time:%H:%M}" if time.hour or time.minute else "")
+
+
+def top(top_k: float) -> str:
+    return f"top {top_k * 100:g}%" if top_k < 1 else f"top {top_k:,.0f}"
+
+
+def span(duration: Any) -> str:
+    parsed = Duration.parse(duration)
+    return f"one {parsed.words}" if parsed.count == 1 else parsed.words
+
+
+def question(spec: Mapping[str, Any]) -> str:
+    """What is predicted, from a spec's `entity` and `predict`."""
+    predict = spec["predict"]
+    outcome = predict["of"] + (f" where {predict['where']}" if predict.get("where") else "")
+    each = f"at each {predict['at']}" if predict.get("at") else f"for each {' and '.join(spec['entity'])}"
+    match predict["kind"]:
+        case "event":
+            return f"Predicts {outcome} for each row, before it is known."
+        case "forecast":
+            return "Forecasts {} {}, {} to {} periods ahead.".format(outcome, each, *predict["distances"])
+        case "time_to_event":
+            return f"Predicts, {each}, the days until the next {outcome}."
+    agg = predict.get("agg", "any")
+    what = {"any": "the chance of any", "none": "the chance of no"}.get(agg, f"the {agg} of")
+    gap = Duration.parse(predict.get("gap", 0))
+    later = f", starting {span(gap)} later" if gap else ""
+    return f"Predicts, {each}, {what} {outcome} within {span(predict['horizon'])}{later}."
