@@ -1,6 +1,6 @@
 """The `predict` section of a forecast."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -8,13 +8,17 @@ from hitherto.errors import suggest
 from hitherto.spec.base import Misfit, OneOrMany, Section
 from hitherto.spec.duration import NO_TIME, Duration, Length
 from hitherto.spec.predict import Question
+from hitherto.spec.training import ModelSpec
 
 if TYPE_CHECKING:
     from hitherto.spec.root import Spec
 
 FURTHEST = 1000
 METRICS = ("mase", "smape", "wape", "mae", "rmse")
-MODELS = ("baseline", "naive", "seasonal_naive", "ets", "theta", "arima", "linear", "forest", "boosted")
+BASELINES = ("baseline", "naive", "seasonal_naive")
+LOCAL_MODELS = ("ets", "theta", "arima")
+MODELS = (*BASELINES, *LOCAL_MODELS, "linear", "elastic_net", "forest", "boosted")
+DEFAULT_MODELS = ("baseline", "ets", "linear", "boosted")
 
 
 class Treatments(Section):
@@ -48,8 +52,6 @@ class ForecastQuestion(Question):
     """One global model for each distance, or one with the distance as a feature. Default: each for `linear` alone."""
     quantiles: OneOrMany[Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=list)
     """Quantiles to predict beside the 80% band. 0.95 makes the column `p95`."""
-    budget: int = Field(150_000, ge=100)
-    """The most training rows (series x point x distance) for a global model. Beyond it they are sampled."""
 
     @field_validator("distances")
     @classmethod
@@ -64,6 +66,17 @@ class ForecastQuestion(Question):
     @property
     def zero_gaps(self) -> bool:
         return self.gaps == "zero" if self.gaps else self.agg in ("sum", "count")
+
+    @property
+    def holiday_place(self) -> dict[str, Any]:
+        country, _, region = (self.holidays or "").partition("-")
+        return {"country": country, "region": region or None}
+
+
+def forecast_models(spec: "Spec") -> list[ModelSpec]:
+    """The spec's models or the defaults. `best` may be listed, but is always added."""
+    listed = [line for line in spec.models or () if line.model != "best"]
+    return listed or [ModelSpec(model=name) for name in DEFAULT_MODELS]
 
 
 def period_of(spec: "Spec") -> Duration:
@@ -106,6 +119,32 @@ def check_forecast(spec: "Spec") -> None:
         raise Misfit(
             ("predict", "metric"), f'"{question.metric}" is no forecast metric. {suggest(question.metric, METRICS)}'
         )
-    for index, entry in enumerate(spec.models or []):
-        if entry.model not in MODELS and not {".", ":"} & set(entry.model):
-            raise Misfit(("models", index), f'"{entry.model}" is no forecast model. {suggest(entry.model, MODELS)}')
+    if question.holidays:
+        _check_holidays(question)
+    for index, line in enumerate(spec.models or []):
+        _check_model(line, ("models", index))
+
+
+def _check_holidays(question: ForecastQuestion) -> None:
+    from holidays import country_holidays
+
+    try:
+        country_holidays(*question.holiday_place.values())
+    except NotImplementedError:
+        message = f'no holidays are known for "{question.holidays}". Use ISO codes, like US or DE-BY.'
+        raise Misfit(("predict", "holidays"), message) from None
+
+
+def _check_model(line: ModelSpec, place: tuple[str, int]) -> None:
+    if line.model not in (*MODELS, "best") and not {".", ":"} & set(line.model):
+        raise Misfit(place, f'"{line.model}" is no forecast model. {suggest(line.model, MODELS)}')
+    if line.model not in (*BASELINES, *LOCAL_MODELS):
+        return
+    if line.tune:
+        raise Misfit((*place, "tune"), f"{line.model} cannot be tuned. Remove this.")
+    for name, value in line.params.items():
+        if line.model != "arima" or name not in ("order", "seasonal_order"):
+            advice = "It takes order and seasonal_order." if line.model == "arima" else "It takes none."
+            raise Misfit((*place, "params", name), f'{line.model} has no parameter "{name}". {advice}')
+        if not (isinstance(value, list) and len(value) == 3 and all(part in range(6) for part in value)):
+            raise Misfit((*place, "params", name), f"{value} is not an order. Write three numbers up to 5: [1, 1, 1].")

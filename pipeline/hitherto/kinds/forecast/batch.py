@@ -1,0 +1,111 @@
+"""Stored feature rows, repeated by distance and treated: what the models learn from and predict."""
+
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from hitherto.features.probe import Probe
+from hitherto.kinds.forecast.ahead import ahead_inputs
+from hitherto.kinds.forecast.automatic import in_target_units
+from hitherto.kinds.forecast.kernels import Integers, Values, fill_gaps
+from hitherto.kinds.forecast.lags import lag_inputs, window_width
+from hitherto.kinds.forecast.treatments import Treated, Treatment, season_before, seasons_back
+from hitherto.models.examples import feature_columns
+from hitherto.time.calendar import ALWAYS
+
+if TYPE_CHECKING:
+    from hitherto.kinds.forecast.kind import Forecast
+
+VALUES_AT_ONCE = 1_000_000
+# In units of a series' usual change. Beyond it lies a break in a flat series, which would swamp a linear fit.
+LARGEST_TREATED = 50.0
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a cutoff's training data settled for all its models."""
+
+    treatment: Treatment
+    calendar: list[str]
+    floor: float
+    """Zero where no training value was negative, and otherwise minus infinity."""
+    typical: float
+    """Stands in for the history of a series that has none."""
+
+    def bounded(self, treated: Values) -> Values:
+        return np.clip(treated, -LARGEST_TREATED, LARGEST_TREATED) if self.treatment.scale else treated
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Each target is one of `rows` at one distance. Every array, and `inputs`, has a line a target."""
+
+    rows: pd.DataFrame
+    row: Integers
+    distance: Integers
+    inputs: pd.DataFrame
+    treated: Treated
+    latest: Values
+    seasonal: Values
+
+    @classmethod
+    def of(cls, kind: "Forecast", setup: Setup, rows: pd.DataFrame, distances: Integers) -> "Batch":
+        """`distances` has a line for each of the feature `rows`."""
+        treatment, steps = setup.treatment, distances + kind.lead
+        width = max(window_width(treatment.seasons), kind.reach or 0)
+        parts, size = [], max(VALUES_AT_ONCE // max(width, 20 * steps.shape[1]), 1)
+        for start in range(0, len(rows), size):
+            windows = _filled_windows(kind, setup, rows.iloc[start : start + size], width)
+            ahead = steps[start : start + size]
+            treated = treatment.of(windows, ahead)
+            arrays = lag_inputs(windows, ahead, treated, treatment.seasons) | vars(treated)
+            arrays |= {"latest": windows[:, -1:], "seasonal": season_before(windows, ahead, treatment.season)}
+            parts.append({name: np.broadcast_to(values, ahead.shape).ravel() for name, values in arrays.items()})
+        own = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+        treated = Treated(**{field.name: own.pop(field.name) for field in fields(Treated)})
+        latest, seasonal = own.pop("latest"), own.pop("seasonal")
+
+        row = np.repeat(np.arange(len(rows)), distances.shape[1])
+        repeated = rows.iloc[row].reset_index(drop=True)
+        inputs = dict(repeated[[*feature_columns(kind, rows), "as_of"]].items())
+        levels, spreads = in_target_units(kind)
+        own |= {name: treated.apply(inputs[name].to_numpy() / periods) for name, periods in levels.items()}
+        unit = treated.scale * np.where(treated.logged, treated.offset + np.abs(seasonal), 1.0)
+        own |= {name: inputs[name].to_numpy() / unit for name in spreads}
+        inputs |= {name: setup.bounded(values).astype(np.float32) for name, values in own.items()}
+
+        last, steps = kind.last_usable(kind.calendar.instants(rows["as_of"]))[row], steps.ravel()
+        anchors = last + 1 + seasons_back(steps, treatment.season if treatment.difference == "seasonal" else 1)
+        inputs |= ahead_inputs(kind, repeated[kind.id_columns], last + steps, anchors, setup.calendar)
+        inputs["the distance"] = distances.ravel().astype(np.float32)
+        if treatment.seasons:
+            inputs["the seasons ahead"] = ((steps - 1) // treatment.season).astype(np.float32)
+        return cls(rows, row, distances.ravel(), pd.DataFrame(inputs, copy=False), treated, latest, seasonal)
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def take(self, targets: Integers) -> "Batch":
+        treated = Treated(**{name: values[targets] for name, values in vars(self.treated).items()})
+        arrays = {name: getattr(self, name)[targets] for name in ("row", "distance", "latest", "seasonal")}
+        return Batch(self.rows, inputs=self.inputs.iloc[targets], treated=treated, **arrays)
+
+
+def _filled_windows(kind: "Forecast", setup: Setup, rows: pd.DataFrame, width: int) -> Values:
+    windows = kind.windows(rows, width)
+    windows[:, : width - (kind.reach or width)] = np.nan
+    if (empty := np.isnan(windows).all(axis=1)).any():
+        windows[empty] = np.nan_to_num(_last_values(kind, rows[empty]), nan=setup.typical)[:, None]
+    return fill_gaps(windows, setup.treatment.season)
+
+
+def _last_values(kind: "Forecast", rows: pd.DataFrame) -> Values:
+    """The last value of each series that has been silent for a whole window."""
+    if kind.question.agg in ("sum", "count"):
+        return np.full(len(rows), np.nan)
+    probe = Probe(kind.history, rows)
+    end = kind.grid.start(kind.last_usable(probe.as_of) + 1)
+    window = probe.between(kind.question.of, kind.question.where, ALWAYS, end)
+    return window.value_at(window.last(with_value=True)).to_numpy(float)

@@ -1,0 +1,88 @@
+"""The forecast models of one cutoff."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from hitherto.kinds.forecast.batch import Batch, Setup
+from hitherto.kinds.forecast.intervals import Margins
+from hitherto.kinds.forecast.kernels import Values
+from hitherto.kinds.forecast.pooled import Pooled
+from hitherto.models.blend import mix
+from hitherto.models.reasons import reasons_in_words
+from hitherto.models.repeatable import repeatable
+
+if TYPE_CHECKING:
+    from hitherto.kinds.forecast.kind import Forecast
+
+TARGETS_AT_ONCE = 100_000
+
+
+class Model(Protocol):
+    def predict(self, kind: "Forecast", batch: Batch) -> Values: ...
+
+
+@dataclass(frozen=True)
+class FittedForecast:
+    setup: Setup
+    models: dict[str, Model]
+    weights: dict[str, float]
+    margins: dict[str, Margins]
+    trained_on: pd.DataFrame
+    details: dict[str, Any]
+
+    def predict(self, kind: Any, features: pd.DataFrame) -> pd.DataFrame:
+        columns = ["prediction", *self.margins["best"].by_column]
+        outputs = {name: [np.zeros((0, len(columns)))] for name in self.margins}
+        with repeatable():
+            for batch in self._batches(kind, features):
+                forecasts = forecasts_of(kind, self.setup, self.models, batch)
+                for name, values in (forecasts | {"best": mix(forecasts, self.weights)}).items():
+                    outputs[name].append(np.column_stack([values, *self._quantiles(name, values, batch)]))
+        ids = kind.targets(features).reset_index(drop=True)
+        frames = [
+            ids.assign(model=name, **dict(zip(columns, np.concatenate(parts).T, strict=True)))
+            for name, parts in outputs.items()
+        ]
+        return pd.concat(frames, ignore_index=True)
+
+    def reasons(self, kind: Any, features: pd.DataFrame) -> pd.Series:
+        """What moved each row's forecasts from their anchor, on average over the distances."""
+        with repeatable():
+            pushes = [self._pushes(kind, batch) for batch in self._batches(kind, features)]
+        if not pushes:
+            return pd.Series([], index=features.index, dtype="str", name="reasons")
+        return reasons_in_words(pd.concat(pushes), features, {}, kind.descriptions)
+
+    def _batches(self, kind: "Forecast", features: pd.DataFrame) -> Iterator[Batch]:
+        size = TARGETS_AT_ONCE // len(kind.distances)
+        for start in range(0, len(features), size):
+            rows = features.iloc[start : start + size]
+            yield Batch.of(kind, self.setup, rows, np.tile(kind.distances, (len(rows), 1)))
+
+    def _quantiles(self, name: str, forecasts: Values, batch: Batch) -> Iterator[Values]:
+        treated = batch.treated.apply(forecasts)
+        # Measured from the forecast itself, so that a margin of zero is exactly the forecast.
+        centre = batch.treated.reverse(treated)
+        for margins in self.margins[name].by_column.values():
+            moved = batch.treated.reverse(treated + margins[batch.distance]) - centre
+            yield np.maximum(forecasts + moved, np.minimum(self.setup.floor, forecasts))
+
+    def _pushes(self, kind: "Forecast", batch: Batch) -> pd.DataFrame:
+        pushes = pd.DataFrame(index=range(len(batch)))
+        for name, weight in self.weights.items():
+            model = self.models[name]
+            shares = model.attributions(batch) if isinstance(model, Pooled) else None
+            if shares is None:
+                shares = pd.DataFrame({f"the {name} model's forecast": batch.treated.apply(model.predict(kind, batch))})
+            pushes = pushes.add(weight * shares, fill_value=0)
+        return pushes.drop(columns=["as_of", "the distance"], errors="ignore").groupby(batch.row).mean()
+
+
+def forecasts_of(kind: "Forecast", setup: Setup, models: dict[str, Model], batch: Batch) -> dict[str, Values]:
+    """No model forecasts below zero, unless the training data or the series' own latest values did."""
+    floor = np.where(np.minimum(batch.latest, batch.seasonal) < 0, -np.inf, setup.floor)
+    return {name: np.maximum(model.predict(kind, batch), floor) for name, model in models.items()}

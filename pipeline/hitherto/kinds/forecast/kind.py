@@ -1,0 +1,177 @@
+"""Rows are series x point. Labels and predictions repeat each by distance."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from hitherto.features.population import spell_ends
+from hitherto.kinds.base import Fitted, Kind, Target
+from hitherto.kinds.forecast.ahead import Plan, plans_of
+from hitherto.kinds.forecast.automatic import automatic_features
+from hitherto.kinds.forecast.grid import Grid, Periods, calendar_seasons, periods_in
+from hitherto.kinds.forecast.intervals import quantile_columns
+from hitherto.kinds.forecast.kernels import Integers, Values
+from hitherto.kinds.forecast.metrics import coverages, error, naive_errors
+from hitherto.kinds.forecast.series import Series, grid_of
+from hitherto.spec.duration import Duration
+from hitherto.spec.features import Feature
+from hitherto.spec.forecast import METRICS, ForecastQuestion
+from hitherto.time.calendar import NEVER, Instants
+
+LONGEST_SCALE = 10_000
+
+
+class Forecast(Kind):
+    @property
+    def question(self) -> ForecastQuestion:
+        assert isinstance(self.spec.predict, ForecastQuestion)
+        return self.spec.predict
+
+    @property
+    def target(self) -> Target:
+        return "number"
+
+    @property
+    def label_id_columns(self) -> list[str]:
+        return [*self.id_columns, "distance", "time"]
+
+    @property
+    def horizon(self) -> Duration:
+        return self.grid.step * self.question.distances[1]
+
+    @cached_property
+    def distances(self) -> Integers:
+        return np.arange(self.question.distances[0], self.question.distances[1] + 1)
+
+    @cached_property
+    def grid(self) -> Grid:
+        return grid_of(self.history)
+
+    @cached_property
+    def series(self) -> Series:
+        return Series.of(self.history, self.question, self.grid)
+
+    @cached_property
+    def plans(self) -> list[Plan]:
+        return plans_of(self)
+
+    @cached_property
+    def lead(self) -> int:
+        """The periods before a point that cannot be used, for `blind` or the table's `delay`."""
+        lengths = self.question.blind, self.spec.tables[self.question.table].delay
+        return max(periods_in(length, self.grid.step) for length in lengths)
+
+    @cached_property
+    def reach(self) -> int | None:
+        """The usable periods within `lookback`, where that is set."""
+        lookback = self.question.lookback
+        return max(periods_in(lookback, self.grid.step) - self.lead, 1) if lookback else None
+
+    @cached_property
+    def scale_season(self) -> int:
+        """MASE's season. No test chooses it, so that the metric means the same at every cutoff."""
+        return min(self.question.seasons or calendar_seasons(self.grid.step), default=1)
+
+    def points(self, cutoff: pd.Timestamp) -> list[pd.Timestamp]:
+        """The start of each period in the cutoff's span, or of the first one from each of `cutoffs.points`."""
+        end = self.calendar.instant(self.calendar.after(cutoff, self.spec.cutoffs.every))
+        latest = min(end - 1, self.calendar.instant(self.history.complete_until))
+        asked = super().points(cutoff) if self.spec.cutoffs.points else [cutoff]
+        periods = np.unique(self.grid.containing(self.calendar.instants(asked) - 1) + 1)
+        if not self.spec.cutoffs.points:
+            periods = np.arange(periods[0], self.grid.containing(np.array([latest]))[0] + 1)
+        starts = self.grid.start(periods)
+        return list(self.calendar.stamps(starts[starts <= latest]))
+
+    def can_train(self, labels: pd.DataFrame) -> bool:
+        from hitherto.kinds.forecast.training import inner_split
+
+        closed = labels[labels["label"].notna()]
+        return bool(inner_split(*(self.calendar.instants(closed[name]) for name in ("as_of", "label_known_at"))))
+
+    def automatic_features(self) -> dict[str, Feature]:
+        budget = self.spec.automatic.budget if self.spec.automatic else None
+        return dict(list(automatic_features(self).items())[:budget])
+
+    def last_usable(self, as_of: Instants) -> Periods:
+        return self.grid.containing(as_of) - 1 - self.lead
+
+    def windows(self, rows: pd.DataFrame, width: int) -> Values:
+        """Each row's latest `width` usable periods, as they stood at its `as_of`."""
+        as_of = self.calendar.instants(rows["as_of"])
+        return self.series.windows(rows, self.last_usable(as_of), width, as_of)
+
+    def targets(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The label's id columns: each row, repeated by distance."""
+        starts, point = self._starts(rows)
+        repeated = rows[self.id_columns].iloc[np.repeat(np.arange(len(rows)), len(self.distances))]
+        times = self.calendar.stamps(starts[point, :-1].ravel())
+        return repeated.assign(distance=np.tile(self.distances, len(rows)), time=times)
+
+    def labels_by_distance(self, rows: pd.DataFrame, known_at: pd.Timestamp | None) -> tuple[Values, Instants]:
+        """The labels as they were known at `known_at`, and when each closes: a line a row, a column a distance."""
+        starts, point = self._starts(rows)
+        closes = starts[:, 1:].ravel()
+        for wait in (self.spec.tables[self.question.table].delay, self.question.settle):
+            closes = self.calendar.shift(closes, wait)
+        closes = closes.reshape(len(starts), len(self.distances))
+        seen = NEVER if known_at is None else self.calendar.instant(known_at)
+        last = self.grid.containing(starts[:, -2])[point]
+        labels = self.series.windows(rows, last, len(self.distances), np.full(len(rows), seen), from_first_row=False)
+        labels[(closes > self.closed_by(known_at))[point]] = np.nan
+        if self.spec.population:
+            labels[starts[point, :-1] >= spell_ends(self.history, rows, seen)[:, None]] = np.nan
+        return labels, closes[point]
+
+    def labels(self, rows: pd.DataFrame, known_at: pd.Timestamp | None = None) -> pd.DataFrame:
+        labels, closes = self.labels_by_distance(rows, known_at)
+        return self.targets(rows).assign(label=labels.ravel(), label_known_at=self.calendar.stamps(closes.ravel()))
+
+    def past(self, rows: pd.DataFrame, periods: int) -> pd.DataFrame:
+        """The id columns, `time` and `value` of each row's latest periods, as they stood at its `as_of`."""
+        numbers = self.last_usable(self.calendar.instants(rows["as_of"]))[:, None] + np.arange(1 - periods, 1)
+        repeated = rows[self.id_columns].iloc[np.repeat(np.arange(len(rows)), periods)].reset_index(drop=True)
+        times = self.calendar.stamps(self.grid.start(numbers).ravel())
+        return repeated.assign(time=times, value=self.windows(rows, periods).ravel())
+
+    def fit(self, features: pd.DataFrame, cutoff: pd.Timestamp) -> Fitted:
+        from hitherto.kinds.forecast.training import fit_forecast
+
+        return fit_forecast(self, features, cutoff)
+
+    def metrics(self, scored: pd.DataFrame) -> dict[str, float]:
+        return self._metrics(scored, self._scales(scored)) if len(scored) else {}
+
+    def metrics_by_distance(self, scored: pd.DataFrame) -> pd.DataFrame:
+        """`distance`, and a column for each metric of one model's scored rows."""
+        groups = scored.assign(scale=self._scales(scored)).groupby("distance")
+        return pd.DataFrame([{"distance": at} | self._metrics(part, part["scale"].to_numpy()) for at, part in groups])
+
+    def _metrics(self, scored: pd.DataFrame, scales: Values) -> dict[str, float]:
+        labels, forecasts = scored["label"].to_numpy(), scored["prediction"].to_numpy()
+        errors = {name: error(name, labels, forecasts, scales) for name in METRICS}
+        defined = {name: value for name, value in errors.items() if np.isfinite(value)}
+        return defined | coverages(scored, quantile_columns(self.question.quantiles))
+
+    def _scales(self, scored: pd.DataFrame) -> Values:
+        """MASE's scale for each row: from all of its series' history at the start of its point's month."""
+        months = Grid(self.calendar, Duration(1, "mo"), 0)
+        codes, instants = pd.factorize(self.calendar.instants(scored["as_of"]))
+        keys = scored[self.spec.entity].assign(as_of=months.start(months.containing(instants))[codes])
+        groups = keys.groupby(self.id_columns, sort=False, observed=True).ngroup().to_numpy()
+        distinct, scales = keys.drop_duplicates(), [np.zeros(0)]
+        last = self.grid.containing(seen := distinct["as_of"].to_numpy()) - 1 - self.lead
+        width = int(np.clip(last.max(initial=0) + 1 - self.series.periods.min(initial=NEVER), 2, LONGEST_SCALE))
+        for start in range(0, len(distinct), size := 2_000_000 // width):
+            part = slice(start, start + size)
+            scales.append(
+                naive_errors(self.series.windows(distinct[part], last[part], width, seen[part]), self.scale_season)
+            )
+        return np.concatenate(scales)[groups]
+
+    def _starts(self, rows: pd.DataFrame) -> tuple[Instants, Integers]:
+        """For each distinct point, the start of each target period and the end of the last; and each row's point."""
+        point, instants = pd.factorize(self.calendar.instants(rows["as_of"]))
+        ahead = np.arange(self.distances[0] - 1, self.distances[-1] + 1)
+        return self.grid.start(self.grid.containing(instants)[:, None] + ahead), point

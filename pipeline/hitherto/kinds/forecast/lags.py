@@ -1,0 +1,99 @@
+"""A global model's inputs from the series' own history, lined up with each target date."""
+
+import numpy as np
+
+from hitherto.kinds.forecast.kernels import Integers, Values
+from hitherto.kinds.forecast.treatments import Treated, seasons_back
+
+SHORT_SEASONS = 6
+LONG_SEASONS = 3
+FEWEST_PERIODS = 24
+
+
+def window_width(seasons: tuple[int, ...]) -> int:
+    """The periods of history that the inputs need."""
+    short, long = (seasons[0], seasons[-1]) if seasons else (1, 1)
+    return max(SHORT_SEASONS * short, LONG_SEASONS * long + short, FEWEST_PERIODS)
+
+
+def lag_inputs(windows: Values, steps: Integers, treated: Treated, seasons: tuple[int, ...]) -> dict[str, Values]:
+    """Each input by its description, with a line a row and one column, or one for each of `steps`.
+
+    All are in units of the series' scale, so that one model serves large and small series. Most are rival forecasts,
+    less the anchor, or say how well such forecasts did lately.
+    """
+    season = seasons[0] if seasons else 1
+    unit = "season" if seasons else "period"
+    history = treated.log(windows) / treated.scale
+    anchor = treated.anchor / treated.scale
+    rows = np.arange(len(history))[:, None]
+    count = history.shape[1] // season
+    cycles = history[:, -count * season :].reshape(len(history), count, season)[:, ::-1]
+    levels = cycles.mean(axis=2)
+    place = seasons_back(steps, season)
+    earlier = cycles[rows, :, place]
+    changes = history[:, season:] - history[:, :-season]
+
+    inputs = {f"the value {back + 1} {unit}s before": earlier[:, :, back] - anchor for back in (1, 2, 3)}
+    inputs["the latest value"] = history[:, -1:] - anchor
+    inputs[f"the mean of the same period in {count} {unit}s"] = earlier.mean(axis=2) - anchor
+    inputs[f"the median of the same period in 5 {unit}s"] = np.median(earlier[:, :, :5], axis=2) - anchor
+    for span in sorted({1, 2, 3, max(season // 2, 1), season}):
+        inputs[f"the growth of the last {span} periods"] = _recent(changes, span)
+    inputs[f"the growth a {unit} before"] = _recent(changes[:, :-season], season)
+    inputs["the long-run growth"] = _recent(changes, changes.shape[1])
+    inputs["the size of recent changes"] = _recent(np.abs(changes), max(season, 3))
+    inputs["the roughness of the series"] = _recent(np.abs(np.diff(changes[:, -max(3 * season, 12) :])), 3 * season + 9)
+    inputs["the unsteadiness of growth"] = np.abs(changes[:, season:] - changes[:, :-season]).mean(axis=1)[:, None]
+    size = np.abs(windows).mean(axis=1, keepdims=True)
+    inputs["the volatility of the series"] = treated.scale / np.where(treated.logged | (size == 0), 1.0, size)
+    if not seasons:
+        return inputs
+
+    shapes = earlier - levels[:, None, :]
+    level = levels[:, :1] - anchor
+    inputs["the mean of the latest season"] = level
+    inputs["the value a season before"] = earlier[:, :, 0] - anchor
+    for back in (1, 2):
+        inputs[f"the seasonal pattern {back + 1} seasons before"] = shapes[:, :, back] + level
+    for span in sorted({3, min(7, count), count}):
+        inputs[f"the mean seasonal pattern of {span} seasons"] = shapes[:, :, :span].mean(axis=2) + level
+    inputs["the median seasonal pattern"] = np.median(shapes[:, :, :5], axis=2) + level
+    inputs["the growth of the period before the target's"] = changes[rows, np.maximum(place - 1, -season)]
+    inputs["the growth of the period after the target's"] = changes[rows, np.minimum(place + 1, -1)]
+    inputs["the median growth of the latest season"] = np.median(changes[:, -season:], axis=1, keepdims=True)
+    inputs["the strength of the season"] = cycles[:, 0].std(axis=1, keepdims=True)
+    adjusted = cycles[:, 0] - (cycles[:, 1:4] - levels[:, 1:4, None]).mean(axis=1)
+    for span in sorted({1, min(3, season), season // 2}):
+        inputs[f"the seasonally adjusted level of the last {span} periods"] = _recent(adjusted, span) - levels[:, :1]
+    for long in seasons[1:]:
+        inputs |= _long_season(history, steps, anchor, season, long)
+    return inputs
+
+
+def _long_season(history: Values, steps: Integers, anchor: Values, short: int, long: int) -> dict[str, Values]:
+    rows = np.arange(len(history))[:, None]
+    backs = long * np.arange(LONG_SEASONS)[:, None, None]
+    place = seasons_back(steps, long)
+    earlier = history[rows, place - backs] - anchor
+    latest = history[rows, seasons_back(steps, short)] - anchor
+    # Where the short season's latest value stood, as many long seasons before.
+    then = history[rows, seasons_back(steps, short) - long - backs] - anchor
+    changes = history[:, long:] - history[:, :-long]
+    name = f"{long}-period season"
+    inputs = {
+        f"the value a {name} before": earlier[0],
+        f"the value two {name}s before": earlier[1],
+        f"the median of the same period in three {name}s": np.median(earlier, axis=0),
+        f"the usual move to this point of the {name}": latest + (earlier - then).mean(axis=0),
+        f"the change over a {name}": then[0] - latest,
+        f"the size of changes over a {name}": np.abs(changes).mean(axis=1, keepdims=True),
+        f"the unsteadiness of the {name}": np.abs(changes[:, short:] - changes[:, :-short]).mean(axis=1, keepdims=True),
+    }
+    for span in sorted({1, max(short // 4, 1), short}):
+        inputs[f"the value a {name} before, grown as the last {span} periods"] = earlier[0] + _recent(changes, span)
+    return inputs
+
+
+def _recent(values: Values, span: int) -> Values:
+    return values[:, -span:].mean(axis=1, keepdims=True)

@@ -1,0 +1,138 @@
+"""Each series' value in each period, as it stood at any instant."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hitherto.errors import InputError
+from hitherto.features.population import entity_columns
+from hitherto.features.probe import Probe
+from hitherto.history import History
+from hitherto.kinds.forecast.grid import Grid, Periods
+from hitherto.kinds.forecast.kernels import Integers, Values, read_windows
+from hitherto.spec.forecast import ForecastQuestion, period_of
+from hitherto.time.calendar import NEVER, Instants
+
+A_MONDAY_THAT_STARTS_A_YEAR = "2001-01-01"
+# This many rows, evenly spaced and never adjacent, are another frequency and not a run of gaps.
+ROWS_TO_SHOW_A_FREQUENCY = 12
+
+
+def names_of(rows: pd.DataFrame, entity: list[str]) -> pd.MultiIndex:
+    return pd.MultiIndex.from_frame(rows[entity].astype("str"))
+
+
+def spelled(name: tuple[str, ...]) -> str:
+    return '"' + ", ".join(name) + '"'
+
+
+def grid_of(history: History) -> Grid:
+    """Weeks and quarters start where the table's own do. Those made from shorter rows follow the calendar."""
+    table, step = history.tables[history.spec.predict.table], period_of(history.spec)
+    if len(table) and table.spec.period and table.spec.period.days == step.days:
+        return Grid(history.calendar, step, int(table.written[table.known == table.known.min()].min()))
+    return Grid(history.calendar, step, history.calendar.instant(A_MONDAY_THAT_STARTS_A_YEAR))
+
+
+@dataclass(frozen=True)
+class Series:
+    """One version of a series' period for each instant at which it changed, so that a window is one short scan.
+
+    The as-of engine gives each version's value, so revisions, delays and `where` mean what they mean everywhere.
+    """
+
+    entity: list[str]
+    names: pd.MultiIndex
+    bounds: Integers
+    periods: Periods
+    known: Instants
+    """The first instant that sees each version."""
+    values: Values
+    stands: NDArray[np.bool_]
+    gap: float
+
+    @classmethod
+    def of(cls, history: History, question: ForecastQuestion, grid: Grid) -> "Series":
+        entity, table = history.spec.entity, history.tables[question.table]
+        ids = pd.DataFrame(dict(zip(entity, entity_columns(history, question.table), strict=True)))
+        codes = ids.groupby(entity, observed=True).ngroup().fillna(-1).to_numpy(np.int64)
+        found, examples = np.unique(codes, return_index=True)
+        distinct = ids.iloc[examples[found >= 0]]
+        names = names_of(distinct, entity)
+        if table.spec.period and table.spec.period.days == grid.step.days:
+            _check_on_grid(history, grid, names, codes)
+
+        series, periods, known = _changes(history, grid, codes)
+        probe = Probe(history, distinct.iloc[series].assign(as_of=history.calendar.stamps(known)))
+        edges = grid.start(periods), grid.start(periods + 1)
+        window = probe.between(question.of, question.where, *edges)
+        values = window.apply(question.agg or "last").to_numpy(float)
+        # Where rows are periods, one that `where` leaves out is unknown, though a period with no row may be zero.
+        counts = probe.between(question.table, question.where if question.agg else None, *edges).count()
+        if not question.agg and (counts > 1).any():
+            at = int(np.argmax(counts > 1))
+            raise InputError(
+                f"tables.{question.table}: series {spelled(names[series[at]])} has {counts[at]:.0f} rows in the "
+                f"period from {history.calendar.stamp(edges[0][at]):%Y-%m-%d %H:%M}. Add predict.agg: sum to combine them, "
+                "or give the table a key, with `recorded` or `duplicates`, to keep one."
+            )
+        if not question.zero_gaps and not question.agg:
+            _check_frequency(question, grid, names, series[counts > 0], periods[counts > 0])
+        bounds = np.searchsorted(series, np.arange(len(names) + 1))
+        return cls(entity, names, bounds, periods, known, values, counts > 0, 0.0 if question.zero_gaps else np.nan)
+
+    def windows(
+        self, rows: pd.DataFrame, last: Periods, width: int, seen: Instants, from_first_row: bool = True
+    ) -> Values:
+        """For each row's series, the `width` periods up to and including `last`, as they stood at `seen`."""
+        series = self.names.get_indexer(names_of(rows, self.entity))
+        versions = self.bounds, self.periods, self.known, self.values, self.stands
+        # Fresh, writable arrays all have one type, so the kernel is compiled once.
+        arrays = (np.require(array, requirements=["C", "W"]) for array in (*versions, series, last, seen))
+        return read_windows(*arrays, width, self.gap, from_first_row)
+
+
+def _changes(history: History, grid: Grid, codes: Integers) -> tuple[Integers, Periods, Instants]:
+    """Each series, period and instant at which the period closed or one of its rows changed, in that order."""
+    table = history.tables[history.spec.predict.table]
+    periods = grid.containing(table.at)
+    closed = history.calendar.shift(grid.start(periods + 1), table.spec.delay)
+    parts = []
+    for times in (table.known, *table.revealed.values(), *([] if table.until is None else [table.until])):
+        seen = np.maximum(times + 1, closed)
+        real = (codes >= 0) & (seen < NEVER) & history.calendar.stamps(seen).notna()
+        parts.append(pd.DataFrame({"series": codes[real], "period": periods[real], "seen": seen[real]}))
+    changes = pd.concat(parts).drop_duplicates().sort_values(["series", "period", "seen"])
+    return changes["series"].to_numpy(), changes["period"].to_numpy(), changes["seen"].to_numpy()
+
+
+def _check_on_grid(history: History, grid: Grid, names: pd.MultiIndex, codes: Integers) -> None:
+    table = history.tables[history.spec.predict.table]
+    starts = grid.start(grid.containing(table.written))
+    if (between := (starts != table.written) & (codes >= 0)).any():
+        at = int(np.argmax(between))
+        time, start = (f"{history.calendar.stamp(times[at]):%Y-%m-%d %H:%M}" for times in (table.written, starts))
+        raise InputError(
+            f"tables.{table.name}: series {spelled(names[codes[at]])} has a row at {time}, inside the period of "
+            f"{grid.step} that starts at {start}. Date each row by the start of its period, or, for rows of mixed "
+            "frequency, move `period` to `predict` and add an agg."
+        )
+
+
+def _check_frequency(
+    question: ForecastQuestion, grid: Grid, names: pd.MultiIndex, series: Integers, periods: Periods
+) -> None:
+    steps = np.diff(periods)
+    within = (np.diff(series) == 0) & (steps > 0)
+    spacing = pd.Series(steps[within]).groupby(series[1:][within]).agg(["min", "max", "count"])
+    # Months, counted in days, are as even as 28 is to 31.
+    even = (spacing["min"] > 1) & (spacing["max"] <= 1.15 * spacing["min"])
+    slower = spacing[even & (spacing["count"] >= ROWS_TO_SHOW_A_FREQUENCY - 1)]
+    if len(slower):
+        raise InputError(
+            f"tables.{question.table}: series {spelled(names[slower.index[0]])} has a row only every "
+            f"{grid.step * int(slower['min'].iloc[0])}, and the forecast's period is {grid.step}. Leave it out with "
+            "the table's `where` and forecast it in a project of its own, or write predict.gaps: zero."
+        )

@@ -1,0 +1,224 @@
+"""Fits a cutoff's forecast models: first on the earlier training rows, to weigh them on the later, then on all."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from hitherto.errors import CannotTrain, InputError
+from hitherto.kinds.forecast.ahead import calendar_parts
+from hitherto.kinds.forecast.batch import Batch, Setup
+from hitherto.kinds.forecast.fitted import FittedForecast, Model, forecasts_of
+from hitherto.kinds.forecast.grid import calendar_seasons
+from hitherto.kinds.forecast.intervals import Margins, quantile_columns
+from hitherto.kinds.forecast.kernels import Integers, Values
+from hitherto.kinds.forecast.local import Local, Naive, fitted_width
+from hitherto.kinds.forecast.metrics import error, naive_errors
+from hitherto.kinds.forecast.pooled import Pooled, examples_of, recipe_of, treated_metric
+from hitherto.kinds.forecast.series import names_of, spelled
+from hitherto.kinds.forecast.treatments import choose_treatment
+from hitherto.models.blend import Loss, blend_weights, mix
+from hitherto.models.learner import Matrices
+from hitherto.models.registry import SEED
+from hitherto.models.repeatable import repeatable
+from hitherto.models.splits import Split, inner_splits
+from hitherto.models.training_rows import FEWEST_ROWS, training_weights
+from hitherto.models.tuning import Folds
+from hitherto.spec.forecast import BASELINES, LOCAL_MODELS, forecast_models
+from hitherto.time.calendar import DAY, Instants
+
+if TYPE_CHECKING:
+    from hitherto.kinds.forecast.kind import Forecast
+
+# One point's distances share their history and much of their error, so more points teach more than more distances.
+DISTANCES_A_POINT = 6
+MOST_TARGETS = 150_000
+MOST_SERIES_TESTED = 300
+MOST_SERIES_ASSESSED = 1000
+NEARLY_BEST = 1.1
+
+
+@dataclass(frozen=True)
+class Labelled:
+    batch: Batch
+    labels: Values
+    known_at: Instants
+
+    def take(self, targets: Integers) -> "Labelled":
+        return Labelled(self.batch.take(targets), self.labels[targets], self.known_at[targets])
+
+
+def fit_forecast(kind: "Forecast", features: pd.DataFrame, cutoff: pd.Timestamp) -> FittedForecast:
+    with repeatable():
+        rows, distances = _sample(kind, features, cutoff)
+        everyone = rows[kind.spec.entity].drop_duplicates().assign(as_of=cutoff)
+        setup, choices, notes = _set_up(kind, everyone, rows)
+        training = _labelled(kind, setup, rows, distances, cutoff)
+        as_of = kind.calendar.instants(rows["as_of"])[training.batch.row]
+        if not (splits := inner_split(as_of, training.known_at)):
+            raise CannotTrain(
+                f"only {len(as_of):,} labels had closed, too few to train on the earlier and test on the later"
+            )
+
+        parameters = _tune(kind, setup, training, splits)
+        earlier, later = splits[0]
+        start = kind.calendar.stamp(as_of[later].min())
+        assessed, series = _of_some_series(kind, training.take(later))
+        # These models only rank the kinds of model and size their errors, which half the rows do well enough.
+        inner = training.take(earlier[:: 1 + (len(earlier) > MOST_TARGETS // 2)])
+        trial = _fit_models(kind, setup, inner, series.assign(as_of=start), parameters)
+        held_out = forecasts_of(kind, setup, trial, assessed.batch)
+        metric, loss = _loss(kind, assessed, series.assign(as_of=cutoff))
+        weights = _weights(held_out, loss)
+        held_out["best"] = mix(held_out, weights)
+        models = _fit_models(kind, setup, training, kind.rows_at([cutoff]), parameters)
+
+    treated, columns = assessed.batch.treated, quantile_columns(kind.question.quantiles)
+    errors = {name: treated.apply(assessed.labels) - treated.apply(values) for name, values in held_out.items()}
+    margins = {name: Margins.of(errors[name], assessed.batch.distance, kind.distances[-1], columns) for name in errors}
+    trained_on = rows[kind.id_columns].iloc[training.batch.row].reset_index(drop=True)
+    trained_on = trained_on.assign(
+        distance=training.batch.distance, label_known_at=kind.calendar.stamps(training.known_at)
+    )
+    details = {
+        "metric": metric,
+        "treatments": choices,
+        "seasons": list(setup.treatment.seasons),
+        "notes": notes,
+        "training": {
+            "rows": len(trained_on),
+            "first_as_of": trained_on["as_of"].min().isoformat(),
+            "last_as_of": trained_on["as_of"].max().isoformat(),
+            "last_label_known_at": trained_on["label_known_at"].max().isoformat(),
+        },
+        "inner_splits": [
+            {
+                "train_rows": len(inner.labels),
+                "assess_rows": len(assessed.labels),
+                "assess_start": start.isoformat(),
+                "assess_end": trained_on["as_of"].max().isoformat(),
+            }
+        ],
+        "inner_scores": {name: loss(values) for name, values in held_out.items()},
+        "blend": weights,
+        "parameters": parameters,
+    }
+    return FittedForecast(setup, models, weights, margins, trained_on, details)
+
+
+def inner_split(as_of: Instants, known_at: Instants) -> list[Split]:
+    """The one split that weighs the models and sizes their errors, or none where either side is too small."""
+    return [split for split in inner_splits(as_of, known_at) if min(map(len, split)) >= FEWEST_ROWS]
+
+
+def _sample(kind: "Forecast", features: pd.DataFrame, cutoff: pd.Timestamp) -> tuple[pd.DataFrame, Integers]:
+    """Feature rows, and a line of distances for each, within the budget. A row that counts more is drawn more often."""
+    weights = training_weights(kind, features["as_of"], cutoff)
+    if not len(drawn := np.flatnonzero(weights)):
+        raise CannotTrain("there are no earlier rows to train on")
+    random, distances = np.random.default_rng(SEED), kind.distances
+    budget = kind.spec.training.max_rows or MOST_TARGETS
+    each = min(max(budget // len(drawn), DISTANCES_A_POINT), len(distances))
+    count = min(budget // each, len(drawn))
+    uneven = bool(np.ptp(weights[drawn]))
+    drawn = np.sort(random.choice(drawn, count, replace=uneven, p=weights[drawn] / weights.sum() if uneven else None))
+    spread = random.integers(len(distances), size=(count, 1)) + np.arange(each) * len(distances) // each
+    return features.iloc[drawn], distances[spread % len(distances)]
+
+
+def _set_up(kind: "Forecast", series: pd.DataFrame, rows: pd.DataFrame) -> tuple[Setup, list[dict], list[str]]:
+    """The setup, each treatment with its reason, and notes on series that are too short for their season."""
+    question = kind.question
+    candidates = [season for season in calendar_seasons(kind.grid.step) if season <= (kind.reach or season)]
+    histories = kind.windows(series, fitted_width(max(question.seasons or candidates, default=1)))
+    counts, names = np.isfinite(histories).sum(axis=1), names_of(series, kind.spec.entity)
+    if not counts.any():
+        raise CannotTrain("no series has a recent value")
+    negative = (histories < 0).any(axis=1)
+    if question.treatments.log and negative.any():
+        at = int(np.argmax(negative))
+        raise InputError(
+            f"predict.treatments.log: series {spelled(names[at])} has the value {np.nanmin(histories[at]):g}, "
+            "which has no log. Remove the setting, and the log is taken only of series that allow it."
+        )
+    histories = histories[counts > 0]
+    tested = histories[:: -(-len(histories) // MOST_SERIES_TESTED)]
+    treatment, choices = choose_treatment(tested, candidates, question.seasons, question.treatments)
+    days_seen = np.ptp(kind.calendar.instants(rows["as_of"])) / DAY
+    typical = float(np.median(np.nanmedian(histories, axis=1)))
+    setup = Setup(treatment, calendar_parts(kind.grid.step, days_seen), -np.inf if negative.any() else 0.0, typical)
+
+    short = [spelled(name) for name in names[counts < 2 * treatment.season]]
+    listed = ", ".join(short[:5]) + (f" and {len(short) - 5:,} more" if len(short) > 5 else "")
+    note = (
+        f"Series {listed} had under two seasons of {treatment.season} periods. Global models fill in what is missing, "
+        "and ETS, Theta and ARIMA give the seasonal naive forecast."
+    )
+    return setup, choices, [note] if short and treatment.seasons else []
+
+
+def _labelled(
+    kind: "Forecast", setup: Setup, rows: pd.DataFrame, distances: Integers, cutoff: pd.Timestamp
+) -> Labelled:
+    """The targets whose labels had closed, with those labels as they stood at the cutoff."""
+    labels, known_at = (
+        np.take_along_axis(values, distances - kind.distances[0], axis=1).ravel()
+        for values in kind.labels_by_distance(rows, cutoff)
+    )
+    return Labelled(Batch.of(kind, setup, rows, distances), labels, known_at).take(np.flatnonzero(np.isfinite(labels)))
+
+
+def _of_some_series(kind: "Forecast", labelled: Labelled) -> tuple[Labelled, pd.DataFrame]:
+    """The targets of few enough series that fitting their local models twice costs little, and those series."""
+    ids = labelled.batch.rows[kind.spec.entity].iloc[labelled.batch.row]
+    codes, distinct = ids.groupby(kind.spec.entity, sort=False).ngroup().to_numpy(), ids.drop_duplicates()
+    stride = -(-len(distinct) // MOST_SERIES_ASSESSED)
+    return labelled.take(np.flatnonzero(codes % stride == 0)), distinct.iloc[::stride]
+
+
+def _tune(kind: "Forecast", setup: Setup, training: Labelled, splits: list[Split]) -> dict[str, dict[str, Any]]:
+    lines = [line for line in forecast_models(kind.spec) if line.tune]
+    if not lines:
+        return {}
+    examples = examples_of(kind, setup, training.batch, training.labels, training.known_at)
+    folds = Folds(kind, examples, treated_metric(kind), splits)
+    return {line.title: folds.search(recipe_of(kind, line, len(examples))).parameters for line in lines if folds}
+
+
+def _fit_models(
+    kind: "Forecast", setup: Setup, training: Labelled, series: pd.DataFrame, parameters: dict[str, dict[str, Any]]
+) -> dict[str, Model]:
+    batch, models = training.batch, dict[str, Model]()
+    matrices = Matrices(kind, examples_of(kind, setup, batch, training.labels, training.known_at))
+    for line in forecast_models(kind.spec):
+        if line.model in BASELINES:
+            models[line.title] = Naive(seasonal=line.model != "naive")
+        elif line.model in LOCAL_MODELS:
+            models[line.title] = Local.fit(kind, setup, line, series)
+        else:
+            recipe, tuned = recipe_of(kind, line, len(batch)), parameters.get(line.title, {})
+            models[line.title] = Pooled.fit(kind, setup, recipe, tuned, matrices, batch.distance)
+    return models
+
+
+def _loss(kind: "Forecast", assessed: Labelled, series: pd.DataFrame) -> tuple[str, Loss]:
+    """The spec's metric on the assessed targets, or MAE where that is undefined."""
+    entity, batch, labels = kind.spec.entity, assessed.batch, assessed.labels
+    scales = naive_errors(kind.windows(series, fitted_width(kind.scale_season)), kind.scale_season)
+    scales = scales[names_of(series, entity).get_indexer(names_of(batch.rows, entity))[batch.row]]
+    metric = kind.question.metric or "mase"
+    metric = "mae" if np.isnan(error(metric, labels, labels, scales)) else metric
+    return metric, lambda forecasts: error(metric, labels, forecasts, scales)
+
+
+def _weights(held_out: dict[str, Values], loss: Loss) -> dict[str, float]:
+    """Half by past error, and half alike among the models that were nearly the best.
+
+    All series share one stretch of time, so which of several close models wins on it is partly luck.
+    """
+    fitted = blend_weights(held_out, loss)
+    losses = {name: loss(values) for name, values in held_out.items()}
+    close = [name for name in losses if losses[name] <= NEARLY_BEST * min(losses.values())]
+    weights = {name: (fitted.get(name, 0) + (name in close) / len(close)) / 2 for name in held_out}
+    return {name: weight for name, weight in weights.items() if weight}
