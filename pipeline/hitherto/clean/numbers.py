@@ -14,7 +14,8 @@ _PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)"
 _EXPONENT = r"[eE][+-]?\d+"
 _DRESSED = (
     r"^(?P<sign>[(+-]?) ?(?P<before>[^\d\s.,()+-]*) ?(?P<inner>[(+-]?)"
-    rf"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?(?:{_EXPONENT})?) ?(?P<close>[)-]?) ?(?P<after>[^\d()-][^()]*?)?(?P<end>[)-]?)$"
+    rf"(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?(?:{_EXPONENT})?) ?"
+    r"(?P<close>[)-]?) ?(?P<after>[^\d()-][^()]*?)?(?P<end>[)-]?)$"
 )
 _SIGNS = {"": 1.0, "+": 1.0, "-": -1.0, "()": -1.0}
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿₴₦₱]|USD|EUR|GBP|CHF|JPY|CAD|AUD|kr\.?|zł|Kč"

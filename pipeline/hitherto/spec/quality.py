@@ -4,8 +4,10 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
-from hitherto.spec.base import Section
+from hitherto.errors import suggest
+from hitherto.spec.base import Misfit, Section, as_list
 from hitherto.spec.duration import Length
+from hitherto.spec.tables import TableSpec
 
 
 class Expectation(Section):
@@ -21,6 +23,12 @@ class Expectation(Section):
     def arguments(self) -> dict[str, Any]:
         return dict(self.model_extra or {})
 
+    @property
+    def columns(self) -> list[str]:
+        """The columns whose values it is about."""
+        keys = ("column", "column_A", "column_B", "column_list")
+        return [str(name) for key in keys for name in as_list(self.arguments.get(key, []))]
+
 
 class Quality(Section):
     """Top-level settings. `Spec` inherits them."""
@@ -29,3 +37,15 @@ class Quality(Section):
     """What must hold of the rows that arrive before each cutoff. A failure blocks the cutoff."""
     longest_silence: Length | None = None
     """How long the outcomes may pause before `complete_until`. Default: judged from their earlier pauses."""
+
+
+def check_expect(expect: list[Expectation], tables: dict[str, TableSpec]) -> None:
+    for index, line in enumerate(expect):
+        if line.table not in tables:
+            raise Misfit(("expect", index, "table"), f'there is no table "{line.table}". {suggest(line.table, tables)}')
+        columns = tables[line.table].source_columns
+        for name in line.columns:
+            if name not in columns:
+                raise Misfit(
+                    ("expect", index), f'table "{line.table}" has no column "{name}". {suggest(name, columns)}'
+                )

@@ -1,0 +1,22 @@
+"""Great Expectations on each cutoff's data. The names of the checks can be had without importing pandas."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hitherto.checks.expectations.labels import label_verdicts
+    from hitherto.checks.expectations.tables import table_verdicts
+
+__all__ = ["LABEL_CHECKS", "TABLE_CHECKS", "label_verdicts", "table_verdicts"]
+
+# Whether each check blocks.
+TABLE_CHECKS = {"volume": False, "missing_share": False, "expectations": True}
+LABEL_CHECKS = {"label_rate": False, "label_feed": True}
+
+_HOMES = {"label_verdicts": "labels", "table_verdicts": "tables"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

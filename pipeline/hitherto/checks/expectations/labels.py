@@ -1,0 +1,111 @@
+"""Checks on each cutoff's labels."""
+
+from collections.abc import Mapping
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hitherto.checks.expectations.usual import EARLIER_PERIODS, FEWEST_PERIODS, Figure, warnings_on
+from hitherto.checks.verdict import Verdict
+from hitherto.history import History
+from hitherto.kinds.base import Kind
+from hitherto.spec.links import clock_of
+from hitherto.time.calendar import DAY
+
+# A feed is silent after a pause several times its longest of recent years, if it has had enough days to judge by.
+SILENCE_FACTOR = 3
+SHORTEST_SILENCE_DAYS = 7
+FEWEST_DAYS = 20
+RECENT_DAYS = 3 * 365
+
+
+class _Rate(NamedTuple):
+    mean: float
+    deviation: float
+    rows: int
+
+
+class _Silence(NamedTuple):
+    last: pd.Timestamp
+    days: int
+    usual_days: int
+
+
+def label_verdicts(kind: Kind, labels: Mapping[pd.Timestamp, pd.DataFrame]) -> dict[pd.Timestamp, list[Verdict]]:
+    """`label_rate`, against the earlier cutoffs in `labels`, and `label_feed`, for each cutoff."""
+    closed = {cutoff: frame[frame["label"].notna()] for cutoff, frame in sorted(labels.items())}
+    verdicts = warnings_on(_figures(closed), closed, ["label_rate"])
+    silence = _silence(kind.history)
+    return {
+        cutoff: [*verdicts[cutoff], _feed_verdict(kind.history, frame, silence)] for cutoff, frame in closed.items()
+    }
+
+
+def _rates(labels: pd.DataFrame) -> dict[str, _Rate]:
+    values = labels["label"]
+    if labels.empty:
+        return {}
+    if "observed" in labels:
+        # By time watched, or the latest cutoffs would always seem to have too few events.
+        rate = 1000 * labels["observed"].sum() / max(values.sum(), 1)
+        return {"The number of events per 1,000 days watched": _Rate(rate, rate, int(labels["observed"].sum()) + 1)}
+    if values.dtype.kind == "f":
+        return {"The mean label": _Rate(values.mean(), values.std(ddof=0), len(values))}
+    shares = values.value_counts(normalize=True)
+    return {f'The share of "{name}"': _Rate(p, sqrt(p * (1 - p)), len(values)) for name, p in shares.items()}
+
+
+def _figures(closed: dict[pd.Timestamp, pd.DataFrame]) -> list[Figure]:
+    rates = [_rates(frame) for frame in closed.values()]
+    figures = []
+    for index, cutoff in enumerate(closed):
+        for what, rate in rates[index].items():
+            earlier = [each[what] for each in rates[max(0, index - EARLIER_PERIODS) : index] if what in each]
+            if len(earlier) >= FEWEST_PERIODS:
+                least, most = min(each.mean for each in earlier), max(each.mean for each in earlier)
+                chance = 3 * max(each.deviation for each in (*earlier, rate)) / sqrt(rate.rows)
+                margin = (most - least) / 2 + chance
+                low = max(0, least - margin) if min(least, rate.mean) >= 0 else least - margin
+                figures.append(Figure(cutoff, "label_rate", what, rate.mean, low, most + margin))
+    return figures
+
+
+def _silence(history: History) -> _Silence | None:
+    """The pause in the outcomes before `complete_until`, where it is too long to be chance."""
+    spec, calendar = history.spec, history.calendar
+    table = history.tables[spec.predict.table]
+    if spec.predict.kind == "event" or table.spec.static or table.spec.ahead:
+        return None  # An event's label that does not arrive is missing, never zero.
+    end = calendar.instant(history.complete_until)
+    known = table.revealed.get(clock_of(spec, table.name, spec.predict.column) or "", table.known)
+    known = known[known < end]
+    if not len(known):
+        return None
+    last = int(known.max())
+    days = np.sort(pd.unique((last - known) // DAY))
+    silent, usual = (end - last) // DAY, int(np.diff(days[: np.searchsorted(days, RECENT_DAYS) + 1]).max(initial=1))
+    if spec.longest_silence:
+        too_long = silent > spec.longest_silence.days
+    else:
+        too_long = len(days) >= FEWEST_DAYS and silent > max(SILENCE_FACTOR * usual, SHORTEST_SILENCE_DAYS)
+    return _Silence(calendar.stamp(last), silent, min(usual, silent - 1)) if too_long else None
+
+
+def _feed_verdict(history: History, closed: pd.DataFrame, silence: _Silence | None) -> Verdict:
+    outcome = history.spec.predict.of
+    if silence is None:
+        return Verdict("label_feed", True, f'"{outcome}" shows no unusual silence before `complete_until`.')
+    affected = int((closed["label_known_at"] > silence.last + pd.Timedelta(days=silence.usual_days)).sum())
+    evidence = {"last": silence.last.isoformat(), "silent_days": silence.days, "labels": affected}
+    if not affected:
+        message = f'"{outcome}" is silent since {silence.last:%Y-%m-%d}, but no label here closed in that time.'
+    else:
+        message = (
+            f'"{outcome}" has had nothing since {silence.last:%Y-%m-%d}, {silence.days:,} days before `complete_until` '
+            f"({history.complete_until:%Y-%m-%d}); earlier pauses lasted up to {silence.usual_days:,}. {affected:,} "
+            "labels would count that as nothing happening. Restore the feed, or set `complete_until` to when it "
+            f"stopped. If the pause is real, set `longest_silence: {silence.days + 1}d` or more."
+        )
+    return Verdict("label_feed", not affected, message, evidence=evidence)

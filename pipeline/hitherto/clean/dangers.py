@@ -1,0 +1,74 @@
+"""Which bad rows cannot be set aside, because a label or the population would be wrong without them.
+
+`bad` has a line for each bad value, with its `row`, `column` and `why`. Each mask here is over those lines.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from hitherto.clean.schema import EMPTY
+from hitherto.clean.spellings import Mask
+from hitherto.features.evaluate import matches
+from hitherto.spec import Spec
+from hitherto.spec.expression import Expression
+from hitherto.spec.links import clock_of, entity_link, lookup_source
+from hitherto.time.calendar import ALWAYS, Calendar, Instants
+from hitherto.time.table import Table
+
+LOST_OUTCOME = "turn an outcome into a non-event"
+
+
+def dangers(spec: Spec, table: Table, bad: pd.DataFrame, ends: Instants) -> Iterator[tuple[Mask, str]]:
+    """The bad values whose rows must not go, and what their going could do. `ends` is when each row would."""
+    predict, everything = spec.predict, np.ones(len(bad), dtype=bool)
+    rows, columns = bad["row"].to_numpy(), bad["column"].to_numpy()
+    population = spec.population if spec.population and spec.population.of == table.name else None
+    # An event that is set aside has no label at all, unless an earlier revision of it takes its place.
+    if predict.table == table.name and (predict.kind != "event" or _is_revised(table)):
+        risky = ~ruled_out(spec, table, bad, predict.where)
+        if (date := clock_of(spec, table.name, predict.column)) and not _is_revised(table):
+            risky &= table.frame[date].notna().to_numpy()[rows] | np.isin(rows, rows[columns == date])
+            if population:
+                risky &= ~(_is_only_row(spec, table)[rows] & (ends[rows] == ALWAYS))
+        yield risky, "lower a sum or empty a period" if predict.kind == "forecast" else LOST_OUTCOME
+    if table.name in _read_by_outcomes(spec):
+        yield everything, LOST_OUTCOME
+    if population:
+        risky = everything if population.where or _is_revised(table) else columns == population.until
+        yield risky, "keep someone in the population who has left it"
+
+
+def ruled_out(spec: Spec, table: Table, bad: pd.DataFrame, where: Expression | None) -> Mask:
+    """The bad values of rows whose good values show that `where` leaves them out anyway."""
+    if where is None or _is_revised(table) or not set(where.names) <= set(table.frame):
+        return np.zeros(len(bad), dtype=bool)
+    rows = table.frame.iloc[bad["row"]]
+    dates = {table.spec.hidden_with(name) for name in where.names}
+    anonymous = bad["column"].isin(spec.entity) & (bad["why"] == EMPTY)
+    in_doubt = bad["row"][bad["column"].isin([*where.names, *dates]) & ~anonymous]
+    return ~matches(where, rows.__getitem__, len(rows), Calendar(spec.timezone)) & ~np.isin(bad["row"], in_doubt)
+
+
+def _is_revised(table: Table) -> bool:
+    return bool(table.spec.key and (table.spec.recorded or table.spec.duplicates))
+
+
+def _is_only_row(spec: Spec, table: Table) -> Mask:
+    """Without its only row an entity is not in the population, so it gets no label, and no wrong one."""
+    entity = table.frame[[name for name in spec.entity if name in table.frame]]
+    if entity.empty:
+        return np.zeros(len(table), dtype=bool)
+    return (~entity.duplicated(keep=False) & entity.notna().all(axis=1)).to_numpy()
+
+
+def _read_by_outcomes(spec: Spec) -> set[str]:
+    """The other tables that say whose an outcome is, what it amounts to, or whether it counts."""
+    predict, table = spec.predict, spec.tables[spec.predict.table]
+    if predict.kind == "event":
+        return set()
+    names = [*entity_link(spec, predict.table).values(), *([predict.column] if predict.column else [])]
+    names += [name for where in (predict.where, table.where) if where for name in where.names]
+    sources = (lookup_source(spec, predict.table, name) for name in names if name in table.columns or "." in name)
+    return {source.table for source in sources if source}

@@ -1,0 +1,81 @@
+"""The tables of a draft, as they are worked out step by step."""
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Container
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from hitherto.ingest.raw import RawTable
+from hitherto.spec.tables import DATES
+
+
+@dataclass
+class FoundColumn:
+    source_name: str
+    settings: dict[str, Any]
+    values: pd.Series
+    """As its type reads them."""
+    comment: str = ""
+    left_out: bool = False
+
+    @property
+    def type(self) -> str:
+        return self.settings["type"]
+
+    def leave_out(self, reason: str) -> None:
+        self.left_out, self.comment = True, reason
+
+
+@dataclass
+class FoundTable:
+    raw: RawTable
+    """Every column, under its name in the source."""
+    settings: dict[str, Any]
+    columns: dict[str, FoundColumn] = field(default_factory=dict)
+    comments: dict[str, str] = field(default_factory=dict)
+    end: str | None = None
+    """The date that closes a row, as `left` closes a spell of employment."""
+
+    @property
+    def name(self) -> str:
+        return self.raw.name
+
+    @property
+    def time(self) -> str | None:
+        """The table's own time column."""
+        return self.settings["time"] if self.settings.get("time") in self.columns else None
+
+    @property
+    def dates(self) -> list[str]:
+        return self.of_type(*DATES)
+
+    def of_type(self, *types: str) -> list[str]:
+        return [name for name, column in self.columns.items() if column.type in types and not column.left_out]
+
+    def values(self, name: str) -> pd.Series:
+        return self.columns[name].values
+
+    def is_unique(self, name: str) -> bool:
+        return self.values(name).nunique() == len(self.raw.frame)
+
+    def rename(self, old: str, new: str) -> None:
+        self.columns = {new if name == old else name: column for name, column in self.columns.items()}
+
+
+def identifier(text: str, taken: Container[str] = ()) -> str:
+    """A name that `where` can use: `Hire Date` and `hireDate` become `hire_date`."""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z\d])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text)))
+    name = "_".join(words).lower() or "unnamed"
+    name = f"n{name}" if name[0].isdigit() else name
+    while keyword.iskeyword(name) or name in ("as_of", "missing", "true", "false") or name in taken:
+        name += "_"
+    return name
+
+
+def says(name: str, words: str) -> bool:
+    """Whether the name has one of these words, which are separated by `|`."""
+    return bool(re.search(f"(?:^|_)(?:{words})(?:_|$)", name))

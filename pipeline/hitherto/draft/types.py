@@ -1,0 +1,140 @@
+"""Guessing each column's type, by trying the readers that a run will use."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from hitherto.clean.columns import parse_column
+from hitherto.clean.spellings import Unclear
+from hitherto.draft.found import FoundColumn, FoundTable, identifier, says
+from hitherto.spec.tables import Column
+from hitherto.time.calendar import Calendar
+
+SAMPLE = 2_000
+MOSTLY = 0.9
+ID_NAME = r"(?:^|_)(?:id|key|uuid|guid|no|nr|number|sku|ref)$|^id_|^(?:cust|emp|user|customer|employee|order)(?:id|no)$"
+CODE_WORDS = "code|zip|zipcode|postcode|unit|type|category|class|dept|department|region|store|site|team"
+DATE_WORDS = "date|day|time|timestamp|ts|at|on|when|created|hired|started|left"
+PROTECTED_WORDS = "gender|sex|race|ethnicity|religion|disability|pregnant"
+_COUNTED = {"excel": (20_000, 80_000), "unix": (5e8, 5e9), "unix_ms": (5e11, 5e12)}
+_NUMERIC_DATE = re.compile(r"\d\d?([/.-])(\d\d?|[A-Za-z]{3})\1(\d{4}|\d\d)( \d\d?:\d\d)?(:\d\d)?( ?[AaPp][Mm])?")
+
+DayFirst = Callable[[str], bool]
+"""Given a date that could be either, with its place, says whether the day comes first."""
+
+
+def find_types(table: FoundTable, ids: list[str], calendar: Calendar, day_first: DayFirst) -> None:
+    """Fills in the table's columns. `ids` are names that the user says are ids."""
+    for source_name, raw in table.raw.frame.items():
+        name = identifier(source_name, table.columns)
+        reader = _Reader(table, raw.reset_index(drop=True), calendar)
+        table.columns[name] = column = reader.column(name, name in ids, day_first)
+        if says(name, PROTECTED_WORDS) and column.type in ("category", "flag"):
+            column.settings["sensitive"] = True
+            column.comment = "never reaches a model; the report compares its groups"
+
+
+class _Reader:
+    def __init__(self, table: FoundTable, raw: pd.Series, calendar: Calendar) -> None:
+        self.raw, self.calendar = raw, calendar
+        self.place = table.raw.parts[0].label
+        self.semicolons = any(part.semicolons for part in table.raw.parts)
+        self.sample = raw.iloc[:: max(1, len(raw) // SAMPLE)] if raw.count() > len(raw) / 2 else raw.dropna()
+        self.text = self.read(raw, type="category")
+
+    def read(self, raw: pd.Series, **settings: Any) -> pd.Series:
+        return pd.Series(parse_column(raw, Column(**settings), self.calendar, None, self.semicolons).values)
+
+    def found(self, **settings: Any) -> FoundColumn:
+        return FoundColumn(str(self.raw.name), settings, self.read(self.raw, **settings))
+
+    def fits(self, share: float = MOSTLY, **settings: Any) -> FoundColumn | None:
+        """The column, if enough of its values can be read so. A sample rules most types out quickly."""
+        for raw in (self.sample, self.raw):
+            try:
+                parsed = parse_column(raw, Column(**settings), self.calendar, None, self.semicolons)
+            except Unclear:
+                if raw is self.raw:
+                    raise
+                continue
+            read = pd.Series(parsed.values)
+            if parsed.unreadable is not None and read.count() < share * (read.count() + parsed.unreadable.sum()):
+                return None
+        return FoundColumn(str(self.raw.name), settings, read) if read.count() else None
+
+    def column(self, name: str, is_id: bool, day_first: DayFirst) -> FoundColumn:
+        names = self.text.cat.categories
+        if names.empty:
+            column = self.found(type="category")
+            column.leave_out("has no values")
+            return column
+        if is_id or re.search(ID_NAME, name):
+            return self.found(type="id")
+        if column := self.date(name, day_first) or (len(names) <= 6 and self.fits(share=1, type="flag")):
+            return column
+        is_code = names.str.fullmatch(r"\d+").all() and (says(name, CODE_WORDS) or names.str.match(r"0\d").any())
+        if (not is_code or says(name, "price|cost|count")) and (column := self.number()):
+            return column
+        words = pd.Series(names).str.count(" ").mean() + 1
+        varied = len(names) > max(20, self.text.count() / 2)
+        if words > 5 and len(names) > 20:
+            return self.found(type="text")
+        if varied and words == 1 and not names.str.contains("@").any():
+            return self.found(type="id")
+        column = self.found(type="text" if varied else "category")
+        if varied:
+            column.leave_out("differs in most rows, like a name or an address")
+        return column
+
+    def number(self) -> FoundColumn | None:
+        try:
+            return self.fits(type="number")
+        except Unclear as unclear:
+            column = FoundColumn(str(self.raw.name), {"type": "number"}, self.text)
+            column.leave_out(f'has "{self.raw.iloc[unclear.example]}", {unclear}')
+            return column
+
+    def date(self, name: str, day_first: DayFirst) -> FoundColumn | None:
+        for settings in self.date_settings(name, day_first):
+            if column := self.fits(**settings, type="timestamp"):
+                times = column.values.dropna()
+                if not times.dt.year.between(1800, 2200).mean() >= MOSTLY / 2:
+                    continue
+                # Exports often add 00:00:00 to a date. Read as an instant, the day would be known as it began.
+                own_clock = self.raw.dropna().dt if isinstance(self.raw.dtype, pd.DatetimeTZDtype) else times.dt
+                whole_days = (own_clock.hour == 0).all() and (own_clock.minute == 0).all()
+                return self.found(**settings | {"type": "date"}) if whole_days else column
+        return None
+
+    def date_settings(self, name: str, day_first: DayFirst) -> list[dict[str, Any]]:
+        """The ways in which the column might be a date."""
+        names = self.text.cat.categories
+        if self.raw.dtype.kind == "M":
+            return [{}]
+        if names.str.fullmatch(r"\d{4}-\d\d").all():
+            return [{"format": "%Y-%m"}]
+        if names.str.fullmatch(r"[\d.]+").all() and not names.str.contains(r"\..*\.").any():
+            if name == "year":
+                return [{"format": "%Y"}]
+            middle = pd.to_numeric(names[len(names) // 2], errors="coerce")
+            counted = [{"format": form} for form, (low, high) in _COUNTED.items() if low < middle < high]
+            return [*counted, {}] if says(name, DATE_WORDS) else []
+        written = _NUMERIC_DATE.fullmatch(names[len(names) // 2])
+        if not written:
+            try:
+                return [{}] if self.fits(type="timestamp") else []
+            except Unclear:
+                return []
+        mark, month, year, clock, seconds, half = written.groups("")
+        tail = f"{mark}{'%Y' if len(year) == 4 else '%y'}{clock and (' %I:%M' if half else ' %H:%M')}"
+        tail += f"{seconds and ':%S'}{half and half[:-2] + '%p'}"
+        if month.isalpha():
+            return [{"format": f"%d{mark}%b{tail}"}]
+        day, month = ({"format": f"{first}{mark}{second}{tail}"} for first, second in (("%d", "%m"), ("%m", "%d")))
+        readable = [self.read(self.raw, type="timestamp", **each).count() for each in (day, month)]
+        if readable[0] == readable[1] and mark != ".":
+            return [day if day_first(f'{self.place}: "{self.raw.name}" has dates like "{written[0]}"') else month]
+        # The format is written down, so that a later export with only early days is read the same way.
+        return [day if readable[0] >= readable[1] else month, {}]
