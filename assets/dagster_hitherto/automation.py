@@ -57,9 +57,10 @@ def monthly_schedule(pipeline: Pipeline) -> dg.ScheduleDefinition:
     )
     def new_cutoff(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         predicted = context.instance.get_materialized_partitions(pipeline.key("predictions"))
-        due = pipeline.partitions.get_last_partition_key()
-        if due in predicted:
-            return dg.SkipReason(f"{due} has run.")
+        today = f"{context.scheduled_execution_time:%Y-%m-%d}"
+        due = max((key for key in pipeline.partitions.get_partition_keys() if key <= today), default=None)
+        if due is None or due in predicted:
+            return dg.SkipReason("No cutoff is due.")
         with pipeline.open_runner() as runner:
             requests = _requests(pipeline, runner, context.instance)
             try:
