@@ -3,7 +3,7 @@
 from typing import Any
 
 from hitherto.derived.catalogue import DERIVATIONS
-from hitherto.encoders import ENCODERS
+from hitherto.encoders.catalogue import ENCODERS
 from hitherto.encoders.options import options_of, read_options
 from hitherto.errors import suggest
 from hitherto.spec.base import Misfit
@@ -43,7 +43,7 @@ def _check(spec: Spec, line: Derived, place: Place) -> None:
         raise Misfit(place, f"{line.derive} has no dates. Write dates: [2024-11-29], or table: table.column.")
     if "country" in options:
         _check_holidays(options["country"], options["region"], options["named"], place)
-    if options.get("table") is not None:
+    if "table" in options and (options["table"] or "dates" not in options):
         _check_table(spec, options, place)
 
 

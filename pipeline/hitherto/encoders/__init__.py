@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal
 
+import hitherto.spec  # noqa: F401
 from hitherto.encoders.catalogue import ENCODERS
 from hitherto.spec.features import Encoded
 

@@ -2,7 +2,7 @@
 
 from fnmatch import fnmatchcase
 
-from hitherto.derived import DERIVATIONS
+from hitherto.derived.catalogue import DERIVATIONS
 from hitherto.encoders.catalogue import ENCODERS, entry_for, is_import_path
 from hitherto.encoders.extras import check_installed
 from hitherto.encoders.options import read_options
@@ -58,8 +58,9 @@ def _check_input(spec: Spec, word: str, known: list[str], place: Place) -> None:
         return
     if word in spec.features:
         raise Misfit(place, f'"{word}" is not fitted yet. Encoders run in order, so write it above this one.')
-    # Automatic features, and a forecast's own, get their names from the data.
-    if spec.automatic or spec.predict.kind == "forecast":
+    # Automatic features, a pivot's columns and a forecast's own get their names from the data.
+    pivots = [name for name, line in spec.features.items() if getattr(line, "pivot", None)]
+    if spec.automatic or spec.predict.kind == "forecast" or any(word.startswith(f"{name}_") for name in pivots):
         return
     if not is_pattern(word):
         raise Misfit(place, f'there is no feature "{word}". {suggest(word, known)}')

@@ -54,12 +54,10 @@ class Learned(Step):
         keras = require("keras", "neural")
         layers, starts = keras.layers, keras.initializers
         inputs = [keras.Input((), dtype="int32") for _ in codes]
-        tables = [
-            layers.Embedding(len(levels) + 1, self.size, starts.RandomNormal(stddev=0.01, seed=seed))
-            for seed, levels in enumerate(self.levels_.values())
-        ]
+        # Starting from 0, a vector moves only as far as its value's labels push it.
+        tables = [layers.Embedding(len(levels) + 1, self.size, "zeros") for levels in self.levels_.values()]
         joined = keras.ops.concatenate([table(given) for table, given in zip(tables, inputs, strict=True)], axis=1)
-        hidden = layers.Dense(32, "relu", kernel_initializer=starts.HeNormal(0))(joined)
+        hidden = layers.Dense(32, "tanh", kernel_initializer=starts.HeNormal(0))(joined)
         network = keras.Model(inputs, layers.Dense(labels.shape[1], kernel_initializer=starts.HeNormal(1))(hidden))
         network.compile(keras.optimizers.AdamW(0.01, weight_decay=0.1), "mse")
         network.fit(codes, labels, batch_size=BATCH, shuffle=False, verbose=0)
@@ -123,15 +121,15 @@ def _sentence_model(model: str | Path) -> Callable[[str], NDArray]:
     """Embeds one text at a time: padding it to a batch would let its neighbours change its last digits."""
     runtime, tokenizers = require("onnxruntime", "sentences"), require("tokenizers", "sentences")
     tokenizer = tokenizers.Tokenizer.from_file(_model_file(model, "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(MOST_TOKENS)
+    tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(MOST_TOKENS)
+    encode = tokenizer.compile().encode
     runtime.disable_telemetry_events()
     session = runtime.InferenceSession(_model_file(model, "onnx/model.onnx"), providers=["CPUExecutionProvider"])
     wanted = [given.name for given in session.get_inputs()]
 
     @lru_cache(maxsize=REMEMBERED_TEXTS)
     def embed(text: str) -> NDArray:
-        ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
+        ids = np.array([encode(text).ids], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         mean = session.run(None, {name: feed[name] for name in wanted})[0][0].mean(axis=0)
         return mean / np.linalg.norm(mean)
