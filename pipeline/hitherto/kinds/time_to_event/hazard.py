@@ -1,0 +1,103 @@
+"""Boosted trees for the chance of the event between two knots, given that it has not happened yet."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hitherto.kinds.time_to_event.curves import SurvivalCurves
+from hitherto.kinds.time_to_event.durations import Floats
+from hitherto.kinds.time_to_event.estimators import Estimator, Inputs, Sample, WeibullRegression
+from hitherto.models.attributions import attribute
+from hitherto.models.boosting import BoostedClassifier
+from hitherto.spec.time_to_event import HazardParams, WeibullParams
+
+MOST_EVENTS = 40_000
+FEWEST_QUIET = 40_000
+QUIET_FOR_EACH_EVENT = 2
+UNTUNED_TREES = 80
+
+
+class BoostedHazard(Estimator):
+    """Learns from cells: a row in one stretch between knots, in which its event either happened or did not.
+
+    Beside the features and the stretch, the trees see the hazard that a Weibull regression gives the cell. That hands
+    them a weighted sum of many weak features, which splits on one feature at a time would need far more data to find.
+    """
+
+    params: HazardParams
+    rounds = UNTUNED_TREES
+
+    def tune(self, earlier: Sample, later: Sample) -> dict[str, float]:
+        self.trees = BoostedClassifier(**self.params.model_dump()).fit(*self._training_cells(earlier))
+        columns, happened, weights = self._cells(later)
+        losses = {
+            rounds: weights @ np.logaddexp(0, np.where(happened, -log_odds, log_odds))
+            for rounds, log_odds in self.trees.stages(columns)
+        }
+        self.rounds = min(losses, key=losses.__getitem__)
+        return {"max_iter": self.rounds}
+
+    def fit(self, sample: Sample) -> None:
+        self.rounds = min(self.rounds, self.params.max_iter)
+        self.trees = BoostedClassifier(**self.params.model_dump() | {"max_iter": self.rounds})
+        self.trees.fit(*self._training_cells(sample))
+
+    def predict(self, inputs: Inputs) -> SurvivalCurves:
+        log_odds = [self._log_odds(columns) for columns in self._in_stretches(inputs, range(self.stretches))]
+        return SurvivalCurves.from_steps(self.knots, np.logaddexp(0, np.column_stack(log_odds)))
+
+    def attributions(self, inputs: Inputs) -> Floats:
+        midway = min(int(np.searchsorted(self.knots, self.horizon / 2)), self.stretches - 1)
+        pushes = np.asarray(attribute(self.trees, next(self._in_stretches(inputs, [midway]))))
+        # What the trees took from the Weibull regression goes back to its features, in proportion to their pushes.
+        through_guide = self.guide.attributions(inputs)
+        size = np.abs(through_guide.sum(axis=1, keepdims=True))
+        return pushes[:, :-2] + through_guide * np.abs(pushes[:, -2:-1]) / np.maximum(size, 1)
+
+    def _log_odds(self, columns: Floats) -> Floats:
+        if self.rounds == self.trees.max_iter:
+            return self.trees.decision_function(columns)
+        return next(log_odds for rounds, log_odds in self.trees.stages(columns) if rounds == self.rounds)
+
+    def _in_stretches(self, inputs: Inputs, stretches: Iterable[int]) -> Iterator[Floats]:
+        """The rows' cells in one stretch after another, written over the same matrix."""
+        guide = self._guide_hazards(inputs)
+        columns = np.asfortranarray(np.pad(inputs.matrix, [(0, 0), (0, 2)]))
+        for stretch in stretches:
+            columns[:, -2], columns[:, -1] = guide[:, stretch], stretch
+            yield columns
+
+    def _training_cells(self, sample: Sample) -> tuple[Floats, NDArray[np.bool_], Floats]:
+        durations = sample.durations
+        self.guide = WeibullRegression(WeibullParams(), self.horizon, durations.resolution)
+        self.guide.fit(sample)
+        last_event = durations.midpoints[durations.observed].max()
+        self.stretches = min(int(np.searchsorted(self.knots, last_event, "right")) + 1, len(self.knots))
+        columns, happened, weights = self._cells(sample)
+        if happened.all():
+            # Trees need both outcomes, so half a cell is held back, as in the Kaplan-Meier curve.
+            return np.vstack([columns, columns[:1]]), np.append(happened, False), np.append(weights, 0.5)
+        return columns, happened, weights
+
+    def _cells(self, sample: Sample) -> tuple[Floats, NDArray[np.bool_], Floats]:
+        durations, ends = sample.durations, self.knots[: self.stretches]
+        starts = np.r_[0, ends[:-1]]
+        days = durations.midpoints[:, None]
+        happened = durations.observed[:, None] & (starts <= days) & (days < ends)
+        # A row censored inside a stretch counts for the share of it that was watched.
+        weights = np.where(happened, 1, np.clip((days - starts) / (ends - starts), 0, 1)) * sample.weights[:, None]
+
+        # Most cells are quiet. They are sampled, the more surprising ones first, and weighted up to match.
+        guide = self._guide_hazards(sample.inputs)[:, : self.stretches]
+        quiet, events = (weights > 0) & ~happened, max(int(happened.sum()), 1)
+        surprise = np.sqrt(-np.expm1(-guide) + events / len(days) / self.stretches / 10) * quiet
+        wanted = max(FEWEST_QUIET, QUIET_FOR_EACH_EVENT * min(events, MOST_EVENTS))
+        kept_quiet = quiet if quiet.sum() <= wanted else surprise * wanted / surprise.sum()
+        chance = np.minimum(np.where(happened, MOST_EVENTS / events, kept_quiet), 1)
+        row, stretch = cell = np.nonzero(np.random.default_rng(0).random(chance.shape) < chance)
+        columns = np.column_stack([sample.inputs.matrix[row], guide[cell], stretch])
+        return columns, happened[cell], weights[cell] / chance[cell] / sample.weights.mean()
+
+    def _guide_hazards(self, inputs: Inputs) -> Floats:
+        return np.diff(self.guide.predict(inputs).cumulative_hazard, axis=1, prepend=0)

@@ -1,0 +1,123 @@
+"""The time-to-event kind: its censored labels, and the way to its models and metrics."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from hitherto.features.population import spell_ends
+from hitherto.kinds.base import Fitted, Kind, Target
+from hitherto.kinds.time_to_event.curves import SurvivalCurves
+from hitherto.kinds.time_to_event.durations import Durations, Floats
+from hitherto.kinds.time_to_event.registry import METRIC_NAMES
+from hitherto.spec.duration import NO_TIME, Duration
+from hitherto.spec.features import EVERYONE, Feature, inputs_of
+from hitherto.spec.links import clock_of, column_named
+from hitherto.time.calendar import NEVER, Instants
+from hitherto.time.table import ONE_DAY
+
+
+class TimeToEvent(Kind):
+    @property
+    def target(self) -> Target:
+        return "duration"
+
+    @property
+    def horizon(self) -> Duration:
+        assert self.spec.predict.kind == "time_to_event"
+        return self.spec.predict.horizon
+
+    @property
+    def resolution(self) -> float:
+        """The days that an event's time covers: 1 for a date, more for a period, and 0 for a timestamp."""
+        return self._covered.days
+
+    def horizon_days(self, rows: pd.DataFrame) -> Floats:
+        """Each row's horizon, which differs from month to month."""
+        as_of = self.calendar.instants(rows["as_of"])
+        return self.calendar.days_between(as_of, self.calendar.shift(as_of, self.horizon))
+
+    def labels(self, rows: pd.DataFrame, known_at: pd.Timestamp | None = None) -> pd.DataFrame:
+        """The days until the event if `observed`, or else the days for which the row was watched without one.
+
+        Watching ends when the entity leaves the population, or where the data known at `known_at` ends. The label of
+        a row that had not been watched at all is missing.
+        """
+        calendar, seen = self.calendar, self.closed_by(known_at)
+        as_of, watched_until = calendar.instants(rows["as_of"]), self._watched_until(seen)
+        event = self.outcomes(rows, as_of, np.maximum(as_of, watched_until), seen).first_time()
+        left = spell_ends(self.history, rows, seen)
+        observed = (event < NEVER) & (self._as_exits_are_written(event) <= left)
+        end = np.where(observed, event, np.minimum(left, watched_until))
+        closed = np.where(observed | (left < watched_until), np.minimum(self._settled(end), seen), seen)
+        watched = as_of < watched_until
+        return rows[self.id_columns].assign(
+            label=np.where(watched, np.maximum(calendar.days_between(as_of, end), 0), np.nan),
+            label_known_at=calendar.stamps(np.where(watched, np.maximum(closed, as_of), NEVER)),
+            observed=np.where(watched, observed, np.nan),
+        )
+
+    def automatic_features(self) -> dict[str, Feature]:
+        """Without those of `everyone`. They tell the date, and so how soon a training row will be censored."""
+        kept: dict[str, Feature] = {}
+        for name, feature in super().automatic_features().items():
+            if getattr(feature, "by", None) != EVERYONE and {"as_of", *kept}.issuperset(inputs_of(feature)):
+                kept[name] = feature
+        return kept
+
+    def horizon_closes(self, as_of: Instants) -> Instants:
+        """When it is known whether the event came within the horizon."""
+        return self._after_waiting(self.calendar.shift(as_of, self.horizon))
+
+    def fit(self, features: pd.DataFrame, cutoff: pd.Timestamp) -> Fitted:
+        from hitherto.kinds.time_to_event.training import fit_models
+
+        return fit_models(self, features, cutoff)
+
+    def metrics(self, scored: pd.DataFrame) -> dict[str, float]:
+        from hitherto.kinds.time_to_event.metrics import Scorer
+
+        if scored.empty:
+            return {}
+        scorer = Scorer(Durations.of(scored, self.resolution), self.horizon_days(scored))
+        curves = SurvivalCurves.from_predictions(scored)
+        return {name: value for name in METRIC_NAMES if np.isfinite(value := scorer.score(name, curves))}
+
+    @cached_property
+    def _covered(self) -> Duration:
+        name = self.spec.predict.table
+        table, clock = self.spec.tables[name], clock_of(self.spec, name, self.spec.predict.column)
+        if clock is None and table.period:
+            return table.period
+        column = clock or table.time or ""
+        parent, _, theirs = column.partition(".")
+        declared = column_named(
+            self.spec, *((parent, theirs) if theirs and parent in self.spec.tables else (name, column))
+        )
+        return ONE_DAY if declared.type == "date" else NO_TIME
+
+    def _watched_until(self, seen: int) -> int:
+        """Every event before this had arrived and settled by `seen`. A day or period counts only once it is whole."""
+        shift, table = self.calendar.shift, self.history.tables[self.spec.predict.table]
+        until = shift(shift(np.array([seen]), -self.spec.predict.settle), -table.spec.delay)
+        if self._covered and self._covered == table.spec.period:
+            ended = table.at[(table.known < seen) & (table.at < until[0])]
+            if len(ended):
+                edges = self.calendar.steps(
+                    self.calendar.stamp(ended.max() + 1), self._covered, self.calendar.stamp(until[0])
+                )
+                return self.calendar.instant(edges[-1])
+        return int((self.calendar.start_of_day(until) if self._covered else until)[0])
+
+    def _as_exits_are_written(self, events: Instants) -> Instants:
+        """Where leaving has only a date, an event at any time of that day came before it."""
+        population = self.spec.population
+        dated = population and population.until and column_named(self.spec, population.of, population.until).type
+        return self.calendar.start_of_day(events) if dated == "date" else events
+
+    def _settled(self, written: Instants) -> Instants:
+        return self._after_waiting(self.calendar.shift(written, self._covered))
+
+    def _after_waiting(self, instants: Instants) -> Instants:
+        delay = self.spec.tables[self.spec.predict.table].delay
+        return self.calendar.shift(self.calendar.shift(instants, delay), self.spec.predict.settle)

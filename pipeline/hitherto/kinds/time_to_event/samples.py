@@ -1,0 +1,103 @@
+"""The rows that a cutoff's models learn from or are assessed on, and the inputs made from them."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from hitherto.encoders import make_preprocessor
+from hitherto.errors import CannotTrain
+from hitherto.kinds.time_to_event.durations import Durations, Floats
+from hitherto.kinds.time_to_event.estimators import Estimator, Inputs, Sample
+from hitherto.kinds.time_to_event.sequences import Sequences, look_back, step_for
+from hitherto.models.examples import feature_columns, sample_strata
+from hitherto.models.registry import SEED
+from hitherto.models.training_rows import training_weights
+from hitherto.spec.duration import Duration
+from hitherto.spec.features import Encoded
+from hitherto.spec.time_to_event import NetworkParams
+
+if TYPE_CHECKING:
+    from hitherto.kinds.time_to_event.kind import TimeToEvent
+
+# About this many rows are followed past the horizon. They shape the curves' tails, and leave the fit to what is asked.
+FOLLOWED_FURTHER = 2000
+
+
+@dataclass
+class Rows:
+    """Feature rows, ready for any model."""
+
+    kind: "TimeToEvent"
+    features: pd.DataFrame
+    matrix: Floats
+    _sequences: dict[tuple[Duration, int], Sequences] = field(default_factory=dict)
+
+    @classmethod
+    def prepared(cls, kind: "TimeToEvent", features: pd.DataFrame, preprocessor: Any) -> "Rows":
+        matrix = preprocessor.transform(features[[*feature_columns(kind, features), "as_of"]])
+        return cls(kind, features, matrix.astype(np.float64))
+
+    def inputs(self, estimator: Estimator) -> Inputs:
+        if not isinstance(estimator.params, NetworkParams):
+            return Inputs(self.matrix)
+        shape = step_for(estimator.params, estimator.horizon), estimator.params.steps
+        if shape not in self._sequences:
+            self._sequences[shape] = look_back(self.kind.history, self.features[self.kind.id_columns], *shape)
+        return Inputs(self.matrix, self._sequences[shape])
+
+
+@dataclass
+class Labelled:
+    rows: Rows
+    durations: Durations
+    weights: Floats
+
+    def sample(self, estimator: Estimator) -> Sample:
+        return Sample(self.rows.inputs(estimator), self.durations, self.weights)
+
+
+@dataclass
+class TrainingSet(Labelled):
+    preprocessor: Any
+    labels: pd.DataFrame
+    """Of all the rows that the sample was drawn from."""
+
+
+def watched_labels(kind: "TimeToEvent", features: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
+    """The labels, as known at the cutoff, of the rows that had been watched for any time. They keep the rows' index."""
+    labels = kind.labels(features[kind.id_columns], known_at=cutoff)
+    return labels[(labels["label"] > 0) | (labels["observed"] == 1)]
+
+
+def training_set(kind: "TimeToEvent", features: pd.DataFrame, cutoff: pd.Timestamp) -> TrainingSet:
+    """The rows before the cutoff, censored at it. Raises `CannotTrain`."""
+    labels = watched_labels(kind, features[features["as_of"] < cutoff], cutoff)
+    weights = training_weights(kind, labels["as_of"], cutoff)
+    labels, weights = labels[weights > 0], weights[weights > 0]
+    if labels.empty:
+        raise CannotTrain("there are no earlier rows to train on")
+    durations, horizon = Durations.of(labels, kind.resolution), kind.horizon_days(labels)
+    if not durations.observed.any():
+        raise CannotTrain(f"there are no events to learn from: all {len(labels):,} training rows are censored")
+
+    soon = durations.observed & (durations.days < horizon)
+    strata = pd.factorize(soon if soon.any() else durations.observed, sort=True)[0]
+    drawn, kept = sample_strata(strata, kind.spec.training.max_rows)
+    durations, horizon, soon = durations.take(drawn), horizon[drawn], soon[drawn]
+    weights = weights[drawn] / kept[strata[drawn]]
+
+    # Encoders that learn from the label get the question as a window would ask it, for the rows where that has closed.
+    rows = features.loc[labels.index[drawn]].reset_index(drop=True)
+    closes = kind.horizon_closes(kind.calendar.instants(rows["as_of"]))
+    answered = (closes <= kind.calendar.instant(cutoff)) & (soon | (durations.days >= horizon))
+    encoded = {name: feature for name, feature in kind.features.items() if isinstance(feature, Encoded)}
+    preprocessor = make_preprocessor(kind.spec, encoded, "linear", dense=True)
+    given = rows[[*feature_columns(kind, rows), "as_of"]].assign(label_known_at=kind.calendar.stamps(closes))
+    matrix = preprocessor.fit_transform(given, np.where(answered, soon, np.nan)).astype(np.float64)
+
+    if soon.any():
+        further = np.random.default_rng(SEED).random(len(rows)) < FOLLOWED_FURTHER / len(rows)
+        durations = durations.censored_at(np.where(further, np.inf, horizon))
+    return TrainingSet(Rows(kind, rows, matrix), durations, weights / weights.mean(), preprocessor, labels)
