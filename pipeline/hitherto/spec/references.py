@@ -26,6 +26,7 @@ from hitherto.spec.links import (
     pointed_at,
     table_named,
 )
+from hitherto.spec.operations import check_tenants
 from hitherto.spec.predict import WindowQuestion
 from hitherto.spec.root import Spec
 
@@ -39,6 +40,7 @@ def check_references(spec: Spec) -> None:
     _check_question(spec)
     _check_population(spec)
     _check_features(spec)
+    check_tenants(spec)
     wanted = spec.cutoffs
     for early, late in (("start", "end"), ("start", "score_from"), ("score_from", "end")):
         if getattr(wanted, early) and getattr(wanted, late) and getattr(wanted, early) > getattr(wanted, late):
