@@ -21,6 +21,7 @@ _PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = ("hitherto", "numpy", "pandas", "numba", "scipy", "scikit-learn", "statsmodels", "holidays")
 _PRESENTATION = ("report", "demos", "draft")
 _IMPORT_PATH = re.compile(r"[A-Za-z_]\w*(?:[.:][A-Za-z_]\w*)+")
+_first_seen: dict[Path, str] = {}
 
 
 @cache
@@ -98,7 +99,11 @@ def _code_version(path: str, folder: Path) -> str:
         except (SyntaxError, ImportError, AttributeError):
             continue  # Importing it gives the better message. Its own text still counts.
     neighbours = [Path(file) for module in finder.modules.values() if (file := getattr(module, "__file__", None))]
-    return _contents([*files, *neighbours])
+    version = _contents([*files, *neighbours])
+    if not loaded or place not in _first_seen:
+        _first_seen[place] = version
+    # A process that imported the module before it was edited still runs the old code, and must not vouch for the new.
+    return version if version == _first_seen[place] else digest([_first_seen[place], version])
 
 
 def _files(value: Any, folder: Path) -> Iterator[tuple[str, int, int]]:

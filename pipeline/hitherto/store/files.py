@@ -20,6 +20,7 @@ from hitherto.store.manifest import Manifest
 FORMAT = 1
 _MARKER = "store.json"
 _PARTIAL = ".partial"
+_OBJECT_STORES = ("s3://", "gs://", "gcs://")  # An upload to these appears whole by itself.
 _FILES = ("predictions.csv", "metrics.csv", "summary.json", "report.html", "survey.json")
 _FOLDERS = ("labels", "features", "models", "predictions", "quarantine")
 _WORKING_FOLDERS = ("manifests", "issued", "rows", "snapshots")
@@ -54,6 +55,9 @@ class Store:
     def write(self, path: str, content: bytes) -> None:
         target, partial = self._full(path), self._full(f"{_PARTIAL}/{uuid.uuid4().hex}")
         try:
+            if self.fs.unstrip_protocol(target).startswith(_OBJECT_STORES):
+                self.fs.pipe_file(target, content)
+                return
             for folder in map(posixpath.dirname, (partial, target)):
                 self.fs.makedirs(folder, exist_ok=True)
             self.fs.pipe_file(partial, content)

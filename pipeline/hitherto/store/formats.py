@@ -69,4 +69,6 @@ def to_csv(frame: "pd.DataFrame") -> bytes:
         return text.mask(text.str.contains(_FORMULA) & ~text.str.fullmatch(_NUMBER), "'" + text)
 
     texts = {name: guarded(frame[name]) for name, dtype in frame.dtypes.items() if dtype.kind == "O"}
-    return frame.assign(**texts).to_csv(index=False, header=list(guarded(frame.columns.to_series()))).encode()
+    header = list(guarded(frame.columns.to_series()))
+    # With this ending a lone carriage return is quoted too, and so cannot start a row of its own.
+    return frame.assign(**texts).to_csv(index=False, header=header, lineterminator="\r\n").encode()

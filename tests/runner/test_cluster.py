@@ -1,0 +1,58 @@
+import os
+import signal
+
+import fsspec
+import pandas as pd
+import pytest
+
+distributed = pytest.importorskip("distributed", reason="install hitherto[cluster]")
+
+
+@pytest.fixture
+def bucket(monkeypatch, tmp_path):
+    """A bucket on an S3 mock on loopback, with dummy credentials and no look-up of any real ones."""
+    server = pytest.importorskip("moto.server").ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
+    server.start()
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    settings = {
+        "AWS_ENDPOINT_URL": "http://{}:{}".format(*server.get_host_and_port()),
+        "AWS_ACCESS_KEY_ID": "dummy",
+        "AWS_SECRET_ACCESS_KEY": "dummy",
+        "AWS_DEFAULT_REGION": "us-east-1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": str(tmp_path / "none"),
+        "AWS_SHARED_CREDENTIALS_FILE": str(tmp_path / "none"),
+        "no_proxy": "127.0.0.1",
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    fsspec.filesystem("s3").mkdir("results")
+    yield "s3://results/shop"
+    fsspec.get_filesystem_class("s3").clear_instance_cache()
+    server.stop()
+
+
+def test_two_workers_and_s3_give_the_same_results_though_one_is_killed(shop, finished, bucket, monkeypatch):
+    monkeypatch.setattr("hitherto.runner.cluster.ROWS_A_SHARD", 40)
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(**options, scheduler_port=0) as cluster, distributed.Client(cluster) as client:
+        nanny = cluster.workers[0]
+        nanny.auto_restart, killed = False, []
+
+        def kill_one(stage, done, total):
+            if (stage, done) == ("features", 1):
+                killed.append(any(client.processing().values()))
+                os.kill(nanny.pid, signal.SIGKILL)
+
+        runner = shop.run(out=bucket, dask=cluster.scheduler_address, progress=kill_one)
+    assert killed == [True]
+    assert "3 shards" in runner.run("features")[-1].verdicts[0].message
+    for name in ("predictions.csv", "metrics.csv"):
+        assert runner.store.read(name) == (finished.out / name).read_bytes()
+    for key in runner.survey.cutoffs:
+        pd.testing.assert_frame_equal(
+            runner.read("features", key), finished.runner().read("features", key), check_exact=True
+        )
+    assert shop.runner(out=bucket).plan() == []
+    assert not runner.store.sizes("snapshots", ".partial")
