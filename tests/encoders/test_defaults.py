@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 from scipy import sparse, stats
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -40,6 +42,17 @@ def test_a_linear_model_gets_heavy_tails_tamed_and_light_ones_straight(prepare, 
     assert np.std(light) == pytest.approx(1, abs=0.01)
     assert wild[5] == 10
     assert np.std(np.delete(wild, 5)) == pytest.approx(1, abs=0.05)
+
+
+@pytest.mark.filterwarnings("error")
+@given(values=st.lists(st.floats(), min_size=1, max_size=40), later=st.floats())
+@example(values=[0, 1e-300, 1e-200, 1e-100, 1e-90, 5], later=1e300)
+def test_any_numbers_reach_a_linear_model_bounded_and_in_order(prepare, values, later):
+    X = pd.DataFrame({"x": sorted(np.array([*values, later], dtype=float), key=np.nan_to_num)})
+    preprocessor = prepare("linear").fit(pd.DataFrame({"x": values}))
+    matrix = preprocessor.transform(X)
+    assert (np.abs(matrix) <= 10).all()
+    assert (np.diff(matrix[np.isfinite(X["x"]), 0]) >= 0).all()
 
 
 def test_a_value_too_rare_for_the_sample_is_kept(prepare):

@@ -60,19 +60,19 @@ def day(*time: Any) -> Any:
 @derivation("time", TIME, "day of the year of {}", least=1)
 def day_of_year(*time: Any) -> Any:
     """1 to 366."""
-    return times.part(time, lambda clock: clock.dayofyear)
+    return times.part(time, lambda clock: clock.day_of_year)
 
 
 @derivation("time", TIME, "weekday of {}", least=1)
 def weekday(*time: Any, names: bool = False) -> Any:
     """1 (Monday) to 7 (Sunday), or with `names` a category."""
-    return times.part(time, lambda clock: clock.day_name() if names else clock.dayofweek + 1)
+    return times.part(time, lambda clock: clock.day_name() if names else clock.day_of_week + 1)
 
 
 @derivation("time", TIME, "whether {} is on a weekend", least=1)
 def is_weekend(*time: Any) -> Any:
     """1 on Saturday and Sunday."""
-    return times.part(time, lambda clock: clock.dayofweek >= 5)
+    return times.part(time, lambda clock: clock.day_of_week >= 5)
 
 
 @derivation("time", TIME, "hour of {}", least=1)

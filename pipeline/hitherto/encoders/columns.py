@@ -83,7 +83,7 @@ def finite(numbers: pd.DataFrame | pd.Series) -> NDArray[np.float64]:
 def distinct(column: pd.Series) -> tuple[NDArray[np.intp], pd.Index]:
     """Each row's position among the column's own values, as text in order of appearance. Missing is -1."""
     codes, values = pd.factorize(column)
-    return codes, pd.Index(np.asarray(values, dtype=object), dtype="str")
+    return codes, values.astype("str")
 
 
 def spread_evenly(count: int, most: int) -> NDArray[np.intp]:

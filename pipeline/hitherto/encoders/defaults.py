@@ -54,7 +54,9 @@ class Defaults(Step):
         self.names_ = list(self.numbers_.names)
         self.inputs_ = [[made_from.get(name, name)] for name in self.numbers_.inputs]
 
-        blocks = [(step.names_, name) for name, step in self.steps_ if isinstance(step, OneHot | BagOfWords)]
+        blocks: list[tuple[list[str], str | None]] = [
+            (step.names_, name) for name, step in self.steps_ if isinstance(step, OneHot | BagOfWords)
+        ]
         blocks += [(names.tolist(), None) for names, _ in X.blocks]
         self.axes_: list[NDArray | None] = []
         self.sparse_ = False

@@ -24,7 +24,7 @@ class Imported(Step):
             self.transformer_ = import_named(self.path, self.folder)(**self.params)
         except TypeError as error:
             raise InputError(f"cannot make {self.path}: {error}. Correct its options.") from error
-        if not all(hasattr(self.transformer_, method) for method in ("fit_transform", "transform", "get_params")):
+        if not all(hasattr(self.transformer_, method) for method in ("fit_transform", "transform", "__sklearn_tags__")):
             raise InputError(f"{self.path} is not a transformer. Derive it from TransformerMixin and BaseEstimator.")
         settings = self.transformer_.get_params()
         unseeded = [name for name, value in settings.items() if name.endswith("random_state") and value is None]
@@ -39,6 +39,8 @@ class Imported(Step):
             except AttributeError:
                 names = np.arange(made.shape[1]) + 1
         self.names_ = [str(name) for name in names]
+        if len(set(self.names_)) != made.shape[1]:
+            raise InputError(f"{self.path} repeats or leaves out names of its outputs. Give each a name of its own.")
         return made
 
     def fit(self, X: Columns, y: Any = None) -> Self:

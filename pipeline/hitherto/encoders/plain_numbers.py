@@ -30,18 +30,20 @@ class Scale:
         low, high = sample.min(), sample.max()
         if np.all((sample == low) | (sample == high)):
             # A rare flag divided by its small deviation would escape a linear model's penalty.
-            return cls(sample.mean(), high - low or 1.0)
+            return cls(sample.mean(), max(high - low, 1 / LARGEST))
         bottom, median, top = np.quantile(sample, [0.005, 0.5, 0.995])
         unit = np.median(np.abs(sample[sample != median] - median))
         anchor, logged = median, max(top - median, median - bottom) > HEAVY_TAIL * unit
         if logged and median - low < HEAVY_TAIL * unit:
             anchor, unit = low, np.quantile(sample[sample > low] - low, 0.25)
-        scores = np.empty(len(sample), np.float32)
+        # A decayed average can be as small as 1e-300, and a unit like that would overflow everything else.
+        unit = max(unit, (top - bottom) * 1e-6, 1 / LARGEST)
+        scores = np.empty(len(sample))
         cls(anchor, unit, logged)._squeeze(sample, scores)
         # One wild value must not flatten all the others.
         reach = np.abs(np.quantile(scores, [0.005, 0.995])).max()
         usual = scores.clip(-3 * max(reach, 1), 3 * max(reach, 1)).astype(float)
-        return cls(anchor, unit, logged, float(usual.mean()), float(usual.std()) or 1.0)
+        return cls(anchor, unit, logged, float(usual.mean()), max(float(usual.std()), 1e-6))
 
     def _squeeze(self, values: NDArray, out: NDArray) -> None:
         np.multiply(values - self.anchor, 1 / self.unit, out=out, casting="same_kind")
