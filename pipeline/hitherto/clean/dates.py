@@ -39,7 +39,10 @@ class Times:
             return self.clock
         local = self.clock if np.all(self.zoned) else calendar.instants(self.clock.view("datetime64[us]"))
         instants = np.where(self.zoned, self.clock, local) if np.any(self.zoned) else local
-        return np.where(self.clock == NO_TIME, NO_TIME, calendar.start_of_day(instants) if whole_days else instants)
+        if whole_days:
+            days = calendar.start_of_day(instants)
+            instants = np.where(instants < days + 2 * DAY, days, instants)  # The calendar ends before 9999-12-31.
+        return np.where(self.clock == NO_TIME, NO_TIME, instants)
 
 
 def typed_times(values: pd.Series, whole_days: bool) -> Times:

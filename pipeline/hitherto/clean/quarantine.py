@@ -71,7 +71,7 @@ def quarantine_of(raw: RawTable, faults: pd.DataFrame | None = None) -> pd.DataF
     rows = faults["row"].to_numpy()
     values = raw.frame.iloc[rows].astype("str").reset_index(drop=True)
     about = pd.DataFrame({"file": raw.files(rows), "line": raw.frame.index[rows], "reason": _reasons(raw, faults)})
-    return about.join(values, rsuffix="_value")
+    return pd.concat([about, values.rename(columns={name: f"{name}_value" for name in about})], axis=1)
 
 
 def _reasons(raw: RawTable, faults: pd.DataFrame) -> list[str]:

@@ -15,12 +15,13 @@ if TYPE_CHECKING:
     import pandera.pandas as pandera
 
 EMPTY = "but every row needs one"
+_DATE_FORMATS = "the column's `format` can name a spelling, or excel or unix for numbers"
 _UNREADABLE = {
     "id": "which is an id that has lost digits (export the column as text)",
     "number": "which is not a number (see the column's `missing`, `units` and `decimal` settings)",
     "flag": "which is not true, false, yes, no, 1 or 0 (see the column's `map` setting)",
-    "date": "which is not a date (see the column's `format` and `missing` settings)",
-    "timestamp": "which is not a date or time (see the column's `format` and `missing` settings)",
+    "date": f"which is not a date ({_DATE_FORMATS})",
+    "timestamp": f"which is not a date or time ({_DATE_FORMATS})",
 }
 
 

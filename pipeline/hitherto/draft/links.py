@@ -11,7 +11,11 @@ def name_bare_ids(tables: list[FoundTable]) -> None:
     """Calls the `id` of `customers` `customer_id`, as other tables would."""
     for table in tables:
         others = [name for other in tables if other is not table for name in other.of_type("id")]
-        stems = [table.name.removesuffix("s"), table.name.removesuffix("es"), table.name.removesuffix("ies") + "y"]
+        stems = [
+            table.name.removesuffix("s") or "row",
+            table.name.removesuffix("es"),
+            table.name.removesuffix("ies") + "y",
+        ]
         name = next((f"{stem}_id" for stem in stems if f"{stem}_id" in others), f"{stems[0]}_id")
         if "id" in table.columns and name not in table.columns and (name in others or table.is_unique("id")):
             shared = [other for other in tables if "id" in other.columns and not other.is_unique("id")]
@@ -28,7 +32,7 @@ def entity_choices(tables: list[FoundTable]) -> list[str]:
         ends = any(table.end and distinct > rows / 2 for table, (distinct, rows) in zip(holders, counts, strict=True))
         is_id = any(name in table.of_type("id") for table in holders)
         recurs = any(1 < distinct < rows for distinct, rows in counts)
-        return ends and is_id, is_id and recurs, recurs, len(holders), max(counts)[0]
+        return ends and is_id, is_id and (recurs or len(holders) > 1), recurs, len(holders), max(counts)[0]
 
     names = dict.fromkeys(name for table in tables for name in table.of_type("id", "category"))
     if not names:

@@ -122,7 +122,9 @@ def _forward(
     if column in table.of_type("number", "flag"):
         words = f"What will {column} add up to for each {who} in the next {horizon.words}?"
         return Question(words, predict | {"agg": "sum"}, population)
-    return Question(f"Which {who} will have {event} within the next {horizon.words}?", predict | {"agg": "any"}, population)
+    return Question(
+        f"Which {who} will have {event} within the next {horizon.words}?", predict | {"agg": "any"}, population
+    )
 
 
 def _duration(text: str) -> Duration:

@@ -62,6 +62,8 @@ def _utf8(path: Path, label: str, encoding: str) -> bytes:
     except LookupError:
         raise InputError(f'{label}: "{encoding}" is not an encoding. Write one like utf-8 or cp1252.') from None
     del content
+    if text[:100].count("\0") > 10:
+        raise InputError(f"{label}:1: this is not {encoding} text. Set the table's `encoding`, or save it as UTF-8.")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\n")
     if not re.search(r"[^\s,;|]", text):
         raise InputError(f"{label}: the file is empty. Export it again.")

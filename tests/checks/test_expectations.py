@@ -1,0 +1,132 @@
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+import hitherto
+from hitherto import InputError
+from hitherto.checks.expectations import LABEL_CHECKS, TABLE_CHECKS, label_verdicts, table_verdicts
+
+COLUMNS = {"id": "id", "day": "date", "amount": "number", "shop": "category", "paid": "date"}
+SPEC = {
+    "name": "orders",
+    "entity": "id",
+    "tables": {"orders": {"time": "day", "columns": COLUMNS | {"fee": {"type": "number", "known": "paid"}}}},
+    "population": {"of": "orders", "within": "12mo"},
+    "predict": {"kind": "window", "of": "orders", "horizon": "1mo"},
+    "cutoffs": {"start": "2024-03", "score_from": "2024-09"},
+}
+
+
+@pytest.fixture
+def orders():
+    random = np.random.default_rng(3)
+    days = pd.date_range("2024-01-01", "2024-10-31").repeat(8)
+    ids, amounts = random.integers(200, size=len(days)), random.uniform(1, 9, len(days))
+    return pd.DataFrame({"id": ids, "day": days, "amount": amounts, "shop": "a", "paid": days, "fee": 0.0})
+
+
+def verdicts_of(frame, **top):
+    kind = hitherto.load(SPEC | top, tables={"orders": frame}).kind
+    tables = table_verdicts(kind.history, "orders", kind.cutoffs)
+    labels = label_verdicts(kind, {cutoff: kind.labels(kind.rows(cutoff)) for cutoff in kind.cutoffs})
+    return {cutoff.month: tables[cutoff] + labels[cutoff] for cutoff in kind.cutoffs}
+
+
+def failures(frame, **top):
+    by_month = verdicts_of(frame, **top).items()
+    return {(month, each.check): each.message for month, verdicts in by_month for each in verdicts if not each.passed}
+
+
+def test_steady_data_passes_every_check_quietly(orders, capfd):
+    for verdicts in verdicts_of(orders).values():
+        assert {each.check: each.blocking for each in verdicts if each.passed} == TABLE_CHECKS | LABEL_CHECKS
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_month_with_few_rows_warns_of_volume_and_label_rate(orders):
+    found = failures(orders[(orders["day"].dt.month != 8) | (orders.index % 8 == 0)])
+    assert set(found) == {(9, "volume"), (8, "label_rate")}
+    assert found[9, "volume"] == 'The number of new rows in "orders" is 31; earlier periods suggest 116 to 496.'
+
+
+def test_a_column_that_empties_warns_by_name(orders):
+    orders.loc[orders["day"].dt.month == 7, "amount"] = None
+    found = failures(orders)
+    assert list(found) == [(8, "missing_share")]
+    assert '"orders.amount" is 1;' in found[8, "missing_share"]
+
+
+def test_a_cutoffs_verdicts_depend_on_nothing_later(orders):
+    history = hitherto.load(SPEC, tables={"orders": orders}).kind.history
+    june, july = history.calendar.cutoff("2024-06"), history.calendar.cutoff("2024-07")
+    assert (
+        table_verdicts(history, "orders", [june, july])[june]
+        == table_verdicts(history.before(june), "orders", [june])[june]
+    )
+
+
+def expect(that, **arguments):
+    return {"table": "orders", "that": that, **arguments}
+
+
+def test_an_expectation_blocks_the_cutoff_before_which_its_value_became_known(orders):
+    orders.loc[0, "shop"] = "b"
+    orders.loc[orders["day"] == "2024-05-10", "amount"] = 50
+    orders.loc[1, ["paid", "fee"]] = pd.Timestamp("2024-08-15"), -1
+    lines = [
+        expect("expect_column_values_to_be_in_set", column="shop", value_set=["a"]),
+        *[expect("column_values_to_be_between", column="amount", max_value=10)] * 2,
+        expect("column_min_to_be_between", column="fee", min_value=0),
+        expect("table_row_count_to_be_between", min_value=200, max_value=260),
+        expect("column_values_to_be_between", column="day", min_value=yaml.safe_load("2024-01-01")),
+    ]
+    found = failures(orders, expect=lines)
+    assert list(found) == [(3, "expectations"), (6, "expectations"), (9, "expectations")]
+    assert "8 of 248 rows break it, such as 50.0" in found[6, "expectations"]
+    assert "found -1" in found[9, "expectations"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (expect("column_mean_to_be_betwen", column="amount"), 'expect.0.that: .* "column_mean_to_be_between"'),
+        (expect("column_mean_to_be_between", column="amount", least=1), "expect.0: the arguments do not fit .* least"),
+        (expect("column_mean_to_be_between", column="shop", min_value=1), "expect.0: .* cannot be judged"),
+        (expect("column_mean_to_be_between", column="amont", min_value=1), 'expect.0: .* Did you mean "amount"'),
+    ],
+)
+def test_a_wrong_expectation_is_an_input_error(orders, line, message):
+    with pytest.raises(InputError, match=message):
+        failures(orders, expect=[line])
+
+
+def blocked(frame, **top):
+    return {month: message for (month, check), message in failures(frame, **top).items() if check == "label_feed"}
+
+
+def test_a_silent_feed_blocks_the_labels_that_closed_in_the_silence(orders):
+    stopped = orders[orders["day"] < "2024-08-10"]
+    found = blocked(stopped, complete_until="2024-11-01")
+    assert list(found) == [8, 9, 10]
+    assert '"orders" has had nothing since 2024-08-09, 83 days before' in found[8]
+    assert not blocked(stopped, complete_until="2024-11-01", longest_silence="3mo")
+
+
+def test_outcomes_that_stop_while_their_table_goes_on_are_a_silent_feed(orders):
+    orders["paid"] = orders["paid"].where(orders["day"] < "2024-09-20")
+    assert list(blocked(orders, predict=SPEC["predict"] | {"of": "orders.paid"})) == [9, 10]
+
+
+@pytest.mark.parametrize("every", [100, 400])
+def test_a_rare_outcome_is_no_silent_feed(orders, every):
+    orders["paid"] = orders["paid"].where((orders.index % every == 0) & (orders["day"] < "2024-10-01"))
+    assert not blocked(orders, predict=SPEC["predict"] | {"of": "orders.paid"})
+
+
+@pytest.mark.parametrize("name", ["police", "cdnow", "receivables", "turbofan"])
+def test_no_public_feed_seems_silent_now_or_at_any_cutoff(shared, name):
+    kind = hitherto.load(shared / "specs" / f"{name}.yaml").kind
+    for history in (kind.history, *map(kind.history.before, kind.cutoffs[::3])):
+        closed = {kind.cutoffs[0]: pd.DataFrame({"label": [0.0], "label_known_at": history.complete_until})}
+        assert all(each.passed for each in label_verdicts(type(kind)(history), closed)[kind.cutoffs[0]])

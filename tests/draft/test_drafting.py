@@ -1,0 +1,171 @@
+import json
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+import hitherto
+from hitherto import InputError
+from hitherto.draft import Answers, draft_spec, write_draft
+
+
+@pytest.fixture(scope="module")
+def company():
+    """A synthetic company, as two systems might export it."""
+    random, count = np.random.default_rng(5), 300
+    hired = pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(1200, size=count), "D")
+    left = pd.Series(hired + pd.to_timedelta(random.integers(30, 1500, size=count), "D"))
+    left = left.where(left < "2024-01-01")
+    staff = pd.DataFrame(
+        {
+            "Employee ID": range(1000, 1000 + count),
+            "Hire Date": hired,
+            "Left On": left,
+            "Birth Date": pd.Timestamp("1980-01-01") + pd.to_timedelta(random.integers(5000, size=count), "D"),
+            "Manager ID": random.integers(1000, 1010, size=count),
+            "Gender": random.choice(["f", "m"], count),
+            "Team": random.choice(["a", "b", "c"], count),
+            "Status": random.choice(["x", "y"], count),
+            "Badge": np.where(left.isna(), "on", "off"),
+            "Why": np.where(left.isna(), None, random.choice(["quit", "fired"], count)),
+            "Days": (left - hired).dt.days.fillna(-1),
+            "last_login": left.fillna(pd.Timestamp("2023-12-30")),
+        }
+    )
+    who = random.integers(count, size=900)
+    paid = hired[who] + pd.to_timedelta(random.integers(25, size=900), "D")
+    return staff, pd.DataFrame({"EmpNo": who + 1000, "Date": paid, "Bonus": random.uniform(10, 5000, 900).round(2)})
+
+
+@pytest.fixture
+def exports(company, tmp_path):
+    staff, pay = company
+    folder = tmp_path / "exports"
+    folder.mkdir()
+    (folder / "Staff List.csv").write_text("Staff, as exported\n\n" + staff.to_csv(index=False, date_format="%d/%m/%Y"))
+    for year, rows in pay.groupby(pay["Date"].dt.year):
+        rows.to_csv(folder / f"pay_{year}.csv", sep=";", decimal=",", index=False)
+    pd.DataFrame({"word": ["a", "b"], "means": ["c", "d"]}).to_excel(folder / "glossary.xlsx", index=False)
+    return folder
+
+
+def drafted(source, folder, ask=None, **answers):
+    return yaml.safe_load(draft_spec([str(source)], folder, Answers(**answers), ask).text)
+
+
+def test_messy_exports_give_a_spec_that_links_them_and_leaves_later_values_out(exports, tmp_path):
+    draft = write_draft([str(exports)], tmp_path / "hitherto.yaml", Answers(), None)
+    project = hitherto.load(tmp_path / "hitherto.yaml")
+    spec, staff = project.spec, project.spec.tables["staff_list"]
+    assert (spec.entity, spec.predict.of, staff.time) == (["employee_id"], "staff_list.left_on", "hire_date")
+    assert list(staff.columns) == ["employee_id", "hire_date", "left_on", "birth_date", "manager_id", "gender", "team"]
+    assert (staff.columns["manager_id"].to, staff.columns["gender"].sensitive) == ("staff_list", True)
+    assert (spec.tables["pay"].source, spec.tables["pay"].source_columns["employee_id"]) == (
+        "exports/pay_*.csv",
+        "EmpNo",
+    )
+    assert "# why: {type: category, from: Why, known: left_on}  # is filled only where left_on is" in draft.text
+    assert 'Left out "glossary": nothing links it to employee_id.' in draft.notes
+    assert project.labels(spec.cutoffs.score_from)["label"].nunique() == 2
+    schema = draft.text.splitlines()[0].removeprefix("# yaml-language-server: $schema=")
+    assert "tables" in json.loads((tmp_path / schema).read_text())["properties"]
+
+
+def test_no_file_is_overwritten(exports, tmp_path):
+    for name in ("hitherto.yaml", "hitherto.schema.json"):
+        (tmp_path / name).write_text("mine")
+    with pytest.raises(InputError, match="never overwrites"):
+        write_draft([str(exports)], tmp_path / "hitherto.yaml", Answers(), None)
+    write_draft([str(exports / "Staff List.csv")], tmp_path / "other.yaml", Answers(), None)
+    assert {path.read_text() for path in tmp_path.glob("hitherto.*")} == {"mine"}
+
+
+def test_answers_at_a_terminal_do_what_the_flags_do(exports, tmp_path):
+    replies = {"time zone": "Europe/Berlin", "whom": "employee_id", "predicted": "pay", "ahead": "6mo"}
+
+    def ask(question, choices, default):
+        reply = next(reply for words, reply in replies.items() if words in question)
+        assert not choices or {reply, default} <= set(choices)
+        return reply
+
+    asked = drafted(exports, tmp_path, ask)
+    assert asked == drafted(
+        exports, tmp_path, timezone="Europe/Berlin", entity="Employee ID", predict="pay", horizon="6mo"
+    )
+    assert asked["predict"] == {"kind": "window", "of": "pay", "horizon": "6mo", "agg": "any"}
+
+
+@pytest.mark.parametrize(
+    ("answers", "message"),
+    [
+        ({"entity": "employe_id"}, '--entity: .* Did you mean "employee_id"'),
+        ({"predict": "pay.bonsu"}, '--predict: .* Did you mean "pay.bonus"'),
+        ({"kind": "forecast"}, "--predict: .* Name one as table.column"),
+        ({"kind": "windo"}, "--kind: "),
+        ({"horizon": "3m"}, "--horizon: .* ambiguous"),
+        ({"timezone": "Berlin"}, "--timezone: "),
+    ],
+)
+def test_a_wrong_flag_is_named(exports, tmp_path, answers, message):
+    with pytest.raises(InputError, match=message):
+        drafted(exports / "*.csv", tmp_path, **answers)
+
+
+def test_the_order_of_day_and_month_is_never_guessed(tmp_path):
+    (tmp_path / "t.csv").write_text("id,day\n1,03/04/24\n1,05/06/24\n")
+    with pytest.raises(InputError, match=r't\.csv: "day" has dates like .* --dates day-first'):
+        drafted(tmp_path / "t.csv", tmp_path)
+    assert (
+        drafted(tmp_path / "t.csv", tmp_path, dates="month-first")["tables"]["t"]["columns"]["day"]["format"]
+        == "%m/%d/%y"
+    )
+
+
+def test_odd_headers_stay_names(tmp_path):
+    names = ["id", "day", "no", "a: b #c", "from", "2024", "größe", "x\u2028y: {"]
+    pd.DataFrame([[1, "2024-01-01", *range(6)]] * 2, columns=names).to_parquet(tmp_path / "t.parquet")
+    write_draft([str(tmp_path)], tmp_path / "hitherto.yaml", Answers(entity="id"), None)
+    assert list(hitherto.load(tmp_path / "hitherto.yaml").spec.tables["t"].source_columns.values()) == names
+
+
+def test_a_database_is_drafted_with_its_links(company, tmp_path):
+    pay = company[1]
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as database:
+        pd.DataFrame({"id": range(1000, 1300), "town": "a"}).to_sql("customers", database, index=False)
+        orders = pd.DataFrame({"id": pay.index, "customer_id": pay["EmpNo"], "placed_at": pay["Date"]})
+        orders.to_sql("orders", database, index=False)
+        pd.DataFrame({"order_id": pay.index // 2, "price": pay["Bonus"]}).to_sql("lines", database, index=False)
+    write_draft([str(tmp_path / "shop.db")], tmp_path / "hitherto.yaml", Answers(), None)
+    project = hitherto.load(tmp_path / "hitherto.yaml")
+    tables = project.spec.tables
+    assert (project.spec.entity, project.spec.predict.of) == (["customer_id"], "orders")
+    assert (tables["customers"].static, tables["orders"].key, tables["lines"].time) == (
+        True,
+        ["order_id"],
+        "orders.placed_at",
+    )
+    assert (tables["orders"].source, tables["orders"].columns["placed_at"].type) == ("sqlite:///shop.db", "date")
+    assert len(project.cleaned["lines"].table) == 900
+
+
+@pytest.mark.parametrize(
+    ("folder", "entity", "kind", "outcome"),
+    [
+        ("police", "officer_id", "window", "officers.left"),
+        ("cdnow", "customer_id", "window", "orders"),
+        ("wake", "restaurant_id", "event", "inspections.score"),
+        ("receivables", "invoice_number", "window", "invoices.settled_date"),
+        ("tourism", "series_id", "forecast", "series.value"),
+    ],
+)
+def test_public_data_gets_its_natural_question(shared, tmp_path, folder, entity, kind, outcome):
+    write_draft([str(shared / "data" / folder)], tmp_path / "hitherto.yaml", Answers(), None)
+    project = hitherto.load(tmp_path / "hitherto.yaml")
+    assert (project.spec.entity, project.spec.predict.kind, project.spec.predict.of) == ([entity], kind, outcome)
+    assert project.labels(project.spec.cutoffs.score_from)["label"].nunique() > 1
+    assert not {"days_late", "days_to_settle", "disputed"} & set(
+        project.spec.tables[project.spec.predict.table].columns
+    )
