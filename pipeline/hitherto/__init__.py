@@ -6,13 +6,19 @@ from typing import TYPE_CHECKING, Any
 from hitherto.errors import CheckFailed, HithertoError, InputError
 
 if TYPE_CHECKING:
+    from hitherto.kinds.time_to_event.curves import SurvivalCurves
     from hitherto.models.splits import TemporalSplit
     from hitherto.project import Project, load
 
-__all__ = ["CheckFailed", "HithertoError", "InputError", "Project", "TemporalSplit", "load"]
+__all__ = ["CheckFailed", "HithertoError", "InputError", "Project", "SurvivalCurves", "TemporalSplit", "load"]
 
 # Imported on use, so that `hitherto --help` and an error in the YAML file need neither pandas nor scikit-learn.
-_HOMES = {"Project": "project", "load": "project", "TemporalSplit": "models.splits"}
+_HOMES = {
+    "Project": "project",
+    "load": "project",
+    "SurvivalCurves": "kinds.time_to_event.curves",
+    "TemporalSplit": "models.splits",
+}
 
 
 def __getattr__(name: str) -> Any:

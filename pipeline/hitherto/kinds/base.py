@@ -4,11 +4,27 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
+import numpy as np
 import pandas as pd
 
+from hitherto.errors import InputError
+from hitherto.features.compute import compute
+from hitherto.features.describe import describe_all
+from hitherto.features.pivots import pivoted
+from hitherto.features.population import is_member, population_at
+from hitherto.features.probe import Probe
+from hitherto.features.spans import Span
+from hitherto.features.streams import Places
+from hitherto.features.window import Window
+from hitherto.frames import beside, stack
+from hitherto.features.index import column_of, pick
 from hitherto.history import History
+from hitherto.kinds.cutoffs import allowed_cutoffs, points_in
+from hitherto.kinds.occurrences import Occurrences, naming_columns
 from hitherto.spec.duration import Duration
-from hitherto.spec.features import Feature
+from hitherto.spec.features import Aggregate, Encoded, Feature
+from hitherto.spec.links import Field, clock_of, entity_link, listing_tables
+from hitherto.time.calendar import NEVER, Instants
 
 Target = Literal["binary", "multiclass", "number", "duration"]
 
@@ -35,11 +51,12 @@ class Kind(ABC):
         self.history = history
         self.spec = history.spec
         self.calendar = history.calendar
+        self._rows: dict[pd.Timestamp, pd.DataFrame] = {}
 
     @property
     def id_columns(self) -> list[str]:
-        """The columns that name a row: the entity, the table's key where rows are events, and `as_of`."""
-        raise NotImplementedError
+        """The columns that name a row: the entity, `as_of`, and for an event its table's key or its `occurrence`."""
+        return [*self.spec.entity, *naming_columns(self.spec), "as_of"]
 
     @property
     def label_id_columns(self) -> list[str]:
@@ -58,24 +75,93 @@ class Kind(ABC):
     @cached_property
     def cutoffs(self) -> list[pd.Timestamp]:
         """Every cutoff that the spec and the data allow."""
-        raise NotImplementedError
+        return allowed_cutoffs(self.history)
 
     @cached_property
     def score_from(self) -> pd.Timestamp:
-        """The first cutoff with a model."""
-        raise NotImplementedError
+        """The first cutoff with a model. Where none has enough closed labels yet, the one after the last."""
+        if self.spec.cutoffs.score_from:
+            wanted = self.calendar.cutoff(self.spec.cutoffs.score_from)
+            return next((cutoff for cutoff in self.cutoffs if cutoff >= wanted), wanted)
+        for cutoff in self.cutoffs[1:]:
+            if self.can_train(self.labels(self.rows_before(cutoff), cutoff)):
+                return cutoff
+        return self.calendar.after(self.cutoffs[-1], self.spec.cutoffs.every)
+
+    def can_train(self, labels: pd.DataFrame) -> bool:
+        """Whether these labels are enough for a first model."""
+        from hitherto.models.training_rows import why_untrainable
+
+        if self.target == "duration":
+            return why_untrainable(labels.loc[labels["observed"] == 1, "label"], "number") is None
+        return why_untrainable(labels["label"].dropna(), self.target) is None
 
     def points(self, cutoff: pd.Timestamp) -> list[pd.Timestamp]:
         """The instants in the cutoff's span that get rows, up to `complete_until`."""
-        raise NotImplementedError
+        return points_in(self.history, cutoff, self.spec.cutoffs.points)
 
     def rows(self, cutoff: pd.Timestamp) -> pd.DataFrame:
         """The id columns and `given` columns of the cutoff's rows, sorted by `as_of` and then by entity."""
-        raise NotImplementedError
+        if cutoff not in self._rows:
+            if self.spec.row_table:
+                rows = self.occurrences.between(cutoff, self.calendar.after(cutoff, self.spec.cutoffs.every))
+                if self.spec.population:
+                    rows = rows[is_member(Probe(self.history, rows))].reset_index(drop=True)
+            else:
+                rows = self.rows_at(self.points(cutoff))
+            self._rows[cutoff] = rows
+            if len(self._rows) == len(self.cutoffs) and not any(map(len, self._rows.values())):
+                raise InputError(self._why_empty())
+        return self._rows[cutoff]
+
+    def rows_before(self, cutoff: pd.Timestamp) -> pd.DataFrame:
+        """The rows of the earlier cutoffs that lie within `training.history`."""
+        history = self.spec.training.history
+        since = self.calendar.after(cutoff, -history) if history else self.cutoffs[0]
+        reach = self.calendar.after(since, -self.spec.cutoffs.every)
+        earlier = [self.rows(each) for each in self.cutoffs if reach < each < cutoff] or [self.rows(self.cutoffs[0])]
+        rows = stack(earlier)
+        return rows[(rows["as_of"] >= since) & (rows["as_of"] < cutoff)]
+
+    def _why_empty(self) -> str:
+        population, first, last = self.spec.population, self.cutoffs[0], self.cutoffs[-1]
+        tables = " or ".join([self.spec.row_table] if self.spec.row_table else listing_tables(self.spec))
+        settings = population.model_dump(mode="json", exclude_none=True, exclude={"of"}) if population else {}
+        cause = "".join(f" and passes `{name}: {value}`" for name, value in settings.items())
+        return (
+            f"population: no cutoff from {first:%Y-%m} to {last:%Y-%m} has a row, as nothing in {tables} is visible "
+            f"then{cause}. Check the cutoffs, the table's `time` and `recorded`, and the spelling of values."
+        )
+
+    @cached_property
+    def occurrences(self) -> Occurrences:
+        return Occurrences(self.history)
 
     def rows_at(self, points: list[pd.Timestamp]) -> pd.DataFrame:
         """The population at each of these instants."""
-        raise NotImplementedError
+        return population_at(self.history, points)
+
+    def outcomes(
+        self, rows: pd.DataFrame, start: Instants, end: Instants | int, seen: pd.Timestamp | int | None
+    ) -> Window:
+        """The outcomes in `[start, end)`, as known at `seen` (default: now). A row's own event is not among them."""
+        question, probe = self.spec.predict, Probe(self.history, rows, NEVER if seen is None else seen)
+        window = probe.between(question.of, question.where, start, end)
+        clock = clock_of(self.spec, question.table, question.column)
+        if self.spec.row_table == question.table and clock in (None, self.occurrences.clock) and len(rows):
+
+            def own_places(span: Span) -> Places:
+                place_of = np.full(len(self.history.tables[question.table]) + 1, -1)
+                visible = span.stream.visible(probe.seen[0])
+                place_of[span.stream.rows[visible]] = visible
+                return place_of[self.occurrences.table_rows(rows, probe.seen[0])]
+
+            window.own_rows = own_places
+        return window
+
+    def closed_by(self, known_at: pd.Timestamp | None) -> int:
+        """The instant up to which labels have closed."""
+        return self.calendar.instant(min(known_at or self.history.complete_until, self.history.complete_until))
 
     @abstractmethod
     def labels(self, rows: pd.DataFrame, known_at: pd.Timestamp | None = None) -> pd.DataFrame:
@@ -87,24 +173,52 @@ class Kind(ABC):
     @cached_property
     def features(self) -> dict[str, Feature]:
         """Every feature by name: the spec's, and the automatic ones as chosen at `score_from`."""
-        raise NotImplementedError
+        features: dict[str, Feature] = {}
+        for name, feature in self.spec.features.items():
+            if isinstance(feature, Aggregate) and feature.pivot:
+                spread = pivoted(self.history, name, feature, self.chosen_at)
+                features |= {name: each for name, each in spread.items() if name not in self.spec.features}
+                continue
+            if isinstance(feature, Encoded):
+                columns = [each for each in feature.of if each.partition(".")[0] in self.spec.tables and "." in each]
+                features |= {column: Aggregate(of=column, agg="last") for column in columns}
+            features[name] = feature
+        if self.spec.automatic:
+            taken = {*features, *self.id_columns, *self.spec.given}
+            features |= {name: each for name, each in self.automatic_features().items() if name not in taken}
+        return features
+
+    @property
+    def chosen_at(self) -> pd.Timestamp:
+        """The instant whose visible data decides the list of features."""
+        return min(self.score_from, self.history.complete_until)
 
     def automatic_features(self) -> dict[str, Feature]:
         """The features derived from the declared tables, from what was visible at `score_from`."""
-        raise NotImplementedError
+        from hitherto.features.automatic import choose_features
+
+        return choose_features(self)
 
     @cached_property
     def descriptions(self) -> dict[str, str]:
         """Each feature in words: "number of days_off rows in the last 90 days"."""
-        raise NotImplementedError
+        return describe_all(self.spec, self.features)
 
     def with_features(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The rows, in their order, with a column for each stored feature."""
-        raise NotImplementedError
+        return beside(rows, compute(self.history, self.features, rows).values)
 
     def sensitive_groups(self, rows: pd.DataFrame) -> pd.DataFrame:
         """For each row, the value of each `sensitive` column at its `as_of`."""
-        raise NotImplementedError
+        probe, groups = Probe(self.history, rows), {}
+        for name, table in self.spec.tables.items():
+            for column in (column for column, declared in table.columns.items() if declared.sensitive):
+                if name == self.spec.row_table:
+                    own = self.occurrences.table_rows(rows, NEVER)
+                    groups[column] = pick(column_of(self.history, name, column), own)
+                elif entity_link(self.spec, name):
+                    groups[column] = probe.latest(Field(name, column)).apply("last")
+        return pd.DataFrame({name: each.set_axis(rows.index) for name, each in groups.items()}, index=rows.index)
 
     @abstractmethod
     def fit(self, features: pd.DataFrame, cutoff: pd.Timestamp) -> Fitted:

@@ -142,4 +142,6 @@ def inputs_of(feature: Feature) -> list[str]:
     """The other features of the row that this one reads."""
     if isinstance(feature, Formula):
         return list(feature.expr.names)
-    return feature.of if isinstance(feature, WithOptions) else []
+    if isinstance(feature, Derived):
+        return feature.of or ["as_of"]
+    return feature.of if isinstance(feature, Encoded) else []

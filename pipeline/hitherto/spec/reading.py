@@ -11,7 +11,6 @@ from pydantic_core import ErrorDetails
 from hitherto.errors import InputError
 from hitherto.spec.base import Misfit
 from hitherto.spec.features import spell_out
-from hitherto.spec.references import check_references
 from hitherto.spec.root import Spec
 
 MOST_BYTES = 1_000_000
@@ -76,6 +75,9 @@ def _note_lines(node: yaml.Node, place: Place, lines: dict[Place, int], path: Pa
 
 
 def _validate(content: dict[str, Any], file: str, lines: dict[Place, int]) -> Spec:
+    # The registries that this reads import the spec's own sections.
+    from hitherto.spec.references import check_references
+
     written_as: dict[str | int, str] = {}
 
     def report(place: Sequence[str | int], message: str) -> str:

@@ -8,6 +8,7 @@ from hitherto.derived.check import check_derivations
 from hitherto.encoders.check import check_encoders
 from hitherto.errors import suggest
 from hitherto.features.aggregations import AGGREGATIONS, DATES
+from hitherto.kinds.time_to_event.registry import check_time_to_event
 from hitherto.models.registry import check_models
 from hitherto.spec.base import Misfit
 from hitherto.spec.expression import Expression
@@ -28,6 +29,7 @@ from hitherto.spec.links import (
 )
 from hitherto.spec.operations import check_tenants
 from hitherto.spec.predict import WindowQuestion
+from hitherto.spec.quality import check_expect
 from hitherto.spec.root import Spec
 
 OUTPUT_COLUMNS = ("as_of", "occurrence", "label", "label_known_at", "observed", "model", "prediction", "cutoff")
@@ -41,6 +43,7 @@ def check_references(spec: Spec) -> None:
     _check_population(spec)
     _check_features(spec)
     check_tenants(spec)
+    check_expect(spec.expect, spec.tables)
     wanted = spec.cutoffs
     for early, late in (("start", "end"), ("start", "score_from"), ("score_from", "end")):
         if getattr(wanted, early) and getattr(wanted, late) and getattr(wanted, early) > getattr(wanted, late):
@@ -48,8 +51,6 @@ def check_references(spec: Spec) -> None:
     if spec.predict.kind == "forecast":
         check_forecast(spec)
     if spec.predict.kind == "time_to_event":
-        from hitherto.kinds.time_to_event.registry import check_time_to_event
-
         check_time_to_event(spec)
     check_derivations(spec)
     check_encoders(spec)
@@ -93,6 +94,9 @@ def _check_tables(spec: Spec) -> None:
     for name, table in spec.tables.items():
         with _at("tables", name, "where"):
             _check_condition(spec, name, table.where)
+        with _at("tables", name, "time"):
+            if table.parent and table.time:
+                _refuse(not column_named(spec, *table.time.split(".", 1)).is_date, "must be a date column.")
     with _at("entity"):
         for part in spec.entity:
             columns = {column for table in spec.tables.values() for column in table.columns}

@@ -57,6 +57,8 @@ class AutoFeatures(Section):
 
 class Spec(Operations, Quality):
     name: str = Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]*$")
+    description: str | None = None
+    """The question in words: the title of the report."""
     timezone: str = "UTC"
     entity: OneOrMany[str] = Field(min_length=1)
     complete_until: Literal["now"] | date | datetime | None = None

@@ -29,7 +29,8 @@ class Calendar:
 
     def instants(self, times: Any) -> Instants:
         """The instants of a column of times. Those without a zone are in the project's; a missing one is `NEVER`."""
-        index = pd.DatetimeIndex(times, copy=False).as_unit("us")
+        index = pd.DatetimeIndex(times, copy=False)
+        index = index if index.unit == "us" else index.as_unit("us")
         values = index.asi8
         if index.hasnans:
             values = np.where(values == _NAT, NEVER, values)

@@ -1,0 +1,1 @@
+"""As-of features: what each row could see at its own instant."""

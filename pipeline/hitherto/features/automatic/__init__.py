@@ -1,0 +1,63 @@
+"""Features derived from the declared tables with no help, chosen from what was visible at `score_from`."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from hitherto.features.automatic.candidates import candidates
+from hitherto.features.compute import compute
+from hitherto.frames import stack
+from hitherto.spec.features import Feature, inputs_of
+
+if TYPE_CHECKING:
+    from hitherto.kinds.base import Kind
+
+SAMPLED_CUTOFFS = 6
+SAMPLED_ROWS = 5_000
+
+
+def choose_features(kind: "Kind") -> dict[str, Feature]:
+    """The most promising candidates that fit the budget, without the constant and the duplicate."""
+    assert kind.spec.automatic
+    past = type(kind)(kind.history.before(kind.chosen_at))
+    rows, budget = _sample(past), kind.spec.automatic.budget
+    taken = {*kind.spec.features, *kind.id_columns, *kind.spec.given}
+    waiting = [(name, feature) for name, feature in candidates(past).items() if name not in taken]
+
+    chosen: dict[str, Feature] = {}
+    seen: set[bytes] = set()
+    while waiting and len(chosen) < budget:
+        batch, waiting = waiting[:budget], waiting[budget:]
+        tried = dict(chosen)
+        for name, feature in batch:
+            if {"as_of", *tried}.issuperset(inputs_of(feature)):
+                tried[name] = feature
+        for name, values in compute(past.history, tried, rows).values.items():
+            signature = _signature(values)
+            is_new = signature not in seen and values.nunique(dropna=False) > 1
+            has_inputs = {"as_of", *chosen}.issuperset(inputs_of(tried[name]))
+            if (is_new or rows.empty) and has_inputs and len(chosen) < budget:
+                chosen[name] = tried[name]
+                seen.add(signature)
+    return chosen
+
+
+def _sample(past: "Kind") -> pd.DataFrame:
+    """Rows like those that the first model learns from and predicts."""
+    now, history = past.history.complete_until, past.spec.training.history
+    if past.spec.row_table:
+        rows = past.rows_before(now)
+    else:
+        cutoffs = [each for each in past.cutoffs if not history or each >= past.calendar.after(now, -history)]
+        cutoffs = cutoffs or past.cutoffs[-1:]
+        spread = np.unique(np.linspace(0, len(cutoffs) - 1, SAMPLED_CUTOFFS).round().astype(int))
+        rows = stack([past.rows(cutoffs[index]) for index in spread])
+    return rows.sample(min(len(rows), SAMPLED_ROWS), random_state=0)
+
+
+def _signature(values: pd.Series) -> bytes:
+    """Equal for two columns that put the rows in the same order, and so tell a model the same thing."""
+    if pd.api.types.is_numeric_dtype(values):
+        return pd.factorize(values.astype(np.float32), sort=True)[0].tobytes()
+    return b"names" + pd.factorize(values)[0].tobytes()

@@ -1,0 +1,114 @@
+"""Computes a set of features for a set of rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+
+import numpy as np
+import pandas as pd
+
+
+from hitherto.errors import InputError, suggest
+from hitherto.features.aggregations import AGGREGATIONS, DATES
+from hitherto.features.evaluate import evaluate
+from hitherto.features.functions import call_function
+from hitherto.features.keys import as_ids
+from hitherto.features.probe import Probe
+from hitherto.features.spans import fold_together
+from hitherto.features.window import Window
+from hitherto.history import History
+from hitherto.spec.features import Aggregate, Derived, Encoded, Feature, Formula, Function, inputs_of
+from hitherto.spec.links import field_named
+from hitherto.time.calendar import ALWAYS, Instants
+
+
+@dataclass
+class Computed:
+    values: pd.DataFrame
+    reads: dict[str, list[Instants]]
+    """For each feature, the latest known-time that each of its kernel calls read for each row."""
+
+    def latest_known(self, name: str) -> Instants:
+        """The latest known-time that was read for each row's value. `ALWAYS` where nothing timed was."""
+        return np.maximum.reduce([np.full(len(self.values), ALWAYS), *self.reads[name]])
+
+
+def compute(history: History, features: Mapping[str, Feature], rows: pd.DataFrame) -> Computed:
+    """A column for each feature that is not fitted, with the index of `rows`."""
+    probe = Probe(history, rows)
+    stored = {name: feature for name, feature in features.items() if not isinstance(feature, Encoded)}
+    windows = {name: probe.window(feature) for name, feature in stored.items() if isinstance(feature, Aggregate)}
+    _fold_ahead(list(windows.values()))
+
+    values: dict[str, pd.Series] = {}
+    reads: dict[str, list[Instants]] = {}
+    for name in TopologicalSorter({name: inputs_of(feature) for name, feature in stored.items()}).static_order():
+        feature = stored.get(name)
+        try:
+            if feature is None or (isinstance(feature, Aggregate) and name == feature.of and feature.column):
+                values[name], reads[name] = _input(probe, name, stored)
+            elif isinstance(feature, Aggregate):
+                values[name], reads[name] = windows[name].apply(feature.agg), windows[name].reads()
+            elif isinstance(feature, Function):
+                values[name], reads[name] = call_function(probe, feature)
+            else:
+                values[name] = _from_others(history, feature, values, len(rows))
+                reads[name] = [times for other in inputs_of(feature) for times in reads[other]]
+        except InputError as error:
+            raise InputError(f"features.{name}: {error}") from None
+    columns = {name: _without_unused_categories(values[name]).set_axis(rows.index) for name in stored}
+    return Computed(pd.DataFrame(columns, index=rows.index, copy=False), reads)
+
+
+def _fold_ahead(windows: list[Window]) -> None:
+    """Lets the plain counts, sums and means of a table share one pass over it."""
+    windows = sorted(windows, key=lambda window: window.feature.window.days if window.feature.window else np.inf)
+    try:
+        plain = [
+            (window, moment)
+            for window in windows
+            if (moment := AGGREGATIONS[window.feature.agg].moment) and window.type not in DATES and window.span
+        ]
+    except InputError:
+        return  # It is raised again for the feature that it concerns, with that feature's name.
+    # Rows are counted along with any column, so a table's own count needs no pass of its own.
+    carriers = {window.span.stream: window.numbers for window, _ in plain if window.type}
+    fold_together(
+        (window.span, window.numbers, moment)
+        if window.type
+        else (window.span, carriers.get(window.span.stream) or window.numbers, "rows")
+        for window, moment in plain
+    )
+
+
+def _input(probe: Probe, name: str, features: Mapping[str, Feature]) -> tuple[pd.Series, list[Instants]]:
+    """An input that is no feature: `as_of`, a given column, or the latest value of a `table.column`."""
+    if name == "as_of":
+        return pd.Series(probe.calendar.stamps(probe.as_of)), []
+    if "." not in name and name not in probe.spec.given:
+        raise InputError(f"there is no such feature. {suggest(name, features)}")
+    field = field_named(probe.spec, name)
+    if field.table != probe.spec.row_table or field.column not in probe.spec.given:
+        return probe.latest(field).apply("last"), probe.latest(field).reads()
+    if field.column not in probe.rows:
+        raise InputError(f'the rows have no column "{field.column}", which `predict.given` names. Add it.')
+    column, declared = probe.rows[field.column].reset_index(drop=True), probe.spec.tables[field.table].columns
+    if declared[field.column].is_date:
+        return pd.Series(probe.calendar.stamps(probe.calendar.instants(column))), []
+    if declared[field.column].type in ("id", "category"):
+        return as_ids(column), []
+    return column.astype("str" if declared[field.column].type == "text" else np.float64), []
+
+
+def _from_others(history: History, feature: Feature, values: dict[str, pd.Series], size: int) -> pd.Series:
+    if isinstance(feature, Formula):
+        return pd.Series(evaluate(feature.expr, lambda name: values[name].rename(name), size, history.calendar, {}))
+    from hitherto.derived import derive
+
+    assert isinstance(feature, Derived)
+    return derive(feature, [values[name] for name in inputs_of(feature)], history)
+
+
+def _without_unused_categories(column: pd.Series) -> pd.Series:
+    """A table's list of categories has those that appear only later."""
+    return column.cat.remove_unused_categories() if isinstance(column.dtype, pd.CategoricalDtype) else column

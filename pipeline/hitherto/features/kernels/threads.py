@@ -1,0 +1,24 @@
+"""Runs a kernel over slices of its work, on all cores."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any
+
+import numba
+
+kernel = numba.njit(nogil=True, cache=True, error_model="numpy")
+inlined = numba.njit(nogil=True, cache=True, error_model="numpy", forceinline=True)
+
+WORTH_A_THREAD = 20_000
+
+
+def in_slices(work: Callable[..., Any], size: int, *arguments: Any, weight: int | None = None) -> None:
+    """Calls `work(start, stop, *arguments)` over `range(size)`. No result may depend on where the slices fall."""
+    threads = min(numba.config.NUMBA_NUM_THREADS, (weight or size) // WORTH_A_THREAD)  # type: ignore[attr-defined]
+    if threads < 2:
+        work(0, size, *arguments)
+        return
+    edges = [size * part // (2 * threads) for part in range(2 * threads + 1)]
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(lambda edge: work(*edge, *arguments), pairwise(edges)))

@@ -1,0 +1,78 @@
+"""Who gets a row at an instant."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hitherto.features.index import entity_columns, rows_at
+from hitherto.features.keys import Keys
+from hitherto.features.probe import Probe
+from hitherto.frames import stack
+from hitherto.history import History
+from hitherto.spec.expression import Expression
+from hitherto.spec.links import listing_tables
+from hitherto.time.calendar import ALWAYS, NEVER, Instants
+
+ROWS_AT_ONCE = 2_000_000
+
+
+def entities(history: History) -> pd.DataFrame:
+    """Every entity that is ever listed, in order."""
+
+    def build() -> pd.DataFrame:
+        listed = []
+        for table in listing_tables(history.spec):
+            keys = Keys.of(entity_columns(history, table), len(history.tables[table]))
+            listed.append(keys.labels.to_frame(index=False).set_axis(history.spec.entity, axis=1))
+        distinct = stack(listed).drop_duplicates().sort_values(history.spec.entity, ignore_index=True)
+        return distinct.astype("str").astype("category")
+
+    return history.once("entities", build)
+
+
+def population_at(history: History, points: list[pd.Timestamp]) -> pd.DataFrame:
+    """The entity and `as_of` of each member at each point, in order of point and entity."""
+    everyone, instants = entities(history), history.calendar.instants(points)
+    parts = []
+    for some in np.array_split(instants, 1 + len(instants) * len(everyone) // ROWS_AT_ONCE):
+        rows = everyone.iloc[np.tile(np.arange(len(everyone)), len(some))]
+        rows = rows.assign(as_of=history.calendar.stamps(np.repeat(some, len(everyone))))
+        parts.append(rows[is_member(Probe(history, rows))])
+    return pd.concat(parts, ignore_index=True).astype(dict.fromkeys(history.spec.entity, "str"))
+
+
+def is_member(probe: Probe) -> NDArray[np.bool_]:
+    population, now = probe.spec.population, probe.as_of
+    if population is None:
+        seen = [probe.between(table, None, ALWAYS, now).count() > 0 for table in listing_tables(probe.spec)]
+        return np.any(seen, axis=0)
+
+    begin = probe.edge(-population.within) if population.within else probe.start_of_time
+    listed = probe.between(population.of, None, begin, now)
+    member = listed.count() > 0
+    if population.until:
+        spells = (probe.between(population.of, None, ALWAYS, now) if population.within else listed).count()
+        member &= _open_spells(probe, population.of, population.until, spells) > 0
+    if population.where:
+        matching = listed.but(where=population.where)
+        member &= rows_at(matching.span.stream, matching.last()) == rows_at(listed.span.stream, listed.last())
+    return member
+
+
+def _open_spells(probe: Probe, table: str, until: str, begun: NDArray) -> NDArray:
+    return begun - probe.between(f"{table}.{until}", None, ALWAYS, probe.as_of).count()
+
+
+def spell_ends(history: History, rows: pd.DataFrame, seen: pd.Timestamp | int | None) -> Instants:
+    """When each row's entity left the population, as known at `seen`, or `NEVER`. Going quiet is not leaving."""
+    population, probe = history.spec.population, Probe(history, rows, NEVER if seen is None else seen)
+    ends = np.full(len(rows), NEVER)
+    if population and population.until:
+        ends = probe.between(f"{population.of}.{population.until}", None, probe.as_of, NEVER).first_time()
+        begun = probe.between(population.of, None, ALWAYS, probe.as_of).count()
+        had_left = (begun > 0) & (_open_spells(probe, population.of, population.until, begun) <= 0)
+        ends = np.where(had_left, probe.as_of, ends)
+    if population and population.where:
+        lapsed = Expression.parse(f"not ({population.where})")
+        ends = np.minimum(ends, probe.between(population.of, lapsed, probe.as_of, NEVER).first_time())
+    return np.maximum(ends, probe.as_of)

@@ -1,0 +1,136 @@
+"""Rows at their own instants, and the windows that they look through."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+
+from hitherto.errors import InputError
+from hitherto.features.aggregations import AGGREGATIONS
+from hitherto.features.index import Source, as_categorical, stream_of
+from hitherto.features.keys import Keys, as_ids
+from hitherto.features.spans import Askers, Span
+from hitherto.features.streams import Stream
+from hitherto.features.window import Window
+from hitherto.history import History
+from hitherto.spec.duration import NO_TIME, Duration
+from hitherto.spec.expression import Expression
+from hitherto.spec.features import Aggregate
+from hitherto.spec.links import Field, clock_of, column_named, entity_link, group_column, group_of
+from hitherto.time.calendar import ALWAYS, NEVER, Instants
+
+
+class Probe:
+    """A frame of entity and `as_of`. Each row sees what was known before its `as_of`, or before `seen` if given."""
+
+    def __init__(self, history: History, rows: pd.DataFrame, seen: pd.Timestamp | int | None = None) -> None:
+        if absent := [name for name in (*history.spec.entity, "as_of") if name not in rows]:
+            raise InputError(f'the rows have no column "{absent[0]}". They need the entity and "as_of".')
+        self.history, self.spec, self.calendar, self.rows = history, history.spec, history.calendar, rows
+        self.as_of = self.calendar.instants(rows["as_of"])
+        if self.as_of.max(initial=0) >= NEVER:
+            raise InputError(f'row {int(self.as_of.argmax())} has no "as_of". Give every row a time.')
+        instant = self.calendar.instant(seen) if isinstance(seen, pd.Timestamp) else seen
+        self.seen = self.as_of if instant is None else np.full(len(rows), instant)
+        self.built: dict[Hashable, object] = {}
+        """What was worked out for these rows, and is shared between their features."""
+        self._ids: dict[str | Field, pd.Categorical] = {}
+        self._askers: dict[tuple[str | Field, ...], Askers] = {}
+        self._edges: dict[tuple[Duration, ...], Instants] = {}
+        self._spans: dict[tuple[int, ...], Span] = {}
+        self._latest: dict[Field, Window] = {}
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def aggregate(self, feature: Aggregate) -> pd.Series:
+        return self.window(feature).apply(feature.agg)
+
+    def window(self, feature: Aggregate) -> Window:
+        """The window that a feature describes (time rule 4)."""
+        declared = column_named(self.spec, feature.table, feature.column) if feature.column else None
+        aggregation = AGGREGATIONS[feature.agg]
+        length = feature.window or (declared.expires if declared and aggregation.reads_attribute else None)
+        if feature.next:
+            return Window(self, feature, self.as_of, self.edge(feature.next))
+        if aggregation.looks_ahead:
+            return Window(self, feature, self.as_of, self._end_of_time)
+        is_fixed_ahead = declared and declared.known == "ahead" and aggregation.reads_attribute
+        begin = self.edge(-feature.offset, -length) if length else self.start_of_time
+        end = self._end_of_time if is_fixed_ahead and not length and not feature.offset else self.edge(-feature.offset)
+        return Window(self, feature, begin, end)
+
+    def between(self, of: str, where: Expression | None, start: Instants | int, end: Instants | int) -> Window:
+        """The entity's events in `[start, end)`, wherever that lies."""
+        start, end = (np.full(len(self), edge) if np.ndim(edge) == 0 else edge for edge in (start, end))
+        return Window(self, Aggregate(of=of, agg="count", where=where), start, end, shared=False)
+
+    def edge(self, first: Duration, second: Duration = NO_TIME) -> Instants:
+        """Each row's instant after two steps. Steps in one unit are added up first, so that month ends do not drift."""
+        if first.months and second.months:
+            first, second = Duration(first.months + second.months, "mo"), NO_TIME
+        steps = tuple(step for step in (first, second) if step)
+        if steps not in self._edges:
+            self._edges[steps] = self.calendar.shift(self.calendar.shift(self.as_of, first), second)
+        return self._edges[steps]
+
+    @cached_property
+    def start_of_time(self) -> Instants:
+        return np.full(len(self), ALWAYS)
+
+    @cached_property
+    def _end_of_time(self) -> Instants:
+        return np.full(len(self), NEVER)
+
+    def latest(self, field: Field) -> Window:
+        """The window whose last event holds each row's current value of an attribute."""
+        if field not in self._latest:
+            self._latest[field] = self.window(Aggregate(of=str(field), agg="last"))
+        return self._latest[field]
+
+    def carries(self, field: Field) -> bool:
+        """Whether the rows themselves hold this column."""
+        is_own = field.table == self.spec.row_table and field.column in self.spec.given
+        return field.column in self.spec.entity or (is_own and field.column in self.rows)
+
+    def ids(self, part: str | Field) -> pd.Categorical:
+        """A part of the entity, or the group that each row is in at its instant."""
+        if part not in self._ids:
+            if isinstance(part, str):
+                self._ids[part] = as_ids(self.rows[part]).array
+            elif part.column in self.spec.entity:
+                self._ids[part] = self.ids(part.column)
+            elif not self.carries(part):
+                self._ids[part] = as_categorical(self.latest(part).apply("last"))
+            else:
+                values = self.rows[part.column]
+                is_id = column_named(self.spec, *part).type in ("id", "category")
+                self._ids[part] = as_categorical(as_ids(values) if is_id else values)
+        return self._ids[part]
+
+    def askers(self, key: Sequence[str | Field]) -> Askers:
+        if tuple(key) not in self._askers:
+            self._askers[tuple(key)] = Askers(Keys.of([self.ids(part) for part in key], len(self)), self.seen)
+        return self._askers[tuple(key)]
+
+    def events(self, feature: Aggregate) -> tuple[Stream, Askers]:
+        """The stream that a feature summarises, and these rows grouped to match it."""
+        ours: list[str | Field]
+        theirs: list[str | Field]
+        if group := group_of(self.spec, feature):
+            ours, theirs = [group], [group_column(self.spec, feature, group) or group]
+        else:
+            link = {} if feature.by else entity_link(self.spec, feature.table)
+            ours, theirs = list(link), list(link.values())
+        clock = clock_of(self.spec, feature.table, feature.column)
+        source = Source(feature.table, tuple(theirs), clock, feature.where, once_shown=bool(feature.by))
+        return stream_of(self.history, source), self.askers(ours)
+
+    def span(self, stream: Stream, askers: Askers, begin: Instants, end: Instants) -> Span:
+        """One span for all the features that look through it, so that each result is computed once."""
+        key = id(stream), id(askers), id(begin), id(end)
+        if key not in self._spans:
+            self._spans[key] = Span(stream, askers, begin, end)
+        return self._spans[key]

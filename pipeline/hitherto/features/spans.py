@@ -1,0 +1,120 @@
+"""A window of one stream for each of a set of rows, and the calls to the kernels that summarise it."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hitherto.features.kernels.fold import MOMENTS, fold
+from hitherto.features.kernels.inputs import Queries
+from hitherto.features.kernels.slide import STATISTICS, slide
+from hitherto.features.kernels.sorting import frozen, sort_groups
+from hitherto.features.kernels.threads import in_slices
+from hitherto.features.keys import Keys
+from hitherto.features.streams import Floats, Places, Stream
+from hitherto.time.calendar import Instants
+
+# The kernel takes tuples, which Numba compiles anew for each length. So they are padded to these.
+WINDOWS_A_CALL = 6
+COLUMNS_A_CALL = 8
+
+
+class Measure(NamedTuple):
+    """A number for each event of a stream, and the name that its results are kept under."""
+
+    name: Hashable
+    values: Floats
+
+
+class Askers:
+    """Rows in order of their group and of the instant at which they look."""
+
+    def __init__(self, keys: Keys, seen: Instants) -> None:
+        self.keys, self.seen = keys, frozen(seen, np.int64)
+        # Rows with a missing key form a last group of their own, which matches no events.
+        codes = keys.codes if keys.codes.min(initial=0) >= 0 else np.where(keys.codes < 0, len(keys.labels), keys.codes)
+        self.starts, self.rows, _ = sort_groups(codes, len(keys.labels) + 1, seen)
+        self._matches: dict[int, tuple[pd.Index, Places]] = {}
+
+    def groups_in(self, stream: Stream) -> Places:
+        if id(stream.labels) not in self._matches:
+            self._matches[id(stream.labels)] = stream.labels, np.append(self.keys.found_in(stream.labels), -1)
+        return self._matches[id(stream.labels)][1]
+
+
+@dataclass(eq=False)
+class Span:
+    """Each row sees the events of its group that happened in `[begin, end)` and are visible to it, less `skip`."""
+
+    stream: Stream
+    askers: Askers
+    begin: Instants
+    end: Instants
+    skip: Places | None = None
+    reads: list[Instants] = field(default_factory=list)
+    """For each call to a kernel, the latest known-time that it read for each row."""
+    results: dict[tuple[Hashable, str], Floats] = field(default_factory=dict)
+    """By the measure's name and the moment. The name None stands for the events themselves."""
+
+    def queries(self) -> Queries:
+        askers, skip = self.askers, np.empty(0) if self.skip is None else self.skip
+        groups = askers.groups_in(self.stream)
+        return Queries(
+            askers.starts, askers.rows, groups, askers.seen, frozen(self.end, np.int64), frozen(skip, np.int64)
+        )
+
+    def moment(self, measure: Measure, moment: str) -> Floats:
+        if (measure.name, moment) not in self.results:
+            fold_together([(self, measure, moment)])
+        return self.results[measure.name, moment]
+
+    def statistic(self, measure: Measure, statistic: str, parameter: Floats | float = np.nan) -> Floats:
+        size, queries = len(self.end), self.queries()
+        ranked = self.stream.ranked(*measure, by_place=statistic in ("nth_last", "changes"))
+        out, latest = np.empty(size), np.empty(size, np.int64)
+        in_slices(
+            slide,
+            len(queries.groups),
+            *(self.stream.events, queries, frozen(self.begin, np.int64), ranked, self.stream.turns),
+            *(STATISTICS.index(statistic), frozen(np.broadcast_to(parameter, size), np.float64), out, latest),
+            weight=size + len(self.stream) // 8,
+        )
+        self.reads.append(latest)
+        return out
+
+
+def fold_together(wanted: Iterable[tuple[Span, Measure, str]]) -> None:
+    """Computes moments. Spans that differ only in how far back they reach share a pass, so list short ones first."""
+    passes: dict[tuple[int, ...], dict[tuple[Span, Hashable, str], Measure]] = {}
+    for span, measure, moment in wanted:
+        if (measure.name, moment) not in span.results:
+            shared = id(span.stream), id(span.askers), id(span.end), id(span.skip)
+            passes.setdefault(shared, {})[span, measure.name, moment] = measure
+    for asked in passes.values():
+        spans = list(dict.fromkeys(span for span, _, _ in asked))
+        for first_span in range(0, len(spans), WINDOWS_A_CALL):
+            some_spans = spans[first_span : first_span + WINDOWS_A_CALL]
+            measures = list({name: each for (span, name, _), each in asked.items() if span in some_spans}.values())
+            for first in range(0, len(measures), COLUMNS_A_CALL):
+                _fold(some_spans, measures[first : first + COLUMNS_A_CALL], asked)
+
+
+def _fold(spans: list[Span], measures: list[Measure], asked: Iterable[tuple[Span, Hashable, str]]) -> None:
+    names = [measure.name for measure in measures]
+    outputs = [(span, name, moment) for span, name, moment in asked if span in spans and name in names]
+    slots = np.full((len(measures), len(spans), len(MOMENTS)), -1)
+    for slot, (span, name, moment) in enumerate(outputs):
+        slots[names.index(name), spans.index(span), MOMENTS.index(moment)] = slot
+    begins = tuple(frozen(spans[index % len(spans)].begin, np.int64) for index in range(WINDOWS_A_CALL))
+    columns = tuple(measures[index % len(measures)].values for index in range(COLUMNS_A_CALL))
+
+    # A row's results lie side by side, because the kernel visits rows by group, not in their own order.
+    size = len(spans[0].end)
+    out, latest = np.empty((size, len(outputs))), np.empty(size, np.int64)
+    in_slices(fold, size, spans[0].stream.events, spans[0].queries(), begins, columns, slots, out, latest)
+    for slot, (span, name, moment) in enumerate(outputs):
+        span.results[(None, "count") if moment == "rows" else (name, moment)] = out[:, slot]
+    for span in spans:
+        span.reads.append(latest)

@@ -1,0 +1,97 @@
+"""A table's events in order of group and time: the index that the kernels read."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hitherto.features.kernels.inputs import Events
+from hitherto.features.kernels.slide import Ranked, Turns
+from hitherto.features.kernels.sorting import frozen, gather, sort_groups
+from hitherto.features.keys import Keys
+from hitherto.time.calendar import NEVER, Instants
+
+Floats = NDArray[np.float64]
+Places = NDArray[np.int64]
+
+
+@dataclass(eq=False)
+class Stream:
+    """An event's place is its index here. `rows` leads from a place to its row in the table."""
+
+    labels: pd.Index
+    starts: Places
+    rows: Places
+    at: Instants
+    known: Instants
+    until: Instants | None
+    _measures: dict[Hashable, Floats] = field(default_factory=dict, init=False)
+    _ranks: dict[tuple[Hashable, bool], Ranked] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, keys: Keys, at: Instants, known: Instants, until: Instants | None) -> "Stream":
+        starts, rows, ordered = sort_groups(keys.codes, len(keys.labels), at)
+        known = ordered if known is at else gather(known, rows)
+        return cls(keys.labels, starts, rows, ordered, known, None if until is None else gather(until, rows))
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def select(self, places: Places, known: Instants | None = None, until: Instants | None = None) -> "Stream":
+        """The events at these places, in rising order. One may be repeated, with a stretch of time for each."""
+        at = self.at[places]
+        if known is None:
+            known = at if self.known is self.at else self.known[places]
+            until = None if self.until is None else self.until[places]
+        return Stream(self.labels, np.searchsorted(places, self.starts), self.rows[places], at, known, until)
+
+    def visible(self, instant: int) -> Places:
+        return np.flatnonzero((self.known < instant) & (True if self.until is None else self.until >= instant))
+
+    def measure(self, name: Hashable, build: Callable[[], Floats]) -> Floats:
+        """A number for each event, built once."""
+        if name not in self._measures:
+            self._measures[name] = frozen(build(), np.float64)
+        return self._measures[name]
+
+    @cached_property
+    def events(self) -> Events:
+        until = np.empty(0) if self.until is None else self.until
+        return Events(*(frozen(times, np.int64) for times in (self.starts, self.at, self.known, until)))
+
+    @cached_property
+    def _groups(self) -> NDArray[np.int32]:
+        return np.repeat(np.arange(len(self.labels), dtype=np.int32), np.diff(self.starts))
+
+    @cached_property
+    def turns(self) -> Turns:
+        ending = np.empty(0, np.int64) if self.until is None else np.flatnonzero(self.until < NEVER)
+        places = np.concatenate([np.arange(len(self)), ending])
+        times = self.known if self.until is None else np.concatenate([self.known, self.until[ending]])
+        starts, order, times = sort_groups(self._groups[places], len(self.labels), times)
+        return Turns(starts, places[order], times)
+
+    def ranked(self, name: Hashable, values: Floats, by_place: bool) -> Ranked:
+        """The values ranked within each group: by size, or by their place in the stream."""
+        if (name, by_place) not in self._ranks:
+            self._ranks[name, by_place] = (self._rank_by_place if by_place else self._rank_by_size)(values)
+        return self._ranks[name, by_place]
+
+    def _rank_by_place(self, values: Floats) -> Ranked:
+        places = np.arange(len(self))
+        ranks = np.where(np.isnan(values), -1, places - self.starts[self._groups])
+        return Ranked(values, ranks, places, np.diff(self.starts))
+
+    def _rank_by_size(self, values: Floats) -> Ranked:
+        codes = pd.factorize(values, sort=True)[0]
+        starts, places, codes = sort_groups(np.where(codes < 0, -1, self._groups), len(self.labels), codes)
+        groups = self._groups[places]
+        is_new = (np.diff(codes, prepend=-1) != 0) | (np.diff(groups, prepend=-1) != 0)
+        counted = np.concatenate([[0], np.cumsum(is_new)])
+        ranks, examples = np.full(len(self), -1), np.zeros(len(self), np.int64)
+        ranks[places] = counted[1:] - 1 - counted[starts[groups]]
+        examples[self.starts[groups] + ranks[places]] = places
+        return Ranked(values, ranks, examples, np.diff(counted[starts]))

@@ -1,0 +1,157 @@
+"""What an aggregation is written against: one feature's events, as each row sees them."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from hitherto.features.aggregations import AGGREGATIONS
+from hitherto.features.index import column_of, pick, places_of, rows_at, written_at
+from hitherto.features.kernels.sorting import gather
+from hitherto.features.spans import Measure, Span, fold_together
+from hitherto.features.streams import Floats, Places
+from hitherto.spec.features import Aggregate
+from hitherto.spec.links import clock_of, column_named, group_of
+from hitherto.time.calendar import NEVER, Instants
+
+if TYPE_CHECKING:
+    from hitherto.features.probe import Probe
+
+
+@dataclass(eq=False)
+class Window:
+    """Each method gives one value for each row of the probe."""
+
+    probe: "Probe"
+    feature: Aggregate
+    begin: Instants
+    end: Instants
+    own_rows: Callable[[Span], Places] | None = None
+    """Finds the event that each row must not count, where there is one."""
+    shared: bool = True
+    """Whether the probe keeps the results for other features."""
+    consulted: list["Window | Span"] = field(default_factory=list)
+    """The other windows that an aggregation read."""
+
+    def apply(self, agg: str) -> pd.Series:
+        return pd.Series(AGGREGATIONS[agg].compute(self), copy=False)
+
+    @cached_property
+    def span(self) -> Span:
+        stream, askers = self.probe.events(self.feature)
+        if self.shared:
+            span = self.probe.span(stream, askers, self.begin, self.end)
+        else:
+            span = Span(stream, askers, self.begin, self.end)
+            span.skip = self.own_rows(span) if self.own_rows else None
+        self.consulted.append(span)
+        return span
+
+    def reads(self) -> list[Instants]:
+        """The latest known-times that the kernels read for this window, and to find each row's group."""
+        group = group_of(self.probe.spec, self.feature)
+        finder = [self.probe.latest(group)] if group and not self.probe.carries(group) else []
+        return [
+            times
+            for other in (*self.consulted, *finder)
+            for times in (other.reads if isinstance(other, Span) else other.reads())
+        ]
+
+    def but(self, **changes: Any) -> "Window":
+        """The same stretch of time, with other settings of the feature."""
+        other = replace(self, feature=self.feature.model_copy(update=changes), consulted=[])
+        self.consulted.append(other)
+        return other
+
+    @cached_property
+    def type(self) -> str | None:
+        """The type of the column, or None for a whole table."""
+        name = self.feature.column
+        return column_named(self.probe.spec, self.feature.table, name).type if name else None
+
+    @property
+    def column(self) -> pd.Series:
+        assert self.feature.column
+        return column_of(self.probe.history, self.feature.table, self.feature.column)
+
+    def measure(self, name: Hashable, build: Callable[[], Floats]) -> Measure:
+        """A number for each event of the stream, worked out from this column."""
+        key = self.feature.column, name
+        return Measure(key, self.span.stream.measure(key, build))
+
+    @cached_property
+    def numbers(self) -> Measure:
+        """The column's values. Anything but a number stands in as its rank."""
+        if self.type is None:
+            return places_of(self.span.stream)
+
+        def build() -> Floats:
+            if self.type in ("number", "flag"):
+                return gather(self.column.to_numpy(), self.span.stream.rows)
+            ranks = self.column.array.codes if self.type in ("id", "category") else pd.factorize(self.column, True)[0]
+            return np.where(ranks < 0, np.nan, ranks)[self.span.stream.rows]
+
+        return self.measure("numbers", build)
+
+    @cached_property
+    def places(self) -> Measure:
+        """The place of each event that has a value."""
+        values = self.numbers.values
+        if self.span.stream.measure((self.feature.column, "empty"), lambda: np.isnan(values).any(keepdims=True))[0]:
+            return self.measure("places", lambda: np.where(np.isnan(values), np.nan, np.arange(len(values))))
+        return places_of(self.span.stream)
+
+    @property
+    def written(self) -> Instants:
+        """The time of each row's event in the table, as written."""
+        table = self.feature.table
+        return written_at(self.probe.history, table, clock_of(self.probe.spec, table, self.feature.column))
+
+    def moment(self, moment: str, measure: Measure | None = None) -> Floats:
+        known = self.span.results.get((None, moment)) if measure is None and self.type is None else None
+        return self.span.moment(measure or self.numbers, moment) if known is None else known
+
+    def fold(self, wanted: list[tuple[Measure, str]]) -> None:
+        """Computes several moments in one pass, ahead of the calls to `moment`."""
+        fold_together((self.span, measure, moment) for measure, moment in wanted)
+
+    def statistic(self, statistic: str, parameter: float = np.nan) -> Floats:
+        return self.span.statistic(self.numbers, statistic, parameter)
+
+    def count(self) -> Floats:
+        return self.moment("count")
+
+    def first(self, with_value: bool = False) -> Floats:
+        """The place of the first event, or of the first that has a value."""
+        return self.moment("min", self.places if with_value else places_of(self.span.stream))
+
+    def last(self, back: int = 1, with_value: bool = False) -> Floats:
+        """The place of the last event, or of the one so many back."""
+        places = self.places if with_value else places_of(self.span.stream)
+        if back == 1:
+            return self.moment("max", places)
+        self.fold([(places, "max"), (places, "min"), (places, "count")])
+        last, count = self.moment("max", places), self.moment("count", places)
+        if not np.any(last - self.moment("min", places) + 1 > count):  # No row has a hole among its events.
+            return np.where(count >= back, last - back + 1, np.nan)
+        return self.span.statistic(places, "nth_last", back)
+
+    def value_at(self, places: Floats) -> pd.Series:
+        return pick(self.column, rows_at(self.span.stream, places))
+
+    def time_at(self, places: Floats) -> Instants:
+        """The times as written, with `NEVER` for no event."""
+        rows = rows_at(self.span.stream, places)
+        return np.where(rows < 0, NEVER, self.written[rows]) if len(self.written) else np.full(len(rows), NEVER)
+
+    def first_time(self) -> Instants:
+        return self.time_at(self.first(with_value=True))
+
+    def last_time(self, back: int = 1) -> Instants:
+        return self.time_at(self.last(back, with_value=True))
+
+    def days_between(self, earlier: Instants, later: Instants) -> Floats:
+        return self.probe.calendar.days_between(earlier, later)

@@ -1,0 +1,70 @@
+"""Rows that are made from a table's events, and the way back from such a row to the table."""
+
+import numpy as np
+import pandas as pd
+
+from hitherto.features.index import Source, column_of, pick, stream_of, written_at
+from hitherto.features.streams import Places
+from hitherto.history import History
+from hitherto.spec import Spec
+from hitherto.spec.expression import Expression
+from hitherto.spec.links import clock_of, entity_link
+from hitherto.time.calendar import NEVER
+
+OCCURRENCE = "occurrence"
+
+
+def naming_columns(spec: Spec) -> list[str]:
+    """What tells apart two events of an entity at one instant: the table's key, or else their order."""
+    key = spec.tables[spec.row_table].key if spec.row_table else []
+    return [name for name in key if name not in spec.entity] if key or not spec.row_table else [OCCURRENCE]
+
+
+class Occurrences:
+    """Every event that the table ever held. One that was later moved or deleted was still a row in its day."""
+
+    def __init__(self, history: History) -> None:
+        spec = history.spec
+        assert spec.row_table
+        self.history, self.name = history, spec.row_table
+        table = history.tables[self.name]
+        self.clock = clock_of(spec, self.name, getattr(spec.predict, "at", self.name).partition(".")[2] or None)
+        rows = np.unique(stream_of(history, Source(self.name, (), self.clock)).rows)
+        as_of = written_at(history, self.name, self.clock)[rows]
+
+        columns = entity_link(spec, self.name) | {name: name for name in table.spec.key if name not in spec.entity}
+        ids = pd.DataFrame({name: pick(column_of(history, self.name, own), rows) for name, own in columns.items()})
+        ids["as_of"] = history.calendar.stamps(as_of)
+        if not table.spec.key:
+            ids[OCCURRENCE] = ids.groupby(list(ids), observed=True, dropna=False).cumcount()
+        self.id_columns = [*spec.entity, *naming_columns(spec), "as_of"]
+        order = ["as_of", *self.id_columns[:-1]]
+        numbers = ids.groupby(order, observed=True).ngroup().fillna(-1).to_numpy(np.int64)
+        self.event_of = np.full(len(table), -1)
+        self.event_of[rows] = numbers
+
+        # The given columns are those of the revision that stood at the event's instant, or else of the first.
+        stood = (table.known[rows] < as_of) & (as_of <= (NEVER if table.until is None else table.until[rows]))
+        best_first = np.lexsort([table.known[rows], ~stood, numbers])
+        chosen = best_first[np.diff(numbers[best_first], prepend=-1) > 0]
+        given = {name: pick(column_of(history, self.name, name), rows[chosen]) for name in spec.given}
+        ids = ids.iloc[chosen].reset_index(drop=True)[self.id_columns]
+        as_text = {name: "str" for name, dtype in ids.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)}
+        self.events = ids.astype(as_text).assign(**{name: each for name, each in given.items() if name not in ids})
+        self._index = pd.MultiIndex.from_frame(self.events[self.id_columns])
+
+    def between(self, start: pd.Timestamp, end: pd.Timestamp) -> pd.DataFrame:
+        first, stop = self.events["as_of"].searchsorted([start, end])
+        events = self.events.iloc[first:stop].reset_index(drop=True)
+        categorical = events.select_dtypes("category")
+        return events.assign(**{name: categorical[name].cat.remove_unused_categories() for name in categorical})
+
+    def table_rows(self, rows: pd.DataFrame, seen: int, where: Expression | None = None) -> Places:
+        """For each row, the table's row that stood for it at `seen` and matched `where`, or -1."""
+        stream = stream_of(self.history, Source(self.name, (), self.clock, where))
+        standing = stream.rows[stream.visible(seen)]
+        row_of = np.full(len(self.events) + 1, -1)
+        row_of[self.event_of[standing]] = standing
+        row_of[-1] = -1
+        named = rows if OCCURRENCE in rows or OCCURRENCE not in self.id_columns else rows.assign(**{OCCURRENCE: 0})
+        return row_of[self._index.get_indexer(pd.MultiIndex.from_frame(named[self.id_columns]))]

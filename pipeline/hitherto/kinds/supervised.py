@@ -1,0 +1,24 @@
+"""What the `window` and `event` kinds share: a row has one label, and ordinary models learn it."""
+
+import pandas as pd
+
+from hitherto.kinds.base import Fitted, Kind
+from hitherto.time.calendar import Instants
+
+
+class Supervised(Kind):
+    def fit(self, features: pd.DataFrame, cutoff: pd.Timestamp) -> Fitted:
+        from hitherto.models import fit_supervised
+
+        return fit_supervised(self, features, cutoff)
+
+    def metrics(self, scored: pd.DataFrame) -> dict[str, float]:
+        from hitherto.scores.metrics import score
+
+        return score(scored, self.target, self.spec.training.top_k)
+
+    def labelled(self, rows: pd.DataFrame, label: pd.Series, known: Instants, closed: Instants) -> pd.DataFrame:
+        """The rows' ids, with each label where it has closed."""
+        label = label.astype("str") if self.target == "multiclass" else label
+        ids = rows[[name for name in self.id_columns if name in rows]]
+        return ids.assign(label=label.where(closed).array, label_known_at=self.calendar.stamps(known))

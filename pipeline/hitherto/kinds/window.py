@@ -1,0 +1,35 @@
+"""The `window` kind: an aggregate of the events in the horizon after each row's instant."""
+
+import pandas as pd
+
+from hitherto.features.probe import Probe
+from hitherto.kinds.base import Target
+from hitherto.kinds.supervised import Supervised
+from hitherto.spec.links import column_named
+from hitherto.spec.predict import WindowQuestion
+
+PICKS_A_VALUE = ("first", "last", "previous", "min", "max", "mode")
+
+
+class Window(Supervised):
+    @property
+    def question(self) -> WindowQuestion:
+        assert isinstance(self.spec.predict, WindowQuestion)
+        return self.spec.predict
+
+    @property
+    def target(self) -> Target:
+        question = self.question
+        if question.agg in ("any", "none"):
+            return "binary"
+        if question.agg not in PICKS_A_VALUE or not question.column:
+            return "number"
+        declared = column_named(self.spec, question.table, question.column).type
+        return "binary" if declared == "flag" else "number" if declared == "number" else "multiclass"
+
+    def labels(self, rows: pd.DataFrame, known_at: pd.Timestamp | None = None) -> pd.DataFrame:
+        question, probe = self.question, Probe(self.history, rows)
+        start, end = probe.edge(question.gap), probe.edge(question.gap, question.horizon)
+        known = self.calendar.shift(self.calendar.shift(end, self.spec.tables[question.table].delay), question.settle)
+        label = self.outcomes(rows, start, end, known_at).apply(question.agg)
+        return self.labelled(rows, label, known, known <= self.closed_by(known_at))
