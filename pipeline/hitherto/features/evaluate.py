@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hitherto.clean.spellings import respell
 from hitherto.errors import InputError
 from hitherto.spec.expression import CONSTANTS, Expression
 from hitherto.spec.tables import Column
@@ -54,11 +53,18 @@ def evaluate(
     return np.broadcast_to(np.where(np.isfinite(values), values, np.nan), size)
 
 
+def matches(
+    expression: Expression, columns: Columns, size: int, calendar: Calendar, declared: Mapping[str, Column] | None = None
+) -> NDArray[np.bool_]:
+    """Where a condition holds. Quoted text is spelled as the `declared` column that it is compared with is."""
+    return _is_true(evaluate(expression, columns, size, calendar, declared or {}))
+
+
 class _Mismatch(Exception):
     """Two values that cannot be compared or combined."""
 
 
-def is_true(values: Any) -> Any:
+def _is_true(values: Any) -> Any:
     return np.abs(values) > 0
 
 
@@ -91,9 +97,9 @@ class _Evaluator:
                 return column.to_numpy(np.float64) if pd.api.types.is_numeric_dtype(column.dtype) else column
             case ast.BoolOp(op=op, values=parts):
                 combine = operator.and_ if isinstance(op, ast.And) else operator.or_
-                return reduce(combine, (is_true(self.number(part)) for part in parts))
+                return reduce(combine, (_is_true(self.number(part)) for part in parts))
             case ast.UnaryOp(op=op, operand=operand):
-                return ~is_true(self.number(operand)) if isinstance(op, ast.Not) else -self.number(operand)
+                return ~_is_true(self.number(operand)) if isinstance(op, ast.Not) else -self.number(operand)
             case ast.BinOp(left=left, op=op, right=right):
                 if isinstance(op, ast.Sub) and isinstance(left, ast.Name) and _is_date(later := self.value(left)):
                     return self.calendar.days_between(self.instants(self.value(right)), self.instants(later))
@@ -132,6 +138,8 @@ class _Evaluator:
         if not isinstance(right, str):
             raise _Mismatch(f'"{left.name}" holds text. Compare it with quoted text, or declare it a number.')
         if (column := self.declared.get(left.name)) and column.fold:
+            from hitherto.clean.spellings import respell  # Cleansing evaluates conditions too.
+
             right = respell([right], column)[0]
         codes, distinct = pd.factorize(left)
         return np.append(op(distinct.astype("str"), right), False)[codes]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hitherto.features.evaluate import evaluate, is_true
+from hitherto.features.evaluate import matches
 from hitherto.features.keys import Keys
 from hitherto.features.spans import Askers, Measure, Span
 from hitherto.features.streams import Floats, Places, Stream
@@ -123,8 +123,8 @@ def _filtered(history: History, source: Source) -> Stream:
         rows = np.where(hidden[name] <= stream.known, stream.rows, -1) if name in hidden else stream.rows
         return pick(column_of(history, source.table, name), rows).rename(name)
 
-    matching = evaluate(where, as_seen, len(stream), history.calendar, table.spec.columns)
-    return stream.select(np.flatnonzero(is_true(matching)))
+    matching = matches(where, as_seen, len(stream), history.calendar, table.spec.columns)
+    return stream.select(np.flatnonzero(matching))
 
 
 def _as_it_stood(
