@@ -10,7 +10,7 @@ import pandas as pd
 
 from hitherto.clean.schema import EMPTY
 from hitherto.clean.spellings import Mask
-from hitherto.features.evaluate import evaluate, is_true
+from hitherto.features.evaluate import matches
 from hitherto.spec import Spec
 from hitherto.spec.expression import Expression
 from hitherto.spec.links import clock_of, entity_link, lookup_source
@@ -48,7 +48,7 @@ def ruled_out(spec: Spec, table: Table, bad: pd.DataFrame, where: Expression | N
     dates = {table.spec.hidden_with(name) for name in where.names}
     anonymous = bad["column"].isin(spec.entity) & (bad["why"] == EMPTY)
     in_doubt = bad["row"][bad["column"].isin([*where.names, *dates]) & ~anonymous]
-    matching = is_true(evaluate(where, rows.__getitem__, len(rows), Calendar(spec.timezone), table.spec.columns))
+    matching = matches(where, rows.__getitem__, len(rows), Calendar(spec.timezone), table.spec.columns)
     return ~matching & ~np.isin(bad["row"], in_doubt)
 
 
