@@ -2,9 +2,9 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from small_tables import cleaned, instant
 
 from hitherto.clean import fingerprint, fingerprints
+from small_tables import cleaned, instant
 
 TABLE = {
     "time": "day",

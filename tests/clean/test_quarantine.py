@@ -1,10 +1,10 @@
 import pandas as pd
 import pytest
-from small_tables import cleaned, instant, spec_of
 
-from hitherto import InputError
+from hitherto import InputError, load
 from hitherto.clean import clean_tables
 from hitherto.ingest import read_table
+from small_tables import cleaned, instant, spec_of
 
 COLUMNS = {
     "id": "id",
@@ -95,6 +95,17 @@ GOES_ON = {
 def test_a_bad_row_that_can_falsify_no_label_is_set_aside(case):
     change, top = GOES_ON[case]
     assert cleaned(WORKERS, workers(change), **top).quarantine["line"].tolist() == [2]
+
+
+def test_an_event_with_a_bad_outcome_is_still_predicted_but_teaches_nothing():
+    spec = {"name": "test", "entity": "id", "tables": {"t": WORKERS}, "predict": {"kind": "event", "of": "t.pay"}}
+    features = {"earlier": {"of": "t", "agg": ["count", "days_since"]}}
+    frame = pd.DataFrame([GOOD, GOOD | {"hired": "2024-01-05", "pay": -1}, GOOD | {"hired": "2024-01-09"}])
+    project = load(spec | {"features": features, "cutoffs": {"start": "2024-01"}}, tables={"t": frame})
+    labels = project.labels("2024-01")
+    assert labels["label"].isna().tolist() == [False, True, False]
+    last = project.features(labels[["id", "as_of"]]).iloc[-1]
+    assert (last["earlier_count"], last["earlier_days_since"]) == (1, 8)
 
 
 def test_rows_that_the_tables_filter_leaves_out_stop_nothing():

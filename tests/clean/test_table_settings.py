@@ -1,7 +1,7 @@
 import pytest
-from small_tables import spec_of
 
 from hitherto import InputError
+from small_tables import spec_of
 
 COLUMNS = {"id": "id", "day": "date", "left": "date", "pay": "number"}
 

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from small_tables import cleaned, column_of, instant
 
 from hitherto import InputError
+from small_tables import cleaned, column_of, instant
 
 NUMBER, DATE, CATEGORY = ({"type": name} for name in ("number", "date", "category"))
 CASES = {

@@ -7,11 +7,11 @@ from contextlib import closing
 import pandas as pd
 import pytest
 import sqlalchemy as sa
-from small_tables import cleaned, instant, spec_of
 
 from hitherto import HithertoError, InputError
 from hitherto.clean import fingerprint
 from hitherto.ingest import database, read_table, redact, source_signature, sql
+from small_tables import cleaned, instant, spec_of
 
 COLUMNS = {"n": "number", "id": "id", "day": "date"}
 CREATE = "CREATE TABLE sales (n integer, id integer, day date)"

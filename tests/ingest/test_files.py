@@ -5,10 +5,10 @@ import os
 import openpyxl
 import pandas as pd
 import pytest
-from small_tables import cleaned, instant, spec_of
 
 from hitherto import InputError
 from hitherto.ingest import read_table, source_signature
+from small_tables import cleaned, instant, spec_of
 
 COLUMNS = {"id": "id", "day": "date", "shop": "category", "amount": "number"}
 PLAIN = "id,day,shop,amount\n7,2024-01-25,Café,1234.5\n8,2024-02-03,Inn,-2\n"

@@ -18,7 +18,8 @@ LONGEST_SHOWN = 60
 
 def set_aside(spec: Spec, raw: RawTable, table: Table, faults: list[Fault]) -> tuple[Table, pd.DataFrame, list[str]]:
     """The table in which each bad row ends when its bad value is seen, the quarantine, and a note on it."""
-    bad = _when_seen(table, faults)
+    seen = _unknown_when_predicted(spec, table) | table.revealed
+    bad = _when_seen(table, faults, seen)
     first = bad.drop_duplicates("row")
     ends = np.full(len(table), NEVER)
     ends[first["row"]] = first["since"]
@@ -26,9 +27,10 @@ def set_aside(spec: Spec, raw: RawTable, table: Table, faults: list[Fault]) -> t
 
     frame = table.frame.copy(deep=False)
     for fault in faults:
-        if fault.column in table.revealed:
+        if fault.column in seen:
             frame[fault.column] = frame[fault.column].mask(np.isin(np.arange(len(frame)), fault.rows))
-    ending = (ends > table.known) & (ends < NEVER)
+    # A row that is predicted before it is known stays, though it may end at once: no feature or label then sees it.
+    ending = (ends > (ALWAYS if spec.row_table == table.name else table.known)) & (ends < NEVER)
     table = replace(table, frame=frame, until=ends if ending.any() else None)
     stands = ending | (ends == NEVER)
     summary = f"{len(first):,} of {len(table):,} rows set aside in quarantine/{raw.name}.csv."
@@ -36,11 +38,17 @@ def set_aside(spec: Spec, raw: RawTable, table: Table, faults: list[Fault]) -> t
     return table if stands.all() else table.take(np.flatnonzero(stands)), quarantine_of(raw, first), notes
 
 
-def _when_seen(table: Table, faults: list[Fault]) -> pd.DataFrame:
+def _unknown_when_predicted(spec: Spec, table: Table) -> dict[str, Instants]:
+    """Where rows are made from events, the values that cannot decide whether an event gets its prediction."""
+    naming = (*spec.entity, *spec.given, *table.spec.key, table.spec.time, table.spec.recorded, table.spec.parent_link)
+    return {name: table.known for name in table.frame if spec.row_table == table.name and name not in naming}
+
+
+def _when_seen(table: Table, faults: list[Fault], seen: dict[str, Instants]) -> pd.DataFrame:
     """Each bad value's `row`, `column`, `why`, and `since`: when it is seen. By row, and then by that time."""
     found = []
     for fault in faults:
-        since = table.revealed[fault.column][fault.rows] if fault.column in table.revealed else ALWAYS
+        since = seen[fault.column][fault.rows] if fault.column in seen else ALWAYS
         values = pd.DataFrame({"row": fault.rows, "column": fault.column, "why": fault.why, "since": since})
         # A value that is never revealed is absent. An unreadable date is never revealed either, but must be told.
         unreadable_date = table.spec.columns[fault.column].is_date and fault.why != EMPTY

@@ -61,7 +61,7 @@ def choose_question(tables: list[FoundTable], entity: list[str], answers: Answer
 
 def _outcomes(tables: list[FoundTable], entity: list[str]) -> dict[str, str]:
     """What could be predicted, and the kind of each. The likeliest comes first."""
-    ranked = []
+    ranked: list[tuple[float, int, str, str]] = []
     for table in tables:
         rows = len(table.raw.frame)
         recurs = not table.is_unique(entity[0])

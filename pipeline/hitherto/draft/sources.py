@@ -12,13 +12,13 @@ import sqlalchemy as sa
 
 from hitherto.draft.found import FoundTable, identifier
 from hitherto.errors import InputError
-from hitherto.ingest.database import database_url, read_database
+from hitherto.ingest.database import database_url, read_database, relation, select_columns
 from hitherto.ingest.delimited import COMPRESSIONS
-from hitherto.ingest.files import PARQUET, WORKBOOKS, find_files, read_file
+from hitherto.ingest.files import PARQUET, WORKBOOKS, read_file
+from hitherto.ingest.locations import SQLITE_SUFFIXES, find_files, is_database
 from hitherto.ingest.raw import Part, RawTable, join_parts
 from hitherto.ingest.secrets import VARIABLE, redact
-from hitherto.ingest.sources import SQLITE_SUFFIXES, is_database
-from hitherto.ingest.sql import fetch, relation, select_columns
+from hitherto.ingest.sql import fetch
 
 TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET, *WORKBOOKS, *SQLITE_SUFFIXES)
 PASSWORD_VARIABLE = "DATABASE_PASSWORD"

@@ -72,11 +72,11 @@ class _Reader:
             return column
         if is_id or re.search(ID_NAME, name):
             return self.found(type="id")
-        if column := self.date(name, day_first) or (len(names) <= 6 and self.fits(share=1, type="flag")):
-            return column
+        if typed := self.date(name, day_first) or self.fits(share=1, type="flag"):
+            return typed
         is_code = names.str.fullmatch(r"\d+").all() and (says(name, CODE_WORDS) or names.str.match(r"0\d").any())
-        if (not is_code or says(name, "price|cost|count")) and (column := self.number()):
-            return column
+        if (not is_code or says(name, "price|cost|count")) and (typed := self.number()):
+            return typed
         words = pd.Series(names).str.count(" ").mean() + 1
         varied = len(names) > max(20, self.text.count() / 2)
         if words > 5 and len(names) > 20:
@@ -127,10 +127,10 @@ class _Reader:
                 return [{}] if self.fits(type="timestamp") else []
             except Unclear:
                 return []
-        mark, month, year, clock, seconds, half = written.groups("")
+        mark, middle_part, year, clock, seconds, half = written.groups("")
         tail = f"{mark}{'%Y' if len(year) == 4 else '%y'}{clock and (' %I:%M' if half else ' %H:%M')}"
         tail += f"{seconds and ':%S'}{half and half[:-2] + '%p'}"
-        if month.isalpha():
+        if middle_part.isalpha():
             return [{"format": f"%d{mark}%b{tail}"}]
         day, month = ({"format": f"{first}{mark}{second}{tail}"} for first, second in (("%d", "%m"), ("%m", "%d")))
         readable = [self.read(self.raw, type="timestamp", **each).count() for each in (day, month)]

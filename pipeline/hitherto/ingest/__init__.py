@@ -7,12 +7,13 @@ from hitherto.ingest.secrets import redact
 
 if TYPE_CHECKING:
     from hitherto.ingest.raw import RawTable
-    from hitherto.ingest.sources import read_table, source_signature
+    from hitherto.ingest.signatures import source_signature
+    from hitherto.ingest.sources import read_table
 
 __all__ = ["RawTable", "read_table", "redact", "source_signature"]
 
 # Imported on use, so that the command line can redact a message without pandas.
-_HOMES = {"RawTable": "raw", "read_table": "sources", "source_signature": "sources"}
+_HOMES = {"RawTable": "raw", "read_table": "sources", "source_signature": "signatures"}
 
 
 def __getattr__(name: str) -> Any:

@@ -11,6 +11,7 @@ import tenacity
 from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError, SQLAlchemyError
 
 from hitherto.errors import HithertoError, InputError
+from hitherto.ingest.headers import Wanted, find_columns
 from hitherto.ingest.secrets import expand, redact
 
 T = TypeVar("T")
@@ -50,6 +51,8 @@ def read_database(url: sa.URL, place: str, read: Callable[[sa.Connection], T]) -
             sa.make_url("sqlite://"),
             {"creator": lambda: sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True)},
         )
+    elif backend == "duckdb":
+        options = {"connect_args": {"read_only": True}}
     elif backend == "postgresql":
         url = url.set(query={"connect_timeout": str(CONNECT_SECONDS), **url.query})
         options = {"execution_options": {"postgresql_readonly": True}, "isolation_level": "REPEATABLE READ"}
@@ -59,6 +62,20 @@ def read_database(url: sa.URL, place: str, read: Callable[[sa.Connection], T]) -
             return read(connection)
 
     return with_retries(attempt, place)
+
+
+def relation(table: str | None, query: str | None = None) -> sa.FromClause:
+    if query:
+        # Escaped, because SQLAlchemy would take the ":30" of '12:30' for a parameter.
+        text = query.strip().rstrip(";").replace(":", r"\:")
+        return sa.text(f"{text}\n").columns().subquery("source")
+    schema, _, name = str(table).rpartition(".")
+    return sa.table(name, schema=schema or None)
+
+
+def select_columns(connection: sa.Connection, source: sa.FromClause, wanted: Wanted, place: str) -> dict[str, Any]:
+    names = list(connection.execute(sa.select(sa.text("*")).select_from(source).where(sa.false())).keys())
+    return {name: sa.column(names[position]) for name, position in find_columns(names, wanted, place).items()}
 
 
 def with_retries(action: Callable[[], T], place: str) -> T:

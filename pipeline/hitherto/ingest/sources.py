@@ -1,17 +1,13 @@
 """From a table's `source` to its rows."""
 
-import hashlib
-
 import pandas as pd
 
 from hitherto.errors import InputError
-from hitherto.ingest.files import file_state, find_files, read_file
+from hitherto.ingest.files import read_file
 from hitherto.ingest.headers import find_columns
+from hitherto.ingest.locations import find_files, source_of
 from hitherto.ingest.raw import Part, RawTable, join_parts, one_type
-from hitherto.ingest.secrets import expand
 from hitherto.spec import Spec
-
-SQLITE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
 
 def read_table(
@@ -22,7 +18,7 @@ def read_table(
     numbers = [column for column in table.columns if table.columns[column].type == "number"]
     if frame is not None:
         return _numbered(name, _declared(frame, table.source_columns, numbers, place), name, ordered=True)
-    source = _source(spec, name)
+    source = source_of(spec, name)
     if table.table or table.query:
         from hitherto.ingest.database import database_url
         from hitherto.ingest.sql import read_rows
@@ -35,34 +31,6 @@ def read_table(
         for each in read_file(path, label, table.source_columns, numbers, table.encoding, table.sheet).values()
     ]
     return RawTable(name, join_parts([rows for rows, _ in read], numbers), tuple(part for _, part in read))
-
-
-def source_signature(spec: Spec, name: str, quick: bool = False) -> str:
-    """A digest that changes when the source's rows do. `quick` is cheaper on a database server, but sees less."""
-    table, place, source = spec.tables[name], f"tables.{name}", _source(spec, name)
-    if table.table or table.query:
-        from hitherto.ingest.database import database_url
-        from hitherto.ingest.sql import database_state
-
-        url = database_url(source, spec.folder, f"{place}.source")
-        state = [url.host, url.port, url.database, database_state(url, table, quick, place)]
-    else:
-        state = [(str(path), file_state(path)) for path in find_files(source, spec.folder, f"{place}.source")]
-    return hashlib.sha256(ascii(state).encode()).hexdigest()[:32]
-
-
-def is_database(source: str, place: str) -> bool:
-    text = expand(source, place)
-    return "://" in text or text.lower().endswith(SQLITE_SUFFIXES)
-
-
-def _source(spec: Spec, name: str) -> str:
-    table, place = spec.tables[name], f"tables.{name}.source"
-    if not table.source:
-        raise InputError(f"{place}: give a path or a database URL, or pass a frame: load(spec, tables={{...}}).")
-    if is_database(table.source, place) and not (table.table or table.query):
-        raise InputError(f"{place}: a URL or SQLite file is a database, so the table needs `table:` or `query:`.")
-    return table.source
 
 
 def _declared(frame: pd.DataFrame, wanted: dict[str, str], numbers: list[str], place: str) -> pd.DataFrame:
