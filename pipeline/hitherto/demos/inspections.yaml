@@ -1,6 +1,7 @@
 # Hitherto's inspections demo. The restaurants are synthetic: no row describes a real business.
-# What will each inspection score? Every inspection is predicted on its own morning.
+# Every inspection is predicted on its own morning.
 name: inspections
+description: What will each restaurant inspection score? (synthetic data)
 entity: restaurant_id
 
 tables:

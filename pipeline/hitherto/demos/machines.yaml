@@ -1,6 +1,7 @@
 # Hitherto's machines demo. The fleet is synthetic: no row describes a real machine.
-# How many days until each machine fails? Those still running, and those sold, teach the model too.
+# Machines that are still running, and those sold, teach the model too.
 name: machines
+description: How many days until each machine fails? (synthetic data)
 entity: machine_id
 
 tables:

@@ -36,7 +36,7 @@ class Company:
         self.team = np.where(np.arange(size) < teams, np.arange(size), random.integers(0, teams, size))
         self.manager_of = np.arange(teams)
         self.level = np.where(np.arange(size) < teams, MANAGER, random.choice(4, size, p=[0.4, 0.3, 0.2, 0.1]))
-        self.gender = random.choice(["female", "male", "non-binary"], size, p=[0.47, 0.525, 0.005])
+        self.gender = random.choice(["female", "male", "non-binary"], size, p=[0.47, 0.51, 0.02])
         self.bad_manager = random.random(size) < 0.2
         self.talent = random.normal(0, 0.6, size)
         self.place_in_range = random.normal(0, 0.09, size)
@@ -71,13 +71,14 @@ class Company:
     def quit_risk(self) -> NDArray:
         """Each worker's chance of quitting this month."""
         since = self.month - self.joins
-        vested = ((since >= 12) & (since < 16)) | ((since >= 24) & (since < 28))
+        # Shares vest after 12 and 24 months, and a month's notice follows.
+        vested = np.isin(since, [13, 14, 15, 25, 26, 27])
         job_market = 0.35 * np.exp(-(((self.month - 37) / 9) ** 2)) - 0.5 * np.exp(-(((self.month - 17) / 4) ** 2))
         effects = (
-            1.2 * (self.bad_manager[self.manager] & (self.manager != NOBODY)),
-            self.acquired * np.select([vested, since < 28], [1.25, -1.6]),
-            2.3 * self.looking,
-            -4.5 * self.place_in_range,
+            1.5 * (self.bad_manager[self.manager] & (self.manager != NOBODY)),
+            self.acquired * np.select([vested, since < 28], [1.45, -2.0]),
+            2.9 * self.looking,
+            -6.5 * self.place_in_range,
             0.35 * np.minimum(self.recent_quits[self.team], 2.5),
             0.4 * (self.month - self.promoted_in > 36),
             0.4 * self.rating_fell,
@@ -86,7 +87,7 @@ class Company:
             -0.8 * (self.level == MANAGER),
             job_market + 0.12 * np.cos((self.month - 1) * np.pi / 6),
         )
-        return 1 / (1 + np.exp(5.75 - sum(effects)))
+        return 1 / (1 + np.exp(6.1 - sum(effects)))
 
     def live_a_month(self) -> None:
         joined = self.hire()
@@ -156,8 +157,8 @@ class Company:
 
     def take_days_off(self, present: NDArray) -> None:
         """Those who are looking for another job take single days off, for interviews."""
-        self.looking = present & np.where(self.looking, self.chance(0.88), self.chance(0.012))
-        single = np.where(self.looking, 0.6, 0.05)
+        self.looking = present & np.where(self.looking, self.chance(0.92), self.chance(0.014))
+        single = np.where(self.looking, 0.7, 0.04)
         for kind, chance, longest in (("personal", single, 1), ("personal", single, 1), ("sick", 0.06, 4)):
             length = self.random.integers(1, longest + 1, self.size)
             self.record("days_off", present & self.chance(chance), started=self.some_day(), kind=kind, days=length)

@@ -1,6 +1,7 @@
 # Hitherto's retention demo. The company is synthetic: no row describes a real person.
-# Who will quit within three months? Edit this file and run it again: only what changed is rebuilt.
+# Edit this file and run it again: only what changed is rebuilt.
 name: retention
+description: Who will quit within three months? (synthetic data)
 entity: worker_id
 
 tables:
@@ -58,28 +59,33 @@ features:
   department: {of: jobs.department, agg: last, description: department}
   salary: {of: pay.salary, agg: last, description: salary}
   rating: {of: reviews.rating, agg: last, description: latest rating}
-  was_acquired: {of: acquisitions, agg: any, description: came with an acquisition}
+  was_acquired: {of: acquisitions, agg: any, description: whether they came with an acquisition}
 
   # The worker's own history.
   tenure: {of: workers.hired, agg: days_since, description: days since hire}
-  anniversary: {of: workers.hired, agg: anniversary, description: work anniversary within three months}
+  anniversary: {of: workers.hired, agg: anniversary, description: whether a work anniversary is near}
   since_promotion:
     {of: jobs, agg: days_since, where: "change in ['hire', 'promotion']", description: days at the current level}
-  raises: {of: pay, agg: count, where: "change == 'raise'", window: 2y, description: raises in the last 2 years}
+  raises: {of: pay, agg: count, where: "change == 'raise'", window: 2y, description: number of raises in the last 2 years}
   rating_change: {of: reviews.rating, agg: change, description: change in rating since the review before}
   single_days_off:
-    {of: days_off, agg: count, where: "days == 1", window: 90d, description: single days off in the last 90 days}
-  single_days_off_lately:
-    {of: days_off, agg: count, where: "days == 1", window: 30d, description: single days off in the last 30 days}
+    {of: days_off, agg: count, where: "days == 1", window: 90d, description: number of single days off in the last 90 days}
   # Shares vest 12 and 24 months after an acquisition: people wait, and then they go.
   acquired: {of: acquisitions, agg: days_since, ranges: [0mo, 12mo, 15mo, 24mo, 27mo]}
 
   # The manager, the team and the peers, as they stood at the time.
   manager_rating: {of: reviews.rating, agg: last, via: jobs.manager, description: manager's latest rating}
-  team_quits: {of: workers.left, agg: attrition, by: jobs.manager, window: [3mo, 1y, 2y], where: "reason == 'quit'"}
-  team_quits_year_before:
-    {of: workers.left, agg: attrition, by: jobs.manager, window: 1y, offset: 1y, where: "reason == 'quit'"}
+  team_quits_1y: &team_quits
+    of: workers.left
+    agg: attrition               # leavers over average headcount
+    where: "reason == 'quit'"
+    by: jobs.manager
+    window: 1y
+    description: team's quit rate in the last year
+  team_quits_3mo: {<<: *team_quits, window: 3mo, description: team's quit rate in the last 3 months}
+  team_quits_2y: {<<: *team_quits, window: 2y, description: team's quit rate in the last 2 years}
+  team_quits_year_before: {<<: *team_quits, offset: 1y, description: team's quit rate in the year before}
   team_quits_rise: {expr: team_quits_1y - team_quits_year_before, description: rise in the team's yearly quit rate}
   pay_in_range: {of: pay.salary, agg: position, among: jobs.title, description: position in the title's pay range}
   pay_to_median:
-    {of: pay.salary, agg: ratio_to_median, among: jobs.title, description: salary over the title's median}
+    {of: pay.salary, agg: ratio_to_median, among: jobs.title, description: salary as a multiple of the title's median}

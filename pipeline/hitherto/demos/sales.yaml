@@ -1,6 +1,7 @@
 # Hitherto's sales demo. The stores are synthetic: no row describes a real business.
-# How much will each store sell on each of the next 14 days? Features and treatments are automatic.
+# Features and treatments are automatic.
 name: sales
+description: How much will each store sell on each of the next 14 days? (synthetic data)
 entity: store
 
 tables:

@@ -14,6 +14,7 @@ Trace = dict[str, Any]
 
 ACCENT, WARM, GREY, INK = "#14657a", "#d9822b", "#98a2ad", "#1d2733"
 PALE = "rgba(20, 101, 122, 0.16)"
+LABEL_WIDTH = 30
 SERIES = (WARM, "#8a6bbd", "#5a9e5a", "#c9566b", "#4f8fd9", "#a08a3c")
 
 
@@ -21,9 +22,10 @@ def literal(text: object) -> str:
     return escape(str(text), quote=False)
 
 
-def folded(text: str, width: int = 30) -> str:
-    """A long label on two lines, so that it leaves room for its bar on a phone."""
-    return "<br>".join(map(literal, wrap(text, width, max_lines=2, placeholder="…")))
+def folded(label: str) -> list[str]:
+    """A label in up to three lines that leave room for a bar on a phone. Its end is kept: it names the window."""
+    lines = wrap(label, LABEL_WIDTH)
+    return lines if len(lines) <= 3 else [*lines[:2], "…" + label[1 - LABEL_WIDTH :].split(" ", 1)[-1]]
 
 
 def values(column: Iterable[Any]) -> list[Any]:
@@ -77,7 +79,7 @@ def spans(name: str, rows: Sequence[tuple[str, Any, Any]], colour: str, width: f
 
 
 def axis(title: str = "", **settings: Any) -> dict[str, Any]:
-    style = {"gridcolor": "#eceef1", "zeroline": False, "automargin": True, "fixedrange": True}
+    style = {"gridcolor": "#eceef1", "zeroline": False, "automargin": True, "fixedrange": True, "ticklabelstandoff": 5}
     return style | {"title": {"text": literal(title), "standoff": 8, "font": {"size": 12}}} | settings
 
 
@@ -106,17 +108,24 @@ def figure(traces: Sequence[Trace], x: Trace, y: Trace, height: int = 300, **lay
 
 def row_axis(labels: Sequence[str]) -> dict[str, Any]:
     """Rows are placed by number, so that two labels which are cut short to the same text stay apart."""
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": [folded(label) for label in labels]}
-    return axis(range=[len(labels) - 0.5, -0.5], showgrid=False, ticklabelstandoff=6, **ticks)
+    ticks = {
+        "tickvals": list(range(len(labels))),
+        "ticktext": ["<br>".join(map(literal, folded(label))) for label in labels],
+    }
+    return axis(range=[len(labels) - 0.5, -0.5], showgrid=False, ticks="", tickfont={"size": 11}, **ticks)
+
+
+def rows_height(labels: Sequence[str]) -> int:
+    return 60 + len(labels) * max([26, *(14 * len(folded(label)) + 6 for label in labels)])
 
 
 def share_bars(labels: Sequence[str], shares: Sequence[float]) -> dict[str, Any]:
     bars = {"type": "bar", "orientation": "h", "x": values(shares), "y": list(range(len(labels)))}
     style = {"marker": {"color": ACCENT}, "hovertemplate": "%{x:.1%}<extra></extra>", "width": 0.6}
-    return figure([bars | style], axis(tickformat=".0%"), row_axis(labels), 50 + 34 * len(labels))
+    return figure([bars | style], axis(tickformat=".0%"), row_axis(labels), rows_height(labels))
 
 
-def heatmap(table: pd.DataFrame, hover: str, x: Trace | None = None) -> dict[str, Any]:
+def heatmap(table: pd.DataFrame, hover: str, x: Trace) -> dict[str, Any]:
     """A row for each label of the index, and a column for each label of the columns. Darker is larger."""
     cells = {
         "type": "heatmap",
@@ -130,4 +139,5 @@ def heatmap(table: pd.DataFrame, hover: str, x: Trace | None = None) -> dict[str
         "ygap": 2,
         "hovertemplate": f"%{{x}}: {hover}<extra></extra>",
     }
-    return figure([cells], x or axis(type="category"), row_axis(list(table.index)), 50 + 34 * len(table))
+    labels = list(table.index)
+    return figure([cells], x, row_axis(labels), rows_height(labels))

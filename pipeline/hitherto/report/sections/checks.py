@@ -55,11 +55,11 @@ def _findings(results: Results) -> Findings:
 
 
 def _outcome(found: list[tuple[Manifest, Verdict]]) -> tuple[Status, str]:
-    """How a check fared, and what it said at the latest cutoff that failed it, or else at the latest of all."""
+    """How a check fared, and what it said at the latest cutoff that failed it, or else the latest that it measured."""
     if not found:
         return Status("Not run", "quiet"), "No cutoff has reached this check."
     failed = [(manifest, verdict) for manifest, verdict in found if not verdict.passed]
-    manifest, verdict = (failed or found)[-1]
+    manifest, verdict = (failed or [pair for pair in found if pair[1].evidence] or found)[-1]
     cutoffs, troubled = (len({manifest.key for manifest, _ in each}) for each in (found, failed))
     status = Status(f"Passed {cutoffs} of {cutoffs}", "good")
     if failed:

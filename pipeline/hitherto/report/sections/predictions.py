@@ -12,7 +12,7 @@ from hitherto.report.blocks import Block, Grid, Section
 from hitherto.report.sections import forecast, survival
 from hitherto.runner.results import Results
 
-MOST_LISTED = 2_000
+MOST_LISTED = 5_000
 LONGEST_CELL = 300
 
 

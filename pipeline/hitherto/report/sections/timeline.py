@@ -27,12 +27,12 @@ def timeline(results: Results) -> Section | None:
             if window := label_window(kind, last):
                 scored.append((label, last, window[1]))
     parts = {
-        "their outcomes": (closing, "#a9ccd4"),
         "training rows": (trained, charts.ACCENT),
-        "outcomes to score": (scored, "#f2d3b0"),
+        "their outcomes": (closing, "rgba(20, 101, 122, 0.3)"),
         "predicted rows": (predicted, charts.WARM),
+        "outcomes to score": (scored, "rgba(217, 130, 43, 0.3)"),
     }
-    caption = "One line for each time that the models were fitted. Blue ends before orange begins."
+    caption = "One line for each time that the models were fitted. What it learned (blue) always ends by the time it predicts (orange)."
     blocks: list[Block] = [Chart("Training and prediction", caption, _picture(parts))]
     if splits := results.details[fits[-1]].get("inner_splits"):
         inner = {
@@ -52,5 +52,5 @@ def _picture(parts: dict[str, tuple[Spans, str]]) -> dict[str, Any]:
     lines = max(len(spans) for spans, _ in parts.values())
     pitch = min(26, TALLEST / lines)
     traces = [charts.spans(name, spans, colour, pitch * 0.55) for name, (spans, colour) in parts.items() if spans]
-    y = charts.axis(type="category", range=[lines - 0.5, -0.5], showgrid=False, ticklabelstandoff=6)
+    y = charts.axis(type="category", range=[lines - 0.5, -0.5], showgrid=False)
     return charts.figure(traces, charts.time_axis(showgrid=True), y, round(100 + pitch * lines))
