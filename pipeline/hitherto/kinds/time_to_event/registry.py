@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from hitherto.errors import suggest
-from hitherto.models.registry import check_search
 from hitherto.spec.base import Misfit, Section
 from hitherto.spec.links import column_named
 from hitherto.spec.time_to_event import BaselineParams, HazardParams, NetworkParams, WeibullParams
@@ -66,7 +65,6 @@ def check_time_to_event(spec: "Spec") -> None:
         if not all(map(find_spec, MODELS[line.model].needs)):
             advice = 'Install them with: pip install "hitherto[neural]"'
             raise Misfit(("models", place), f'"{line.model}" needs Keras and JAX. {advice}')
-        check_search(spec, place, line)
         _check_params(line.model, line.params, ("models", place, "params"))
         for name, values in line.tune.items():
             for value in values:
