@@ -66,13 +66,14 @@ def backtest_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
 
 
 def daily_asset(pipeline: Pipeline) -> dg.AssetsDefinition:
-    @dg.asset(
-        key=pipeline.key("daily_predictions"),
+    spec = dg.AssetSpec(
+        pipeline.key("daily_predictions"),
         deps=[pipeline.key("models")],
         group_name=pipeline.name,
         description="One row an entity: today's prediction from the latest model, kept as issued and delivered.",
-        backfill_policy=backfill_policy(),
     )
+
+    @dg.multi_asset(name=f"{pipeline.name}_daily_predictions", specs=[spec], backfill_policy=backfill_policy())
     def daily_predictions() -> dg.MaterializeResult:
         with pipeline.open_runner() as runner:
             return dg.MaterializeResult(metadata={"rows": len(runner.issue())})

@@ -88,7 +88,7 @@ def daily_schedule(pipeline: Pipeline) -> dg.ScheduleDefinition:
 def _token(runner: Runner) -> str:
     """Changes with the spec, a source and the day. All that an idle tick does is to take it, which reads no rows."""
     try:
-        return digest([runner.spec.model_dump(), runner.project.take_signature(quick=True)])
+        return runner.token
     except InputError as error:
         return digest([str(error), date.today()])
 

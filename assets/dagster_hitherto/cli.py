@@ -69,12 +69,20 @@ def init(
     horizon: Annotated[str | None, typer.Option(metavar="DURATION", help="How far ahead, such as 3mo.")] = None,
     timezone: Annotated[str | None, typer.Option(metavar="ZONE", help="Such as America/Chicago.")] = None,
     dates: Annotated[str | None, typer.Option(help="day-first or month-first, for dates like 03/04/2024.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Of CSV files that are not UTF-8, such as cp1252.")] = None,
 ) -> None:
     """Draft a YAML file from files or a database. In a terminal, it asks what no option has answered."""
     from hitherto.draft import Answers, write_draft
 
     answers = Answers(
-        name=name, entity=entity, predict=predict, kind=kind, horizon=horizon, timezone=timezone, dates=dates
+        name=name,
+        entity=entity,
+        predict=predict,
+        kind=kind,
+        horizon=horizon,
+        timezone=timezone,
+        dates=dates,
+        encoding=encoding,
     )
     draft = write_draft(sources, out, answers, ask if sys.stdin.isatty() and console.is_terminal else None)
     for note in draft.notes:

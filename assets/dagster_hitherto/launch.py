@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from contextlib import nullcontext
 
+import dagster as dg
+
 from dagster_hitherto.batches import batches
 from dagster_hitherto.definitions import backtest_definitions
 from dagster_hitherto.home import open_instance, prepare_home
@@ -29,3 +31,5 @@ def materialize(runner: Runner, plan: Sequence[Pending], out: str | None) -> Non
             except CheckFailed:
                 if not runner.failures():
                     raise
+            except dg.DagsterExecutionInterruptedError:
+                raise KeyboardInterrupt from None

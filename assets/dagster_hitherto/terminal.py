@@ -2,10 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from rich import box
 from rich.console import Console
 from rich.prompt import Prompt
-from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
@@ -31,9 +29,10 @@ def ask(question: str, choices: list[str], default: str) -> str:
 
 
 def show_first_rows(frame: "pd.DataFrame") -> None:
-    table = Table(*(Text(str(name)) for name in frame.columns), box=box.SIMPLE_HEAD)
-    for row in frame.head(FIRST_ROWS).itertuples(index=False):
-        table.add_row(*(Text(f"{value:,.3f}" if isinstance(value, float) else str(value)) for value in row))
-    console.print(table)
+    from hitherto.report.terminal import table
+
+    rows = frame.head(FIRST_ROWS).itertuples(index=False)
+    cells = ([f"{value:,.3f}" if isinstance(value, float) else str(value) for value in row] for row in rows)
+    console.print(table(list(frame.columns), cells))
     if len(frame) > FIRST_ROWS:
         say(f"The first {FIRST_ROWS} of {len(frame):,} rows. For all of them as CSV, add: > predictions.csv")

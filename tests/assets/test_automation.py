@@ -1,0 +1,146 @@
+"""Each tick is evaluated by Dagster here. `test_ui.py` leaves that to the daemon."""
+
+import shutil
+from datetime import UTC, datetime
+
+import dagster as dg
+import pandas as pd
+import pytest
+
+import hitherto.ingest
+from dagster_hitherto.automation import MOST_ATTEMPTS
+
+
+class Daemon:
+    def __init__(self, shop, instance):
+        self.definitions, self.instance, self.cursor = shop.definitions(), instance, None
+
+    def sense(self):
+        context = dg.build_sensor_context(self.instance, self.cursor, definitions=self.definitions)
+        tick = self.definitions.resolve_sensor_def("shop_changes").evaluate_tick(context)
+        self.cursor = tick.cursor
+        return tick
+
+    def schedule(self, name):
+        repository = self.definitions.get_repository_def()
+        context = dg.build_schedule_context(self.instance, datetime.now(UTC), repository_def=repository)
+        return self.definitions.resolve_schedule_def(name).evaluate_tick(context)
+
+    def launch(self, tick, job="shop_backtest"):
+        return [
+            self.definitions.resolve_job_def(job).execute_in_process(
+                instance=self.instance, asset_selection=request.asset_selection, tags=request.tags, raise_on_error=False
+            )
+            for request in tick.run_requests
+        ]
+
+
+def months(tick):
+    """The first and last month of each request."""
+    return [
+        tuple(
+            (request.partition_key or request.tags[f"dagster/asset_partition_range_{end}"])[:7]
+            for end in ("start", "end")
+        )
+        for request in tick.run_requests
+    ]
+
+
+def test_an_idle_tick_reads_no_source(built_shop, history, monkeypatch):
+    daemon = Daemon(built_shop, history(built_shop).instance)
+    assert daemon.sense().skip_message == "Up to date."
+    monkeypatch.setattr(hitherto.ingest, "read_table", lambda *_: pytest.fail("a source was read"))
+    shutil.rmtree(built_shop.out)
+    assert daemon.sense().skip_message == "Up to date."
+
+
+def test_a_backdated_row_requests_only_the_cutoffs_that_it_changes(built_shop, history):
+    daemon = Daemon(built_shop, history(built_shop).instance)
+    daemon.sense()
+    built_shop.backdate_to_june()
+    tick = daemon.sense()
+    assert months(tick) == [("2024-06", "2024-07")]
+    assert all(result.success for result in daemon.launch(tick))
+    assert daemon.sense().skip_message == "Up to date."
+
+
+def test_a_changed_model_requests_no_earlier_stage(built_shop, history):
+    daemon = Daemon(built_shop, history(built_shop).instance)
+    built_shop.edit(models=["baseline"])
+    (request,) = daemon.sense().run_requests
+    assert [key.path[-1] for key in request.asset_selection] == ["models", "predictions", "scores", "report"]
+
+
+def test_cutoffs_far_apart_get_a_request_each(built_shop, history):
+    for key in ("2024-02-01", "2024-05-01", "2024-06-01"):
+        (built_shop.out / "labels" / f"{key}.parquet").unlink()
+    daemon = Daemon(built_shop, history(built_shop).instance)
+    tick = daemon.sense()
+    assert months(tick) == [("2024-02", "2024-02"), ("2024-05", "2024-06")]
+    assert all(result.success for result in daemon.launch(tick))
+    assert daemon.sense().skip_message == "Up to date."
+
+
+def test_a_new_instance_catches_up_with_results_built_elsewhere(built_shop, history):
+    daemon = Daemon(built_shop, history(dg.DagsterInstance.ephemeral()).instance)
+    assert months(daemon.sense()) == [("2024-02", "2024-07")]
+
+
+def test_the_sensor_waits_for_its_run_but_does_not_retry_for_ever(shop, history):
+    daemon = Daemon(shop, history(shop).instance)
+    job = daemon.definitions.resolve_job_def("shop_backtest")
+    run = daemon.instance.create_run_for_job(job, tags={"dagster/sensor_name": "shop_changes"})
+    assert "still running" in daemon.sense().skip_message
+    daemon.instance.report_run_failed(run)
+    assert [len(daemon.sense().run_requests) for _ in range(MOST_ATTEMPTS + 1)] == [1] * MOST_ATTEMPTS + [0]
+    shop.backdate_to_june()
+    assert daemon.sense().run_requests
+
+
+def test_a_failed_check_is_not_requested_again_until_something_changes(shop, history):
+    shop.spoil_may()
+    daemon = Daemon(shop, history(shop).instance)
+    assert [result.success for result in daemon.launch(daemon.sense())] == [False]
+    assert "A check failed" in daemon.sense().skip_message
+    shop.edit(expect=[])
+    assert daemon.sense().run_requests
+
+
+def test_a_missing_source_becomes_a_failed_run_that_names_it(built_shop, history):
+    seen = history(built_shop)
+    daemon = Daemon(built_shop, seen.instance)
+    (built_shop.folder / "orders.csv").unlink()
+    assert [result.success for result in daemon.launch(daemon.sense())] == [False]
+    assert "orders.csv" in seen.text()
+
+
+def test_the_schedule_runs_a_cutoff_once_its_data_is_complete_and_scores_the_one_before(shop, history):
+    shop.edit(complete_until=None)
+    source = shop.folder / "orders.csv"
+    orders = pd.read_csv(source)
+    orders[orders["day"] < "2024-06-20"].to_csv(source, index=False)
+    seen = history(shop)
+    daemon = Daemon(shop, seen.instance)
+    daemon.launch(daemon.schedule("shop_new_cutoff"))
+    assert "auc" not in seen.metadata("shop/scores")["2024-06-01"]
+
+    orders[orders["day"] < "2024-06-28"].to_csv(source, index=False)
+    assert "complete until 2024-06-28" in daemon.schedule("shop_new_cutoff").skip_message
+
+    orders.to_csv(source, index=False)
+    tick = daemon.schedule("shop_new_cutoff")
+    assert months(tick) == [("2024-06", "2024-07")]
+    daemon.launch(tick)
+    assert "auc" in seen.metadata("shop/scores")["2024-06-01"]
+    assert not daemon.schedule("shop_new_cutoff").run_requests
+
+
+def test_daily_scoring_exists_only_where_asked_for_and_delivers(built_shop, history):
+    assert [schedule.name for schedule in built_shop.definitions().schedules] == ["shop_new_cutoff"]
+    url = f"sqlite:///{built_shop.folder}/crm.db"
+    built_shop.edit(schedule={"daily": True, "hour": 5}, deliver={"url": url, "table": "scores"})
+    seen = history(built_shop)
+    daemon = Daemon(built_shop, seen.instance)
+    assert daemon.definitions.resolve_schedule_def("shop_daily").cron_schedule == "0 5 * * *"
+    daemon.launch(daemon.schedule("shop_daily"), "shop_daily_scoring")
+    assert seen.metadata("shop/daily_predictions")[None]["rows"].value == len(pd.read_sql("scores", url)) == 150
