@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -100,7 +101,7 @@ class SurvivalCurves:
         nodes, weights = np.polynomial.legendre.leggauss(4)
         total = np.zeros(len(self))
         edges = np.r_[0, self.knots, self.knots[-1] * 2.0 ** np.arange(1, 40)]
-        for start, end in zip(edges, edges[1:], strict=False):
+        for start, end in pairwise(edges):
             if start >= cap.max(initial=0):
                 break
             half = np.maximum(np.minimum(end, cap) - start, 0) / 2

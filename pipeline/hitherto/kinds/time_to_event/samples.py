@@ -8,10 +8,12 @@ import pandas as pd
 
 from hitherto.encoders import make_preprocessor
 from hitherto.errors import CannotTrain
+from hitherto.frames import beside
 from hitherto.kinds.time_to_event.durations import Durations, Floats
 from hitherto.kinds.time_to_event.estimators import Estimator, Inputs, Sample
 from hitherto.kinds.time_to_event.sequences import Sequences, look_back, step_for
-from hitherto.models.examples import feature_columns, sample_strata
+from hitherto.models.examples import _sample as sample_strata
+from hitherto.models.examples import feature_columns
 from hitherto.models.registry import SEED
 from hitherto.models.training_rows import training_weights
 from hitherto.spec.duration import Duration
@@ -94,7 +96,9 @@ def training_set(kind: "TimeToEvent", features: pd.DataFrame, cutoff: pd.Timesta
     answered = (closes <= kind.calendar.instant(cutoff)) & (soon | (durations.days >= horizon))
     encoded = {name: feature for name, feature in kind.features.items() if isinstance(feature, Encoded)}
     preprocessor = make_preprocessor(kind.spec, encoded, "linear", dense=True)
-    given = rows[[*feature_columns(kind, rows), "as_of"]].assign(label_known_at=kind.calendar.stamps(closes))
+    given = beside(
+        rows[[*feature_columns(kind, rows), "as_of"]], pd.DataFrame({"label_known_at": kind.calendar.stamps(closes)})
+    )
     matrix = preprocessor.fit_transform(given, np.where(answered, soon, np.nan)).astype(np.float64)
 
     if soon.any():

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from hitherto.errors import CannotTrain
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
@@ -15,12 +16,10 @@ from hitherto.kinds.time_to_event.metrics import Scorer
 from hitherto.kinds.time_to_event.registry import METRIC_NAMES, MODELS
 from hitherto.kinds.time_to_event.samples import Labelled, Rows, TrainingSet, training_set, watched_labels
 from hitherto.models.blend import blend_weights
-from hitherto.models.examples import training_details
 from hitherto.models.registry import SEED, model_specs
 from hitherto.models.repeatable import repeatable
 from hitherto.models.splits import inner_splits
 from hitherto.models.training_rows import in_reach
-from hitherto.models.tuning import candidates
 from hitherto.scores.metrics import METRICS
 from hitherto.spec.training import ModelSpec
 
@@ -78,7 +77,10 @@ class InnerSplit:
         return np.inf if np.isnan(value) else -value if METRICS[self.metric].higher_is_better else value
 
     def search(self, kind: "TimeToEvent", line: ModelSpec) -> Trial:
-        trials = (self._trial(_build(kind, line, given), given) for given in candidates(kind.spec, line))
+        tuning, asked = kind.spec.training.tuning, ParameterGrid(line.tune)
+        if tuning.search == "random" and len(asked) > tuning.trials:
+            asked = ParameterSampler(line.tune, tuning.trials, random_state=SEED)
+        trials = (self._trial(_build(kind, line, given), given) for given in asked)
         return min(trials, key=lambda trial: self.loss(trial.curves))
 
     def blend(self, trials: dict[str, Trial]) -> dict[str, float]:
@@ -132,7 +134,14 @@ def fit_models(kind: "TimeToEvent", features: pd.DataFrame, cutoff: pd.Timestamp
         counts = {"events": int(training.labels["observed"].sum())}
         fitted.details = {
             "metric": metric,
-            "training": training_details(kind, trained_on, len(training.durations)) | counts,
+            "training": {
+                "rows": len(trained_on),
+                "sampled_rows": len(training.durations),
+                "first_as_of": trained_on["as_of"].min().isoformat(),
+                "last_as_of": trained_on["as_of"].max().isoformat(),
+                "last_label_known_at": trained_on["label_known_at"].max().isoformat(),
+            }
+            | counts,
             **(split.details(trials, blend) if split else {"inner_splits": [], "inner_scores": {}, "parameters": {}}),
             "blend": blend,
             "selected": training.preprocessor.selected_,
