@@ -9,7 +9,7 @@ import pandas as pd
 
 from hitherto.kinds.forecast.batch import Batch, Setup
 from hitherto.kinds.forecast.intervals import Margins
-from hitherto.kinds.forecast.kernels import Values
+from hitherto.kinds.forecast.kernels import Integers, Values
 from hitherto.kinds.forecast.pooled import Pooled
 from hitherto.models.blend import mix
 from hitherto.models.reasons import reasons_in_words
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from hitherto.kinds.forecast.kind import Forecast
 
 TARGETS_AT_ONCE = 100_000
+DISTANCES_EXPLAINED = 7
 
 
 class Model(Protocol):
@@ -38,7 +39,7 @@ class FittedForecast:
         columns = ["prediction", *self.margins["best"].by_column]
         outputs = {name: [np.zeros((0, len(columns)))] for name in self.margins}
         with repeatable():
-            for batch in self._batches(kind, features):
+            for batch in self._batches(kind, features, kind.distances):
                 forecasts = forecasts_of(kind, self.setup, self.models, batch)
                 for name, values in (forecasts | {"best": mix(forecasts, self.weights)}).items():
                     outputs[name].append(np.column_stack([values, *self._quantiles(name, values, batch)]))
@@ -50,18 +51,33 @@ class FittedForecast:
         return pd.concat(frames, ignore_index=True)
 
     def reasons(self, kind: Any, features: pd.DataFrame) -> pd.Series:
-        """What moved each row's forecasts from their anchor, on average over the distances."""
-        with repeatable():
-            pushes = [self._pushes(kind, batch) for batch in self._batches(kind, features)]
-        if not pushes:
+        """What moved each row's forecasts from their anchor, on average over a few evenly spaced distances."""
+        if not len(features):
             return pd.Series([], index=features.index, dtype="str", name="reasons")
-        return reasons_in_words(pd.concat(pushes), features, {}, kind.descriptions)
+        distances = np.unique(np.linspace(*kind.question.distances, DISTANCES_EXPLAINED).round().astype(np.int64))
+        with repeatable():
+            batches = self._batches(kind, features, distances)
+            pushes = pd.concat(self.pushes(kind, batch).groupby(batch.row).mean() for batch in batches)
+        words = reasons_in_words(pushes, features, {}, kind.descriptions)
+        totals = pushes.sum(axis=1).to_numpy()
+        return np.select([totals > 0, totals < 0], ["raised by: ", "lowered by: "], "") + words
 
-    def _batches(self, kind: "Forecast", features: pd.DataFrame) -> Iterator[Batch]:
-        size = TARGETS_AT_ONCE // len(kind.distances)
+    def pushes(self, kind: "Forecast", batch: Batch) -> pd.DataFrame:
+        """How far each input, or each model that has none to read, moved the treated forecasts of `best`."""
+        pushes = pd.DataFrame(index=range(len(batch)))
+        for name, weight in self.weights.items():
+            model = self.models[name]
+            shares = model.attributions(batch) if isinstance(model, Pooled) else None
+            if shares is None:
+                shares = pd.DataFrame({f"the {name} model's forecast": batch.treated.apply(model.predict(kind, batch))})
+            pushes = pushes.add(weight * shares, fill_value=0)
+        return pushes.drop(columns=["as_of", "the distance"], errors="ignore")
+
+    def _batches(self, kind: "Forecast", features: pd.DataFrame, distances: Integers) -> Iterator[Batch]:
+        size = TARGETS_AT_ONCE // len(distances)
         for start in range(0, len(features), size):
             rows = features.iloc[start : start + size]
-            yield Batch.of(kind, self.setup, rows, np.tile(kind.distances, (len(rows), 1)))
+            yield Batch.of(kind, self.setup, rows, np.tile(distances, (len(rows), 1)))
 
     def _quantiles(self, name: str, forecasts: Values, batch: Batch) -> Iterator[Values]:
         treated = batch.treated.apply(forecasts)
@@ -70,16 +86,6 @@ class FittedForecast:
         for margins in self.margins[name].by_column.values():
             moved = batch.treated.reverse(treated + margins[batch.distance]) - centre
             yield np.maximum(forecasts + moved, np.minimum(self.setup.floor, forecasts))
-
-    def _pushes(self, kind: "Forecast", batch: Batch) -> pd.DataFrame:
-        pushes = pd.DataFrame(index=range(len(batch)))
-        for name, weight in self.weights.items():
-            model = self.models[name]
-            shares = model.attributions(batch) if isinstance(model, Pooled) else None
-            if shares is None:
-                shares = pd.DataFrame({f"the {name} model's forecast": batch.treated.apply(model.predict(kind, batch))})
-            pushes = pushes.add(weight * shares, fill_value=0)
-        return pushes.drop(columns=["as_of", "the distance"], errors="ignore").groupby(batch.row).mean()
 
 
 def forecasts_of(kind: "Forecast", setup: Setup, models: dict[str, Model], batch: Batch) -> dict[str, Values]:

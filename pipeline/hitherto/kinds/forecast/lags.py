@@ -39,7 +39,7 @@ def lag_inputs(windows: Values, steps: Integers, treated: Treated, seasons: tupl
     inputs[f"the mean of the same period in {count} {unit}s"] = earlier.mean(axis=2) - anchor
     inputs[f"the median of the same period in 5 {unit}s"] = np.median(earlier[:, :, :5], axis=2) - anchor
     for span in sorted({1, 2, 3, max(season // 2, 1), season}):
-        inputs[f"the growth of the last {span} periods"] = _recent(changes, span)
+        inputs[f"the growth of {_last(span)}"] = _recent(changes, span)
     inputs[f"the growth a {unit} before"] = _recent(changes[:, :-season], season)
     inputs["the long-run growth"] = _recent(changes, changes.shape[1])
     inputs["the size of recent changes"] = _recent(np.abs(changes), max(season, 3))
@@ -65,7 +65,7 @@ def lag_inputs(windows: Values, steps: Integers, treated: Treated, seasons: tupl
     inputs["the strength of the season"] = cycles[:, 0].std(axis=1, keepdims=True)
     adjusted = cycles[:, 0] - (cycles[:, 1:4] - levels[:, 1:4, None]).mean(axis=1)
     for span in sorted({1, min(3, season), season // 2}):
-        inputs[f"the seasonally adjusted level of the last {span} periods"] = _recent(adjusted, span) - levels[:, :1]
+        inputs[f"the seasonally adjusted level of {_last(span)}"] = _recent(adjusted, span) - levels[:, :1]
     for long in seasons[1:]:
         inputs |= _long_season(history, steps, anchor, season, long)
     return inputs
@@ -91,8 +91,12 @@ def _long_season(history: Values, steps: Integers, anchor: Values, short: int, l
         f"the unsteadiness of the {name}": np.abs(changes[:, short:] - changes[:, :-short]).mean(axis=1, keepdims=True),
     }
     for span in sorted({1, max(short // 4, 1), short}):
-        inputs[f"the value a {name} before, grown as the last {span} periods"] = earlier[0] + _recent(changes, span)
+        inputs[f"the value a {name} before, moved as in {_last(span)}"] = earlier[0] + _recent(changes, span)
     return inputs
+
+
+def _last(span: int) -> str:
+    return "the last period" if span == 1 else f"the last {span} periods"
 
 
 def _recent(values: Values, span: int) -> Values:

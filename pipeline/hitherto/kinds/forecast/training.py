@@ -1,6 +1,5 @@
 """Fits a cutoff's forecast models: first on the earlier training rows, to weigh them on the later, then on all."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,18 +11,18 @@ from hitherto.kinds.forecast.batch import Batch, Setup
 from hitherto.kinds.forecast.fitted import FittedForecast, Model, forecasts_of
 from hitherto.kinds.forecast.grid import calendar_seasons
 from hitherto.kinds.forecast.intervals import Margins, quantile_columns
-from hitherto.kinds.forecast.kernels import Integers, Values
+from hitherto.kinds.forecast.kernels import Values
 from hitherto.kinds.forecast.local import Local, Naive, fitted_width
 from hitherto.kinds.forecast.metrics import error, naive_errors
 from hitherto.kinds.forecast.pooled import Pooled, examples_of, recipe_of, treated_metric
+from hitherto.kinds.forecast.sample import MOST_TARGETS, Labelled, draw_sample
 from hitherto.kinds.forecast.series import names_of, spelled
 from hitherto.kinds.forecast.treatments import choose_treatment
 from hitherto.models.blend import Loss, blend_weights, mix
 from hitherto.models.learner import Matrices
-from hitherto.models.registry import SEED
 from hitherto.models.repeatable import repeatable
 from hitherto.models.splits import Split, inner_splits
-from hitherto.models.training_rows import FEWEST_ROWS, training_weights
+from hitherto.models.training_rows import FEWEST_ROWS
 from hitherto.models.tuning import Folds
 from hitherto.spec.forecast import BASELINES, LOCAL_MODELS, forecast_models
 from hitherto.time.calendar import DAY, Instants
@@ -31,30 +30,19 @@ from hitherto.time.calendar import DAY, Instants
 if TYPE_CHECKING:
     from hitherto.kinds.forecast.kind import Forecast
 
-# One point's distances share their history and much of their error, so more points teach more than more distances.
-DISTANCES_A_POINT = 6
-MOST_TARGETS = 150_000
 MOST_SERIES_TESTED = 300
 MOST_SERIES_ASSESSED = 1000
+MOST_TARGETS_STUDIED = 1000
 NEARLY_BEST = 1.1
-
-
-@dataclass(frozen=True)
-class Labelled:
-    batch: Batch
-    labels: Values
-    known_at: Instants
-
-    def take(self, targets: Integers) -> "Labelled":
-        return Labelled(self.batch.take(targets), self.labels[targets], self.known_at[targets])
 
 
 def fit_forecast(kind: "Forecast", features: pd.DataFrame, cutoff: pd.Timestamp) -> FittedForecast:
     with repeatable():
-        rows, distances = _sample(kind, features, cutoff)
+        sample = draw_sample(kind, features, cutoff)
+        rows = sample.rows
         everyone = rows[kind.spec.entity].drop_duplicates().assign(as_of=cutoff)
         setup, choices, notes = _set_up(kind, everyone, rows)
-        training = _labelled(kind, setup, rows, distances, cutoff)
+        training = sample.labelled(kind, setup)
         as_of = kind.calendar.instants(rows["as_of"])[training.batch.row]
         if not (splits := inner_split(as_of, training.known_at)):
             raise CannotTrain(
@@ -78,53 +66,33 @@ def fit_forecast(kind: "Forecast", features: pd.DataFrame, cutoff: pd.Timestamp)
     errors = {name: treated.apply(assessed.labels) - treated.apply(values) for name, values in held_out.items()}
     margins = {name: Margins.of(errors[name], assessed.batch.distance, kind.distances[-1], columns) for name in errors}
     trained_on = rows[kind.id_columns].iloc[training.batch.row].reset_index(drop=True)
-    trained_on = trained_on.assign(
-        distance=training.batch.distance, label_known_at=kind.calendar.stamps(training.known_at)
-    )
+    known_at = kind.calendar.stamps(training.known_at)
+    trained_on = trained_on.assign(distance=training.batch.distance, label_known_at=known_at)
+    pooled = [model for model in models.values() if isinstance(model, Pooled)]
     details = {
         "metric": metric,
         "treatments": choices,
         "seasons": list(setup.treatment.seasons),
         "notes": notes,
-        "training": {
-            "rows": len(trained_on),
-            "first_as_of": trained_on["as_of"].min().isoformat(),
-            "last_as_of": trained_on["as_of"].max().isoformat(),
-            "last_label_known_at": trained_on["label_known_at"].max().isoformat(),
-        },
+        "training": training.extent("rows", "first_as_of", "last_as_of")
+        | {"last_label_known_at": known_at.max().isoformat()},
         "inner_splits": [
-            {
-                "train_rows": len(inner.labels),
-                "assess_rows": len(assessed.labels),
-                "assess_start": start.isoformat(),
-                "assess_end": trained_on["as_of"].max().isoformat(),
-            }
+            inner.extent("train_rows", "train_start", "train_end")
+            | assessed.extent("assess_rows", "assess_start", "assess_end")
         ],
         "inner_scores": {name: loss(values) for name, values in held_out.items()},
         "blend": weights,
         "parameters": parameters,
+        "selected": {name: kept for model in pooled for name, kept in model.preprocessor.selected_.items()},
     }
-    return FittedForecast(setup, models, weights, margins, trained_on, details)
+    fitted = FittedForecast(setup, models, weights, margins, trained_on, details)
+    details["importance"] = _importance(kind, fitted, assessed.batch)
+    return fitted
 
 
 def inner_split(as_of: Instants, known_at: Instants) -> list[Split]:
     """The one split that weighs the models and sizes their errors, or none where either side is too small."""
     return [split for split in inner_splits(as_of, known_at) if min(map(len, split)) >= FEWEST_ROWS]
-
-
-def _sample(kind: "Forecast", features: pd.DataFrame, cutoff: pd.Timestamp) -> tuple[pd.DataFrame, Integers]:
-    """Feature rows, and a line of distances for each, within the budget. A row that counts more is drawn more often."""
-    weights = training_weights(kind, features["as_of"], cutoff)
-    if not len(drawn := np.flatnonzero(weights)):
-        raise CannotTrain("there are no earlier rows to train on")
-    random, distances = np.random.default_rng(SEED), kind.distances
-    budget = kind.spec.training.max_rows or MOST_TARGETS
-    each = min(max(budget // len(drawn), DISTANCES_A_POINT), len(distances))
-    count = min(budget // each, len(drawn))
-    uneven = bool(np.ptp(weights[drawn]))
-    drawn = np.sort(random.choice(drawn, count, replace=uneven, p=weights[drawn] / weights.sum() if uneven else None))
-    spread = random.integers(len(distances), size=(count, 1)) + np.arange(each) * len(distances) // each
-    return features.iloc[drawn], distances[spread % len(distances)]
 
 
 def _set_up(kind: "Forecast", series: pd.DataFrame, rows: pd.DataFrame) -> tuple[Setup, list[dict], list[str]]:
@@ -156,17 +124,6 @@ def _set_up(kind: "Forecast", series: pd.DataFrame, rows: pd.DataFrame) -> tuple
         "and ETS, Theta and ARIMA give the seasonal naive forecast."
     )
     return setup, choices, [note] if short and treatment.seasons else []
-
-
-def _labelled(
-    kind: "Forecast", setup: Setup, rows: pd.DataFrame, distances: Integers, cutoff: pd.Timestamp
-) -> Labelled:
-    """The targets whose labels had closed, with those labels as they stood at the cutoff."""
-    labels, known_at = (
-        np.take_along_axis(values, distances - kind.distances[0], axis=1).ravel()
-        for values in kind.labels_by_distance(rows, cutoff)
-    )
-    return Labelled(Batch.of(kind, setup, rows, distances), labels, known_at).take(np.flatnonzero(np.isfinite(labels)))
 
 
 def _of_some_series(kind: "Forecast", labelled: Labelled) -> tuple[Labelled, pd.DataFrame]:
@@ -210,6 +167,14 @@ def _loss(kind: "Forecast", assessed: Labelled, series: pd.DataFrame) -> tuple[s
     metric = kind.question.metric or "mase"
     metric = "mae" if np.isnan(error(metric, labels, labels, scales)) else metric
     return metric, lambda forecasts: error(metric, labels, forecasts, scales)
+
+
+def _importance(kind: "Forecast", fitted: FittedForecast, batch: Batch) -> dict[str, float]:
+    """Each input's share of what moves `best`, on the targets of the latest points."""
+    with repeatable():
+        latest = batch.take(np.arange(len(batch))[-MOST_TARGETS_STUDIED:])
+        sizes = fitted.pushes(kind, latest).abs().mean().sort_values(ascending=False, kind="stable")
+    return (sizes[sizes > 0] / sizes.sum()).to_dict()
 
 
 def _weights(held_out: dict[str, Values], loss: Loss) -> dict[str, float]:

@@ -13,6 +13,8 @@ from hitherto.spec.forecast import Treatments
 
 # A season that a quarter of the series show is worth its inputs: a model can ignore them for the rest.
 PERIODIC_SHARE = 0.25
+# A further season only adds inputs, while the first is differenced.
+FURTHER_SEASON_SHARE = 0.1
 # The log is of the value plus this share of the series' mean, so that a zero or a dip is no outlier.
 LOG_OFFSET = 0.1
 SCALE_SEASONS = 24
@@ -122,7 +124,8 @@ def choose_treatment(
     for length in sorted(set(candidates if seasons is None else seasons)):
         vote = Vote.on(histories, is_periodic, length, found[-1] if found else 1)
         reason = vote.saying(f"repeat after {length} periods (autocorrelation of changes, at 1%)")
-        if settle(f"season of {length}", True if seasons else None, vote.reaches(PERIODIC_SHARE), reason):
+        shown = vote.reaches(FURTHER_SEASON_SHARE if found else PERIODIC_SHARE)
+        if settle(f"season of {length}", True if seasons else None, shown, reason):
             found.append(length)
     season = found[0] if found else 1
 
