@@ -31,6 +31,8 @@ def attribute(estimator: Any, matrix: Any, output: int = -1) -> Any:
     credited with the change in the expected output (Saabas's method). The raw output is a score or log-odds, or a
     forest's probability; `output` picks the class, and is the second where there are two.
     """
+    if isinstance(estimator, Linear):
+        matrix = estimator.clipped(matrix)
     if isinstance(estimator, Linear) or type(estimator).__module__.startswith("sklearn.linear_model"):
         weights = np.atleast_2d(getattr(estimator, "coef_", []))
         if weights.shape[1] != matrix.shape[1]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,7 @@ class Boosted(BaseEstimator):
         max_depth: int | None = None,
         min_samples_leaf: int = 20,
         l2_regularization: float = 10.0,
-        max_features: float = 0.3,
+        max_features: float | Literal["sqrt"] = 0.3,
         max_columns: int = 60,
         bags: int = 1,
         median: bool = False,
@@ -50,10 +50,10 @@ class Boosted(BaseEstimator):
         self.edges_ = [_edges(X[:, column]) for column in self.columns_]
         binned = self.binned(X)
         if len(self.columns_) > self.max_columns:
-            pilot = self._booster(len(y), SEED).set_params(**PILOT).fit(binned, y, sample_weight)
+            pilot = self._booster(binned, SEED).set_params(**PILOT).fit(binned, y, sample_weight)
             kept = np.sort(np.argsort(-_gains(pilot), kind="stable")[: self.max_columns])
             self.columns_, self.edges_, binned = self.columns_[kept], [self.edges_[at] for at in kept], binned[:, kept]
-        self.boosters_ = [self._booster(len(y), SEED + bag).fit(binned, y, sample_weight) for bag in range(self.bags)]
+        self.boosters_ = [self._booster(binned, SEED + bag).fit(binned, y, sample_weight) for bag in range(self.bags)]
         if is_classifier(self):
             self.classes_ = self.boosters_[0].classes_
         return self
@@ -73,13 +73,16 @@ class Boosted(BaseEstimator):
         for stage, scores in enumerate(zip(*staged, strict=True), start=1):
             yield stage * stride, np.mean(scores, axis=0)
 
-    def _booster(self, rows: int, seed: int) -> Any:
+    def _booster(self, binned: NDArray, seed: int) -> Any:
+        rows, columns = binned.shape
         booster = (
             HistGradientBoostingClassifier()
             if is_classifier(self)
             else HistGradientBoostingRegressor("absolute_error" if self.median else "squared_error")
         )
         shared = {name: value for name, value in self.get_params().items() if name in booster.get_params()}
+        if self.max_features == "sqrt":
+            shared["max_features"] = columns**-0.5
         # Its own early stopping holds out random rows, which flatters models of data in time.
         own = {"early_stopping": False, "max_bins": BINS, "random_state": seed}
         return booster.set_params(**shared | own | {"min_samples_leaf": min(self.min_samples_leaf, rows // 10 + 1)})

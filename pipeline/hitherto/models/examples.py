@@ -72,7 +72,7 @@ def training_examples(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp
         values, distinct = pd.factorize(labels["label"], sort=True)
         classes = distinct.tolist()
     strata = values if classes else np.zeros(len(values), dtype=np.intp)
-    drawn, kept = _sample(strata, kind.spec.training.max_rows)
+    drawn, kept = sample_strata(strata, kind.spec.training.max_rows)
     known_at = labels["label_known_at"].iloc[drawn]
     rows = features.iloc[positions[drawn]][[*feature_columns(kind, features), "as_of"]].copy()
     rows = rows.assign(label_known_at=known_at.array).reset_index(drop=True)
@@ -81,7 +81,7 @@ def training_examples(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp
     return examples, labels[[*kind.id_columns, "label_known_at"]].reset_index(drop=True)
 
 
-def _sample(strata: NDArray[np.intp], max_rows: int | None) -> tuple[NDArray[np.intp], Values]:
+def sample_strata(strata: NDArray[np.intp], max_rows: int | None) -> tuple[NDArray[np.intp], Values]:
     """Positions to keep, and the share kept of each stratum. The largest strata are cut first, to a common size."""
     counts = np.bincount(strata)
     rare = counts.sum() - counts.max()

@@ -1,6 +1,7 @@
 """One line of `models`: an estimator, the encoding that it reads, and its output on a common scale."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from hitherto.errors import InputError, suggest
 from hitherto.models.calibration import Calibration
 from hitherto.models.examples import Examples
 from hitherto.models.registry import MODELS, SEED, Task, is_import_path
+from hitherto.models.training_rows import decay
 from hitherto.plugins import import_named
 from hitherto.spec.features import Encoded
 from hitherto.spec.training import ModelSpec
@@ -34,20 +36,24 @@ class Recipe:
     line: ModelSpec
     estimator: Any
     encoding: Encoding
-    search: dict[str, list[Any]]
+    search: Collection[dict[str, Any]]
     keeps_level: bool
+    half_life_days: float | None = None
+    """Weights for recency that the inner splits chose, on top of those that the spec asks for."""
 
     @classmethod
     def of(cls, line: ModelSpec, task: Task, kind: "Kind") -> "Recipe":
         if is_import_path(line.model):
             estimator = _imported(line, task, kind)
             accepts = get_tags(estimator).input_tags
-            recipe = cls(line, estimator, ("boosted" if accepts.allow_nan else "linear", not accepts.sparse), {}, False)
+            recipe = cls(
+                line, estimator, ("boosted" if accepts.allow_nan else "linear", not accepts.sparse), [{}], False
+            )
         else:
             entry = MODELS[line.model]
-            search = {
-                name: values for name, values in entry.search(task).items() if name not in line.params | line.tune
-            }
+            named = line.params | line.tune
+            free = [{name: value for name, value in tried.items() if name not in named} for tried in entry.search(task)]
+            search = [tried for place, tried in enumerate(free) if tried not in free[:place]]
             encoding = (entry.family, False) if entry.family else None
             recipe = cls(line, entry.make(task), encoding, search, entry.keeps_level)
         known = recipe.estimator.get_params()
@@ -59,6 +65,8 @@ class Recipe:
         return recipe
 
     def fit(self, matrix: Any, examples: Examples, parameters: dict[str, Any]) -> "Learner":
+        if self.half_life_days:
+            examples = replace(examples, weights=examples.weights * decay(examples.as_of, self.half_life_days))
         estimator = clone(self.estimator).set_params(**parameters)
         weighted = {"sample_weight": examples.weights / examples.weights.mean()} if np.ptp(examples.weights) else {}
         if weighted and not has_fit_parameter(estimator, "sample_weight"):

@@ -16,13 +16,26 @@ SMOOTH_WITHIN = 0.1
 
 
 class Linear(BaseEstimator):
-    """With `passes`, it learns by that many passes of averaged stochastic gradient descent."""
+    """`clip` holds each input within that many standard scores. With `passes`, it learns by stochastic descent."""
 
-    def __init__(self, penalty: float = 0.03, l1_ratio: float = 0.0, passes: int = 0, median: bool = False) -> None:
+    def __init__(
+        self,
+        penalty: float = 0.03,
+        l1_ratio: float = 0.0,
+        clip: float | None = None,
+        passes: int = 0,
+        median: bool = False,
+    ) -> None:
         self.penalty = penalty
         self.l1_ratio = l1_ratio
+        self.clip = clip
         self.passes = passes
         self.median = median
+
+    def clipped(self, X: Any) -> Any:
+        if self.clip is None:
+            return X
+        return X.minimum(self.clip).maximum(-self.clip) if sparse.issparse(X) else np.clip(X, -self.clip, self.clip)
 
     def _online_settings(self, X: Any) -> dict[str, Any]:
         # A step that is small beside a row's length cannot diverge, however wide the matrix is.
@@ -38,7 +51,7 @@ class Linear(BaseEstimator):
         }
 
     def _score(self, X: Any) -> np.ndarray:
-        return X.astype(np.float64) @ self.coef_.T + self.intercept_  # type: ignore[attr-defined]
+        return self.clipped(X).astype(np.float64) @ self.coef_.T + self.intercept_  # type: ignore[attr-defined]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -57,7 +70,7 @@ class LinearClassifier(ClassifierMixin, Linear):
             solver = LogisticRegression(C=1 / strength, l1_ratio=self.l1_ratio, solver="saga", tol=0.01, max_iter=50)
         else:
             solver = LogisticRegression(C=1 / strength if strength else np.inf, max_iter=60)
-        solver.set_params(random_state=SEED).fit(X, y, sample_weight=sample_weight)
+        solver.set_params(random_state=SEED).fit(self.clipped(X), y, sample_weight=sample_weight)
         self.coef_, self.intercept_ = solver.coef_.astype(np.float64), solver.intercept_.astype(np.float64)
         return self
 
@@ -73,7 +86,7 @@ class LinearClassifier(ClassifierMixin, Linear):
 class LinearRegressor(RegressorMixin, Linear):
     def fit(self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         centre, spread = y.mean(), y.std() or 1.0
-        X, y = X.astype(np.float64), (y - centre) / spread
+        X, y = self.clipped(X).astype(np.float64), (y - centre) / spread
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
         if self.passes:
             loss = "epsilon_insensitive" if self.median else "squared_error"

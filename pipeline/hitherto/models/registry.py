@@ -36,8 +36,8 @@ class Model:
     """Returns a scikit-learn estimator. Its docstring describes the model."""
     family: Literal["linear", "forest", "boosted"] | None
     """Which default encoding it gets. None reads no features."""
-    search: Callable[[Task], dict[str, list[Any]]] = field(default=lambda task: {})
-    """Values that are tried on the inner splits, unless `params` or `tune` names the parameter."""
+    search: Callable[[Task], list[dict[str, Any]]] = field(default=lambda task: [{}])
+    """Settings to try on the inner splits, the safest first. `params` and `tune` overrule them."""
     keeps_level: bool = True
     """Whether its mean probability is right by construction, so that calibration need only set its confidence."""
 
@@ -53,6 +53,30 @@ def model(*names: str, **traits: Any) -> Callable[[Callable[[Task], Any]], Calla
     return register
 
 
+def _penalties(*penalties: float) -> Callable[[Task], list[dict[str, Any]]]:
+    return lambda task: [{"penalty": penalty} for penalty in penalties]
+
+
+def _linear_search(task: Task) -> list[dict[str, Any]]:
+    """Where features drift, a heavy penalty and clipped inputs keep a model from extrapolating."""
+    return [*_penalties(0.3, 0.03, 0.003, 0.0003)(task), {"penalty": 0.3, "clip": 2.0}, {"penalty": 2.0, "clip": 2.0}]
+
+
+def _boosted_search(task: Task) -> list[dict[str, Any]]:
+    """Noisy labels want cautious trees. The bold ones are tried only if those were still learning when they stopped."""
+    damping = int(min(50, task.rows / 20 + 1))
+    return [
+        {"max_features": "sqrt", "min_samples_leaf": damping, "l2_regularization": damping},
+        {
+            "max_features": 0.5,
+            "min_samples_leaf": 10,
+            "l2_regularization": 1,
+            "learning_rate": 0.1,
+            "max_leaf_nodes": 24,
+        },
+    ]
+
+
 @model("baseline", "null", family=None)
 def constant(task: Task) -> Any:
     """The training rows' rate or mean (their median, under `mae`) for everyone."""
@@ -63,7 +87,7 @@ def constant(task: Task) -> Any:
     return DummyRegressor(strategy="median" if task.metric == "mae" else "mean")
 
 
-@model("linear", family="linear", search=lambda task: {"penalty": [0.03, 0.3, 0.003, 0.0003]})
+@model("linear", family="linear", search=_linear_search)
 def linear(task: Task) -> Any:
     """Logistic or linear regression with a ridge penalty. Under `mae`, it fits the median."""
     from hitherto.models.linear import LinearClassifier, LinearRegressor
@@ -71,7 +95,7 @@ def linear(task: Task) -> Any:
     return LinearClassifier() if task.classifies else LinearRegressor(median=task.metric == "mae")
 
 
-@model("elastic_net", family="linear", search=lambda task: {"penalty": [0.003, 0.03]})
+@model("elastic_net", family="linear", search=_penalties(0.03, 0.003))
 def elastic_net(task: Task) -> Any:
     """Logistic or linear regression with a penalty that sets the weakest features' weights to zero."""
     from hitherto.models.linear import LinearClassifier, LinearRegressor
@@ -79,7 +103,7 @@ def elastic_net(task: Task) -> Any:
     return LinearClassifier(l1_ratio=0.5) if task.classifies else LinearRegressor(l1_ratio=0.5)
 
 
-@model("online", family="linear", search=lambda task: {"penalty": [0.001, 0.03]}, keeps_level=False)
+@model("online", family="linear", search=_penalties(0.03, 0.001), keeps_level=False)
 def online(task: Task) -> Any:
     """A linear model learned a row at a time, for wide and sparse features such as hashed ones."""
     from hitherto.models.linear import LinearClassifier, LinearRegressor
@@ -98,7 +122,7 @@ def forest(task: Task) -> Any:
     return RandomForestRegressor(200, max_features="sqrt", **shared)
 
 
-@model("boosted", family="boosted")
+@model("boosted", family="boosted", search=_boosted_search)
 def boosted(task: Task) -> Any:
     """Gradient-boosted trees, with as many rounds as the inner splits favour. Under `mae`, they fit the median."""
     from hitherto.models.boosting import BoostedClassifier, BoostedRegressor
@@ -123,6 +147,7 @@ def check_models(spec: "Spec") -> None:
     for place, line in enumerate(spec.models or ()):
         if line.title in titles[:place] or (line.title == "best") != (line.model == "best"):
             raise Misfit(("models", place), f'the name "{line.title}" is taken. Give this model a `name` of its own.')
+        _check_search(spec, place, line)
     if spec.predict.kind not in ("window", "event"):
         return
     metrics = [name for name, metric in METRICS.items() if metric.targets]
@@ -133,7 +158,6 @@ def check_models(spec: "Spec") -> None:
         if line.model not in (*MODELS, "best") and not is_import_path(line.model):
             advice = f"{suggest(line.model, MODELS)} An import path, such as sklearn.svm.SVC, works too."
             raise Misfit(("models", place), f'"{line.model}" is not a model. {advice}')
-        _check_search(spec, place, line)
 
 
 def _check_search(spec: "Spec", place: int, line: ModelSpec) -> None:

@@ -14,18 +14,22 @@ from hitherto.models.calibration import Calibration
 from hitherto.models.examples import Examples, feature_columns, training_examples
 from hitherto.models.fitted import FittedModels
 from hitherto.models.learner import Learner, Matrices, Recipe, as_prediction
-from hitherto.models.registry import SEED, Task, model_specs
+from hitherto.models.registry import MODELS, SEED, Task, model_specs
 from hitherto.models.repeatable import repeatable
 from hitherto.models.schedule import fit_cutoff, latest_turn, tuning_cutoff
-from hitherto.models.tuning import Folds, Trial
+from hitherto.models.tuning import NEAR_TIE, Folds, Trial
 from hitherto.scores.metrics import DEFAULT_METRIC, metrics_for
 from hitherto.spec.duration import Duration
+from hitherto.spec.training import ModelSpec
+from hitherto.time.calendar import DAY
 
 if TYPE_CHECKING:
     from hitherto.kinds.base import Kind
 
 STUDIED_ROWS = 1000
 KFOLD_FOLDS = 3
+CLOSE_RIVAL = 0.95
+HALF_LIVES_IN_HISTORY = 3
 KFOLD_EVERY = Duration(1, "y")
 
 Parameters = dict[str, dict[str, Any]]
@@ -45,8 +49,8 @@ def fit_supervised(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) -
     with repeatable():
         metric = main_metric(kind)
         examples, trained_on = training_examples(kind, features, cutoff)
-        recipes = _recipes(kind, examples)
         folds = Folds.temporal(kind, examples, metric)
+        recipes = _recipes(kind, examples, folds)
         settled = _settled(kind, features, cutoff)
         trials = {name: folds.search(recipe, settled.get(name)) for name, recipe in recipes.items() if folds}
         calibrations = {name: _calibration(recipes[name], trial, folds) for name, trial in trials.items()}
@@ -54,7 +58,10 @@ def fit_supervised(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) -
         blend = _blend(recipes, held_out, folds)
 
         matrices, sample = Matrices(kind, examples), _fair_sample(examples)
-        parameters = {name: trials[name].parameters if folds else settled.get(name, {}) for name in recipes}
+        parameters = {
+            name: trials[name].parameters if folds else next(iter(recipe.search)) | settled.get(name, {})
+            for name, recipe in recipes.items()
+        }
         learners = {
             name: _fit(recipe, matrices, parameters[name], calibrations.get(name)) for name, recipe in recipes.items()
         }
@@ -68,7 +75,7 @@ def fit_supervised(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) -
         leader = max(blend, key=blend.__getitem__)
         fitted.details = {
             "metric": metric,
-            "training": _training_details(kind, examples, trained_on),
+            "training": _training_details(kind, examples, trained_on, recipes),
             "inner_splits": _split_details(kind, folds),
             "inner_scores": {name: folds.outcomes.measure(metric, values) for name, values in held_out.items()},
             "blend": blend,
@@ -82,9 +89,20 @@ def fit_supervised(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) -
         return fitted
 
 
-def _recipes(kind: "Kind", examples: Examples) -> dict[str, Recipe]:
-    task = Task(kind.target, main_metric(kind), len(examples))
-    return {line.title: Recipe.of(line, task, kind) for line in model_specs(kind.spec)}
+def _recipes(kind: "Kind", examples: Examples, folds: Folds) -> dict[str, Recipe]:
+    task = Task(kind.target, folds.metric, len(examples))
+    recipes = {line.title: Recipe.of(line, task, kind) for line in model_specs(kind.spec)}
+    built_in = [name for name, recipe in recipes.items() if recipe.line.model in MODELS and recipe.encoding]
+    if not (built_in and folds and kind.spec.training.half_life is None):
+        return recipes
+    # A linear model is quick, so it answers for all whether old rows mislead.
+    probe, days = Recipe.of(ModelSpec(model="linear"), task, kind), np.ptp(examples.as_of) / DAY / HALF_LIVES_IN_HISTORY
+    level, recent = (
+        folds.trial_loss(folds.trials(replace(probe, half_life_days=tried), {})[0]) for tried in (None, days)
+    )
+    if recent < level - NEAR_TIE * folds.skill(level):
+        recipes |= {name: replace(recipes[name], half_life_days=float(days)) for name in built_in}
+    return recipes
 
 
 def _settled(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) -> Parameters:
@@ -104,7 +122,7 @@ def _settled(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) -> Para
         folds = Folds.temporal(kind, examples, main_metric(kind))
         found[tuned_at] = {
             name: {key: value for key, value in folds.search(recipe).parameters.items() if key in recipe.line.tune}
-            for name, recipe in _recipes(kind, examples).items()
+            for name, recipe in _recipes(kind, examples, folds).items()
             if folds and recipe.line.tune
         }
     return found[tuned_at]
@@ -122,7 +140,13 @@ def _blend(recipes: dict[str, Recipe], held_out: dict[str, np.ndarray], folds: F
     names = [name for name, recipe in recipes.items() if recipe.encoding] or list(recipes)[:1]
     if not folds:
         return dict.fromkeys(names, 1 / len(names))
-    return blend_weights({name: held_out[name] for name in names}, folds.loss)
+    skills = {name: folds.skill(folds.loss(held_out[name])) for name in names}
+    most = max(skills.values())
+    weights = blend_weights({name: held_out[name] for name in names if skills[name] >= most / 2}, folds.loss)
+    # The inner splits can hardly tell close rivals apart, so half of the weight is shared equally among them.
+    rivals = [name for name in names if skills[name] >= CLOSE_RIVAL * most]
+    shares = {name: (weights.get(name, 0) + (name in rivals) / len(rivals)) / 2 for name in names}
+    return {name: share for name, share in shares.items() if share}
 
 
 def _fit(recipe: Recipe, matrices: Matrices, parameters: dict[str, Any], calibration: Calibration | None) -> Learner:
@@ -171,15 +195,18 @@ def _kfold(recipe: Recipe, trial: Trial, examples: Examples, temporal: Folds) ->
     }
 
 
-def _training_details(kind: "Kind", examples: Examples, trained_on: pd.DataFrame) -> dict[str, Any]:
+def _training_details(
+    kind: "Kind", examples: Examples, trained_on: pd.DataFrame, recipes: dict[str, Recipe]
+) -> dict[str, Any]:
     half_life = kind.spec.training.half_life
+    chosen = next((recipe.half_life_days for recipe in recipes.values() if recipe.half_life_days), None)
     return {
         "rows": len(trained_on),
         "sampled_rows": len(examples),
         "first_as_of": trained_on["as_of"].min().isoformat(),
         "last_as_of": trained_on["as_of"].max().isoformat(),
         "last_label_known_at": trained_on["label_known_at"].max().isoformat(),
-        "half_life_days": half_life.days if isinstance(half_life, Duration) else None,
+        "half_life_days": half_life.days if isinstance(half_life, Duration) else chosen,
     }
 
 

@@ -1,6 +1,8 @@
 """Trying a model's parameters on the inner temporal splits of a cutoff's own training rows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +22,9 @@ if TYPE_CHECKING:
 Values = NDArray[np.float64]
 # Few rows make one split noisy, and more of them cheap.
 SMALL = 5000
+# Shares of a model's skill.
+NEAR_TIE = 0.01
+STILL_LEARNING = 0.03
 
 
 @dataclass(frozen=True)
@@ -79,13 +84,35 @@ class Folds:
         asked = [settled] if settled else grid
         if not settled and tuning.search == "random" and len(grid) > tuning.trials:
             asked = ParameterSampler(recipe.line.tune, tuning.trials, random_state=SEED)
-        trials = (
-            trial
-            for given in asked
-            for own in ParameterGrid(recipe.search)
-            for trial in self.trials(recipe, given | own)
-        )
-        return min(trials, key=lambda trial: self.loss(as_prediction(trial.scores)))
+        return min((trial for given in asked for trial in self._own_search(recipe, given)), key=self.trial_loss)
+
+    def trial_loss(self, trial: Trial) -> float:
+        return self.loss(as_prediction(trial.scores))
+
+    def skill(self, loss: float) -> float:
+        """How much better a loss is than that of the best constant: the scale on which a difference is small or large."""
+        return max(self._constant_loss - loss, 0.0)
+
+    @cached_property
+    def _constant_loss(self) -> float:
+        labels, weights, classes = self.outcomes.labels, self.outcomes.weights, len(self.assessing[0].classes)
+        if not classes:
+            return self.loss(np.full(len(labels), np.median(labels) if self.metric == "mae" else labels.mean()))
+        rates = np.tile(np.bincount(labels, weights, classes) / weights.sum(), (len(labels), 1))
+        return self.loss(rates[:, 1] if classes == 2 else rates)
+
+    def _own_search(self, recipe: Recipe, given: dict[str, Any]) -> Iterator[Trial]:
+        for own in recipe.search or [{}]:
+            stages = self.trials(recipe, given | own)
+            losses = np.array([self.trial_loss(stage) for stage in stages])
+            skill = self.skill(losses.min())
+            # The final fit has more rows than these did, so a near tie goes to more rounds.
+            yield stages[np.flatnonzero(~(losses > losses.min() + NEAR_TIE * skill))[-1]]
+            if (
+                isinstance(recipe.estimator, Boosted)
+                and losses[len(losses) * 2 // 3 - 1] - losses[-1] <= STILL_LEARNING * skill
+            ):
+                return
 
 
 def _top_share(kind: "Kind", examples: Examples) -> float:

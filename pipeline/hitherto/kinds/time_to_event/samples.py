@@ -12,8 +12,7 @@ from hitherto.frames import beside
 from hitherto.kinds.time_to_event.durations import Durations, Floats
 from hitherto.kinds.time_to_event.estimators import Estimator, Inputs, Sample
 from hitherto.kinds.time_to_event.sequences import Sequences, look_back, step_for
-from hitherto.models.examples import _sample as sample_strata
-from hitherto.models.examples import feature_columns
+from hitherto.models.examples import feature_columns, sample_strata
 from hitherto.models.registry import SEED
 from hitherto.models.training_rows import training_weights
 from hitherto.spec.duration import Duration
