@@ -118,15 +118,15 @@ def test_outcomes_that_stop_while_their_table_goes_on_are_a_silent_feed(orders):
     assert list(blocked(orders, predict=SPEC["predict"] | {"of": "orders.paid"})) == [9, 10]
 
 
-@pytest.mark.parametrize("every", [100, 400])
-def test_a_rare_outcome_is_no_silent_feed(orders, every):
-    orders["paid"] = orders["paid"].where((orders.index % every == 0) & (orders["day"] < "2024-10-01"))
+@pytest.mark.parametrize("chance", [0.002, 0.005, 0.01, 0.02])
+def test_a_rare_outcome_is_no_silent_feed(orders, chance):
+    orders["paid"] = orders["paid"].where(np.random.default_rng(0).random(len(orders)) < chance)
     assert not blocked(orders, predict=SPEC["predict"] | {"of": "orders.paid"})
 
 
 @pytest.mark.parametrize("name", ["police", "cdnow", "receivables", "turbofan"])
 def test_no_public_feed_seems_silent_now_or_at_any_cutoff(shared, name):
     kind = hitherto.load(shared / "specs" / f"{name}.yaml").kind
-    for history in (kind.history, *map(kind.history.before, kind.cutoffs[::3])):
+    for history in (kind.history, *map(kind.history.before, kind.cutoffs)):
         closed = {kind.cutoffs[0]: pd.DataFrame({"label": [0.0], "label_known_at": history.complete_until})}
         assert all(each.passed for each in label_verdicts(type(kind)(history), closed)[kind.cutoffs[0]])

@@ -31,7 +31,9 @@ def entity_choices(tables: list[FoundTable]) -> list[str]:
         counts = [(table.values(name).nunique(), len(table.raw.frame)) for table in holders]
         ends = any(table.end and distinct > rows / 2 for table, (distinct, rows) in zip(holders, counts, strict=True))
         is_id = any(name in table.of_type("id") for table in holders)
-        recurs = any(1 < distinct < rows for distinct, rows in counts)
+        recurs = any(
+            table.time and 1 < distinct < rows for table, (distinct, rows) in zip(holders, counts, strict=True)
+        )
         return ends and is_id, is_id and (recurs or len(holders) > 1), recurs, len(holders), max(counts)[0]
 
     names = dict.fromkeys(name for table in tables for name in table.of_type("id", "category"))

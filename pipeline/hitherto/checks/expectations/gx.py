@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from datetime import date, datetime, time
 from functools import cache
 from threading import Lock
 from typing import Any
@@ -30,6 +31,8 @@ def expectation(name: str, arguments: dict[str, Any], place: str = "expect") -> 
     name = name.removeprefix("expect_")
     if name not in names:
         raise InputError(f'{place}.that: Great Expectations has no "{name}". {suggest(name, names)[:200]}')
+    # YAML reads 2024-01-31 as a date, which pandas will not compare with a time.
+    arguments = {key: datetime.combine(each, time()) if type(each) is date else each for key, each in arguments.items()}
     try:
         return registry.get_expectation_impl(f"expect_{name}")(**arguments)
     except ValueError as error:

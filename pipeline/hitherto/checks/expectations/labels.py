@@ -19,6 +19,9 @@ SILENCE_FACTOR = 3
 SHORTEST_SILENCE_DAYS = 7
 FEWEST_DAYS = 20
 RECENT_DAYS = 3 * 365
+# Real outcomes come in waves, and dozens a month can drop to none. So the pause must also be long, or cost many.
+LONG_SILENCE_DAYS = 60
+MANY_OUTCOMES = 100
 
 
 class _Rate(NamedTuple):
@@ -89,7 +92,10 @@ def _silence(history: History) -> _Silence | None:
     if spec.longest_silence:
         too_long = silent > spec.longest_silence.days
     else:
-        too_long = len(days) >= FEWEST_DAYS and silent > max(SILENCE_FACTOR * usual, SHORTEST_SILENCE_DAYS)
+        unusual = len(days) >= FEWEST_DAYS and silent > max(SILENCE_FACTOR * usual, SHORTEST_SILENCE_DAYS)
+        year = min(365, days[-1] + 1)
+        expected = silent * np.count_nonzero(known > last - year * DAY) / year
+        too_long = unusual and (silent >= LONG_SILENCE_DAYS or expected >= MANY_OUTCOMES)
     return _Silence(calendar.stamp(last), silent, min(usual, silent - 1)) if too_long else None
 
 
