@@ -25,15 +25,15 @@ class Shown:
 
 @dataclass(frozen=True)
 class _Changes:
-    """Changes of one kind, as running totals at each instant that has any. The totals start with a zero."""
+    """Changes of one kind in order of time, with the running total of their hashes."""
 
     instants: Instants
-    counts: NDArray[np.intp]
-    sums: Hashes
+    totals: Hashes
 
     def between(self, start: int, end: int) -> tuple[int, int]:
-        first, last = np.searchsorted(self.instants, [start, end])
-        return int(self.counts[last] - self.counts[first]), int(self.sums[last]) - int(self.sums[first])
+        first, stop = np.searchsorted(self.instants, [start, end])
+        earlier, later = (int(self.totals[count - 1]) if count else 0 for count in (first, stop))
+        return int(stop - first), later - earlier
 
 
 @dataclass(frozen=True)
@@ -77,17 +77,14 @@ def _changes(instants: Instants, hashes: Hashes) -> _Changes:
     """Also stirs into each hash its rank among the changes of its instant, which is the order that breaks ties."""
     order = np.argsort(instants, kind="stable")
     ordered = instants[order]
-    ends = np.flatnonzero(np.append(ordered[1:] != ordered[:-1], len(order) > 0)) + 1
-    counts, distinct = np.append(0, ends), ordered[ends - 1]
-    del ordered
-    sums = np.zeros(len(counts), dtype=np.uint64)
+    totals = order.view(np.uint64)  # Each block of the order is used once, so the totals can take its memory.
     for start in range(0, len(order), BLOCK):
-        rows = order[start : start + BLOCK]
-        places = np.arange(start, start + len(rows))
-        groups = np.searchsorted(ends, places, side="right")
-        hashes[rows] = ranked = pd.util.hash_array(hashes[rows] + (places - counts[groups] + 1).astype(np.uint64))
-        np.add.at(sums, groups + 1, ranked)
-    return _Changes(distinct, counts, np.cumsum(sums, out=sums))
+        block = slice(start, start + BLOCK)
+        rows = order[block]
+        ranks = np.arange(start + 1, start + 1 + len(rows)) - np.searchsorted(ordered, ordered[block])
+        hashes[rows] = ranked = pd.util.hash_array(hashes[rows] + ranks.view(np.uint64))
+        totals[block] = ranked
+    return _Changes(ordered, np.cumsum(totals, out=totals))
 
 
 def _seeds(count: int, word: str) -> Hashes:
