@@ -1,7 +1,7 @@
 """One line of `models`: an estimator, the encoding that it reads, and its output on a common scale."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +15,6 @@ from hitherto.errors import InputError, suggest
 from hitherto.models.calibration import Calibration
 from hitherto.models.examples import Examples
 from hitherto.models.registry import MODELS, SEED, Task, is_import_path
-from hitherto.models.training_rows import decay
 from hitherto.plugins import import_named
 from hitherto.spec.features import Encoded
 from hitherto.spec.training import ModelSpec
@@ -38,8 +37,6 @@ class Recipe:
     encoding: Encoding
     search: Collection[dict[str, Any]]
     keeps_level: bool
-    half_life_days: float | None = None
-    """Weights for recency that the inner splits chose, on top of those that the spec asks for."""
 
     @classmethod
     def of(cls, line: ModelSpec, task: Task, kind: "Kind") -> "Recipe":
@@ -65,8 +62,6 @@ class Recipe:
         return recipe
 
     def fit(self, matrix: Any, examples: Examples, parameters: dict[str, Any]) -> "Learner":
-        if self.half_life_days:
-            examples = replace(examples, weights=examples.weights * decay(examples.as_of, self.half_life_days))
         estimator = clone(self.estimator).set_params(**parameters)
         weighted = {"sample_weight": examples.weights / examples.weights.mean()} if np.ptp(examples.weights) else {}
         if weighted and not has_fit_parameter(estimator, "sample_weight"):

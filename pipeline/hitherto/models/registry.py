@@ -59,7 +59,8 @@ def _penalties(*penalties: float) -> Callable[[Task], list[dict[str, Any]]]:
 
 def _linear_search(task: Task) -> list[dict[str, Any]]:
     """Where features drift, a heavy penalty and clipped inputs keep a model from extrapolating."""
-    return [*_penalties(0.3, 0.03, 0.003, 0.0003)(task), {"penalty": 0.3, "clip": 2.0}, {"penalty": 2.0, "clip": 2.0}]
+    pairs = [(0.3, 4.0), (2.0, 2.0), (0.3, 2.0), (0.03, 4.0), (0.003, 4.0), (0.0001, None)]
+    return [{"penalty": penalty, "clip": clip} for penalty, clip in pairs]
 
 
 def _boosted_search(task: Task) -> list[dict[str, Any]]:

@@ -14,22 +14,19 @@ from hitherto.models.calibration import Calibration
 from hitherto.models.examples import Examples, feature_columns, training_examples
 from hitherto.models.fitted import FittedModels
 from hitherto.models.learner import Learner, Matrices, Recipe, as_prediction
-from hitherto.models.registry import MODELS, SEED, Task, model_specs
+from hitherto.models.registry import SEED, Task, model_specs
 from hitherto.models.repeatable import repeatable
 from hitherto.models.schedule import fit_cutoff, latest_turn, tuning_cutoff
-from hitherto.models.tuning import NEAR_TIE, Folds, Trial
+from hitherto.models.tuning import Folds, Trial
 from hitherto.scores.metrics import DEFAULT_METRIC, metrics_for
 from hitherto.spec.duration import Duration
-from hitherto.spec.training import ModelSpec
-from hitherto.time.calendar import DAY
 
 if TYPE_CHECKING:
     from hitherto.kinds.base import Kind
 
 STUDIED_ROWS = 1000
 KFOLD_FOLDS = 3
-CLOSE_RIVAL = 0.95
-HALF_LIVES_IN_HISTORY = 3
+CLOSE_RIVAL = 0.97
 KFOLD_EVERY = Duration(1, "y")
 
 Parameters = dict[str, dict[str, Any]]
@@ -50,7 +47,7 @@ def fit_supervised(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) -
         metric = main_metric(kind)
         examples, trained_on = training_examples(kind, features, cutoff)
         folds = Folds.temporal(kind, examples, metric)
-        recipes = _recipes(kind, examples, folds)
+        recipes = _recipes(kind, examples)
         settled = _settled(kind, features, cutoff)
         trials = {name: folds.search(recipe, settled.get(name)) for name, recipe in recipes.items() if folds}
         calibrations = {name: _calibration(recipes[name], trial, folds) for name, trial in trials.items()}
@@ -75,9 +72,9 @@ def fit_supervised(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) -
         leader = max(blend, key=blend.__getitem__)
         fitted.details = {
             "metric": metric,
-            "training": _training_details(kind, examples, trained_on, recipes),
+            "training": _training_details(kind, examples, trained_on),
             "inner_splits": _split_details(kind, folds),
-            "inner_scores": {name: folds.outcomes.measure(metric, values) for name, values in held_out.items()},
+            "inner_scores": {name: folds.measure(values) for name, values in held_out.items()},
             "blend": blend,
             "parameters": {name: values for name, values in parameters.items() if values},
             "selected": {name: kept for step in fitted.preprocessors.values() for name, kept in step.selected_.items()},
@@ -89,20 +86,9 @@ def fit_supervised(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) -
         return fitted
 
 
-def _recipes(kind: "Kind", examples: Examples, folds: Folds) -> dict[str, Recipe]:
-    task = Task(kind.target, folds.metric, len(examples))
-    recipes = {line.title: Recipe.of(line, task, kind) for line in model_specs(kind.spec)}
-    built_in = [name for name, recipe in recipes.items() if recipe.line.model in MODELS and recipe.encoding]
-    if not (built_in and folds and kind.spec.training.half_life is None):
-        return recipes
-    # A linear model is quick, so it answers for all whether old rows mislead.
-    probe, days = Recipe.of(ModelSpec(model="linear"), task, kind), np.ptp(examples.as_of) / DAY / HALF_LIVES_IN_HISTORY
-    level, recent = (
-        folds.trial_loss(folds.trials(replace(probe, half_life_days=tried), {})[0]) for tried in (None, days)
-    )
-    if recent < level - NEAR_TIE * folds.skill(level):
-        recipes |= {name: replace(recipes[name], half_life_days=float(days)) for name in built_in}
-    return recipes
+def _recipes(kind: "Kind", examples: Examples) -> dict[str, Recipe]:
+    task = Task(kind.target, main_metric(kind), len(examples))
+    return {line.title: Recipe.of(line, task, kind) for line in model_specs(kind.spec)}
 
 
 def _settled(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) -> Parameters:
@@ -122,7 +108,7 @@ def _settled(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) -> Para
         folds = Folds.temporal(kind, examples, main_metric(kind))
         found[tuned_at] = {
             name: {key: value for key, value in folds.search(recipe).parameters.items() if key in recipe.line.tune}
-            for name, recipe in _recipes(kind, examples, folds).items()
+            for name, recipe in _recipes(kind, examples).items()
             if folds and recipe.line.tune
         }
     return found[tuned_at]
@@ -190,23 +176,20 @@ def _kfold(recipe: Recipe, trial: Trial, examples: Examples, temporal: Folds) ->
         "metric": temporal.metric,
         "folds": KFOLD_FOLDS,
         "rows": len(scores),
-        "kfold": shuffled.outcomes.measure(temporal.metric, as_prediction(scores)),
-        "temporal": temporal.outcomes.measure(temporal.metric, as_prediction(trial.scores)),
+        "kfold": shuffled.measure(as_prediction(scores)),
+        "temporal": temporal.measure(as_prediction(trial.scores)),
     }
 
 
-def _training_details(
-    kind: "Kind", examples: Examples, trained_on: pd.DataFrame, recipes: dict[str, Recipe]
-) -> dict[str, Any]:
+def _training_details(kind: "Kind", examples: Examples, trained_on: pd.DataFrame) -> dict[str, Any]:
     half_life = kind.spec.training.half_life
-    chosen = next((recipe.half_life_days for recipe in recipes.values() if recipe.half_life_days), None)
     return {
         "rows": len(trained_on),
         "sampled_rows": len(examples),
         "first_as_of": trained_on["as_of"].min().isoformat(),
         "last_as_of": trained_on["as_of"].max().isoformat(),
         "last_label_known_at": trained_on["label_known_at"].max().isoformat(),
-        "half_life_days": half_life.days if isinstance(half_life, Duration) else chosen,
+        "half_life_days": half_life.days if half_life else None,
     }
 
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 FEWEST_ROWS = 10
 FEWEST_OF_A_CLASS = 2
+# An old row never reaches a weight of 0, which could take a whole class with it.
+LIGHTEST = 1e-9
 
 
 def why_untrainable(labels: pd.Series, target: "Target") -> str | None:
@@ -60,14 +62,10 @@ def training_weights(kind: "Kind", as_of: pd.Series, cutoff: pd.Timestamp) -> ND
     if training.every:
         chosen &= np.isin(instants, _spaced(kind, np.unique(instants[chosen]), training.every)) | in_season
     weights = np.where(in_season, training.seasonal.weight if training.seasonal else 1.0, 1.0)
-    if isinstance(training.half_life, Duration):
-        weights[chosen] *= decay(instants[chosen], training.half_life.days)
+    if training.half_life:
+        ages = (instants[chosen].max() - instants[chosen]) / DAY
+        weights[chosen] *= np.maximum(0.5 ** (ages / training.half_life.days), LIGHTEST)
     return np.where(chosen, weights, 0.0)
-
-
-def decay(instants: Instants, half_life_days: float) -> NDArray[np.float64]:
-    """1 for the newest row, halved for each half-life of age. It stops short of 0, which would drop the row."""
-    return np.maximum(0.5 ** ((instants.max() - instants) / DAY / half_life_days), 1e-9)
 
 
 def _spaced(kind: "Kind", snapshots: Instants, every: Duration) -> list[int]:

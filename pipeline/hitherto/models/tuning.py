@@ -1,7 +1,7 @@
 """Trying a model's parameters on the inner temporal splits of a cutoff's own training rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ from hitherto.models.learner import Encoding, Matrices, Recipe, as_prediction, e
 from hitherto.models.registry import SEED
 from hitherto.models.splits import Split, inner_splits
 from hitherto.scores.measures import Outcomes
+from hitherto.scores.metrics import METRICS
 
 if TYPE_CHECKING:
     from hitherto.kinds.base import Kind
@@ -44,7 +45,7 @@ class Folds:
         self.assessing = [examples.take(assess) for _, assess in self.splits]
         self.positions = np.concatenate([np.zeros(0, np.intp), *(assess for _, assess in self.splits)])
         labels, stands_for = examples.labels[self.positions], examples.stands_for[self.positions]
-        self.outcomes = Outcomes(labels, stands_for, _top_share(kind, examples))
+        self.outcomes = Outcomes(labels, stands_for, kind.spec.training.top_k)
         self._assessed: dict[tuple[int, Encoding], Any] = {}
 
     @classmethod
@@ -57,8 +58,27 @@ class Folds:
     def __len__(self) -> int:
         return len(self.splits)
 
+    def measure(self, predicted: Values) -> float:
+        """The metric on the assessed rows. Like the backtest, a ranking is judged within each cutoff."""
+        if not METRICS[self.metric].ranks:
+            return self.outcomes.measure(self.metric, predicted)
+        values = [outcomes.measure(self.metric, predicted[rows]) for rows, outcomes in self._periods]
+        return float(np.average(values, weights=[outcomes.labels.sum() for _, outcomes in self._periods]))
+
     def loss(self, predicted: Values) -> float:
-        return self.outcomes.loss(self.metric, predicted)
+        return self.measure(predicted) * (-1 if METRICS[self.metric].higher_is_better else 1)
+
+    @cached_property
+    def _periods(self) -> list[tuple[NDArray[np.intp], Outcomes]]:
+        """The assessed rows of each cutoff that has both outcomes, or all together if none has."""
+        labels, weights = self.outcomes.labels, self.outcomes.weights
+        as_of = np.concatenate([assessed.as_of for assessed in self.assessing])
+        period = np.searchsorted(self.kind.calendar.instants(self.kind.cutoffs), as_of, side="right")
+        groups = [rows for at in np.unique(period) if np.ptp(labels[rows := np.flatnonzero(period == at)])]
+        return [
+            (rows, replace(self.outcomes, labels=labels[rows], weights=weights[rows]))
+            for rows in groups or [np.arange(len(labels))]
+        ]
 
     def trials(self, recipe: Recipe, parameters: dict[str, Any]) -> list[Trial]:
         """One trial, or for boosting one for each of several numbers of rounds, which a single fit yields."""
@@ -90,7 +110,7 @@ class Folds:
         return self.loss(as_prediction(trial.scores))
 
     def skill(self, loss: float) -> float:
-        """How much better a loss is than that of the best constant: the scale on which a difference is small or large."""
+        """How much better a loss is than a constant's: the scale on which a difference is small or large."""
         return max(self._constant_loss - loss, 0.0)
 
     @cached_property
@@ -113,13 +133,3 @@ class Folds:
                 and losses[len(losses) * 2 // 3 - 1] - losses[-1] <= STILL_LEARNING * skill
             ):
                 return
-
-
-def _top_share(kind: "Kind", examples: Examples) -> float:
-    """`top_k` as a share, since the assessed rows are those of several cutoffs."""
-    top_k = kind.spec.training.top_k
-    if top_k < 1:
-        return top_k
-    first, last = (kind.calendar.stamp(instant) for instant in (examples.as_of.min(), examples.as_of.max()))
-    cutoffs = len(kind.calendar.steps(first, kind.spec.cutoffs.every, last))
-    return min(top_k * cutoffs / examples.stands_for.sum(), 0.999)

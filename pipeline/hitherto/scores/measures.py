@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hitherto.scores.metrics import METRICS, PROBABILITY_PREFIX
+from hitherto.scores.metrics import PROBABILITY_PREFIX
 
 Values = NDArray[np.float64]
 SUREST = 1e-15
@@ -39,10 +39,6 @@ class Outcomes:
         """NaN where the metric is undefined, as AUC is for one class."""
         with np.errstate(divide="ignore", invalid="ignore"):
             return float(globals()[metric](self, predicted))
-
-    def loss(self, metric: str, predicted: Values) -> float:
-        """The metric, turned so that lower is better."""
-        return self.measure(metric, predicted) * (-1 if METRICS[metric].higher_is_better else 1)
 
     def scores(self, predicted: Values, metrics: Iterable[str]) -> dict[str, float]:
         values = {metric: self.measure(metric, predicted) for metric in metrics}

@@ -16,16 +16,18 @@ class Metric:
     higher_is_better: bool
     targets: tuple[str, ...] = ()
     """The labels for which the function of the same name in `measures` computes it. A kind may have its own."""
+    ranks: bool = False
+    """Whether it depends only on the order of the predictions."""
 
 
 METRICS = {
-    "auc": Metric("AUC", True, ("binary",)),
-    "average_precision": Metric("average precision", True, ("binary",)),
+    "auc": Metric("AUC", True, ("binary",), ranks=True),
+    "average_precision": Metric("average precision", True, ("binary",), ranks=True),
     "log_loss": Metric("log loss", False, CLASSES),
     "brier": Metric("Brier score", False, CLASSES),
-    "precision_at_k": Metric("precision in the top k", True, ("binary",)),
-    "recall_at_k": Metric("recall in the top k", True, ("binary",)),
-    "lift_at_k": Metric("lift in the top k", True, ("binary",)),
+    "precision_at_k": Metric("precision in the top k", True, ("binary",), ranks=True),
+    "recall_at_k": Metric("recall in the top k", True, ("binary",), ranks=True),
+    "lift_at_k": Metric("lift in the top k", True, ("binary",), ranks=True),
     "accuracy": Metric("accuracy", True, ("multiclass",)),
     "balanced_accuracy": Metric("balanced accuracy", True, ("multiclass",)),
     "macro_f1": Metric("macro F1", True, ("multiclass",)),

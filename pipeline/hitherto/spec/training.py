@@ -30,8 +30,8 @@ class Training(Section):
     """Train on rows at most this long before the cutoff. Default: all."""
     every: Length | None = None
     """Train on snapshots at least this far apart. At the horizon's length, their labels do not overlap."""
-    half_life: Literal["never"] | Length | None = None
-    """The age at which a row counts half. `never` counts all ages alike. Default: what the inner splits favour."""
+    half_life: Length | None = None
+    """The age at which a row counts half. Default: all ages count alike."""
     seasonal: Seasonal | None = None
     """Adds the same season of earlier years, and weights it up."""
     refit: Literal["never"] | Length | None = None
@@ -49,7 +49,7 @@ class Training(Section):
     def _switch(cls, value: Any) -> Any:
         return ({} if value else None) if isinstance(value, bool) else value
 
-    @field_validator("half_life", "refit", mode="before")
+    @field_validator("refit", mode="before")
     @classmethod
     def _never_or_length(cls, value: Any) -> Any:
         return value if value in ("never", None) else Duration.parse(value)
