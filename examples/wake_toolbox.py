@@ -14,8 +14,8 @@ import hitherto
 
 FAMILIES = ("time", "name", "place", "inspector")
 PROXIES = (
-    "Names and places are proxies for protected traits: a name tells a cuisine and its owner's likely ethnicity, and a\n"
-    "place tells a neighbourhood's income and race. What they add here is no reason to use them on people."
+    "Names and places are proxies for protected traits: a name tells a cuisine and its owner's likely ethnicity, and\n"
+    "a place tells a neighbourhood's income and race. What they add here is no reason to use them on people."
 )
 
 

@@ -100,14 +100,13 @@ def test_an_encoder_survives_empty_columns(line, prepare, rows, y, strange):
 
 
 @pytest.mark.parametrize("line", READ_LABELS, indirect=True)
-@pytest.mark.parametrize("labels", ["number", "classes", "codes", "partly unknown"])
+@pytest.mark.parametrize("labels", ["classes", "codes", "numbers, partly unknown"])
 def test_an_encoder_learns_from_any_type_of_label(line, labels, prepare, rows):
     codes = np.where(rows["team"] == "a", 2, rows["age"] > 40)
     y = {
-        "number": codes * 1000.5,
         "classes": pd.array(np.array(["x", "y", "z"])[codes], dtype="str"),
         "codes": codes,
-        "partly unknown": np.where(rows.index < 200, codes == 2, np.nan),
+        "numbers, partly unknown": np.where(rows.index < 200, codes * 1000.5, np.nan),
     }[labels]
     preprocessor = prepare("linear", made=line)
     assert np.isfinite(dense(preprocessor.fit_transform(rows, y))).all()

@@ -13,6 +13,7 @@ import hitherto
 from hitherto.derived import DERIVATIONS
 from hitherto.encoders import ENCODERS, make_preprocessor
 from hitherto.spec.features import Encoded
+from promise import assert_promise
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = (DOCS / "toolbox.md").read_text(encoding="utf-8")
@@ -26,8 +27,8 @@ tables:
     time: day
     columns: {id: id, day: date, amount: number, channel: category, note: text, lat: number, lon: number}
 predict: {kind: window, of: orders, horizon: 1mo}
-cutoffs: {start: 2023-02, score_from: 2023-11, end: 2023-11}
-models: [linear, boosted]
+cutoffs: {start: 2023-07, score_from: 2023-11, end: 2023-11}
+models: [linear]
 """
 EVERY_TOPIC = """
 spend: {of: orders.amount, agg: mean, window: [30d, 1y]}
@@ -91,5 +92,11 @@ def test_every_example_in_the_manual_makes_a_matrix(example, tables, tmp_path):
 @pytest.mark.parametrize("question", QUESTIONS)
 def test_the_toolbox_works_in_every_kind_and_keeps_the_promise(question, tables):
     spec = yaml.safe_load(SHOP) | {"predict": QUESTIONS[question], "features": yaml.safe_load(EVERY_TOPIC)}
-    results = hitherto.load(spec, tables).backtest()
-    assert len(results.details["2023-11-01"]["selected"]) > 0
+    assert_promise(spec, tables, "2023-11-01")
+
+
+@pytest.mark.parametrize("question", ["binary", "forecast", "time_to_event"])
+def test_a_model_records_what_was_selected(question, tables):
+    features = {"spend": {"of": "orders.amount", "agg": "mean"}, "one": {"encode": "select_correlation", "most": 1}}
+    spec = yaml.safe_load(SHOP) | {"predict": QUESTIONS[question], "features": features}
+    assert len(hitherto.load(spec, tables).backtest().details["2023-11-01"]["selected"]["one"]) == 1

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import hitherto.spec  # noqa: F401
 from hitherto.derived.catalogue import DERIVATIONS
 from hitherto.spec.features import Derived
 

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, Literal
 
-import hitherto.spec  # noqa: F401
 from hitherto.encoders.catalogue import ENCODERS
 from hitherto.spec.features import Encoded
 

@@ -124,7 +124,10 @@ def _sentence_model(model: str | Path) -> Callable[[str], NDArray]:
     tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(MOST_TOKENS)
     encode = tokenizer.compile().encode
     runtime.disable_telemetry_events()
-    session = runtime.InferenceSession(_model_file(model, "onnx/model.onnx"), providers=["CPUExecutionProvider"])
+    # One short text is too little work to share, and idle threads would spin.
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = runtime.InferenceSession(_model_file(model, "onnx/model.onnx"), options, ["CPUExecutionProvider"])
     wanted = [given.name for given in session.get_inputs()]
 
     @lru_cache(maxsize=REMEMBERED_TEXTS)
