@@ -23,13 +23,13 @@ class WeibullParams(Section):
 
 
 class HazardParams(Section):
-    learning_rate: float = Field(0.08, gt=0, le=1)
+    learning_rate: float = Field(0.1, gt=0, le=1)
     max_iter: int = Field(240, ge=1, le=100_000)
     """The most trees. The inner split may favour fewer."""
-    max_leaf_nodes: int = Field(10, ge=2)
-    min_samples_leaf: int = Field(50, ge=1)
-    l2_regularization: float = Field(10, ge=0, allow_inf_nan=False)
-    max_features: float = Field(0.3, gt=0, le=1)
+    max_leaf_nodes: int = Field(6, ge=2)
+    min_samples_leaf: int = Field(200, ge=1)
+    l2_regularization: float = Field(30, ge=0, allow_inf_nan=False)
+    max_features: float = Field(0.2, gt=0, le=1)
 
 
 class NetworkParams(Section):

@@ -75,6 +75,8 @@ class BoostedHazard(Estimator):
         last_event = durations.midpoints[durations.observed].max()
         self.stretches = min(int(np.searchsorted(self.knots, last_event, "right")) + 1, len(self.knots))
         columns, happened, weights = self._cells(sample)
+        # An event weighs about 1 however the rows were sampled, so that `l2_regularization` keeps its meaning.
+        weights /= weights[happened].mean()
         if happened.all():
             # Trees need both outcomes, so half a cell is held back, as in the Kaplan-Meier curve.
             return np.vstack([columns, columns[:1]]), np.append(happened, False), np.append(weights, 0.5)
@@ -97,7 +99,7 @@ class BoostedHazard(Estimator):
         chance = np.minimum(np.where(happened, MOST_EVENTS / events, kept_quiet), 1)
         row, stretch = cell = np.nonzero(np.random.default_rng(0).random(chance.shape) < chance)
         columns = np.column_stack([sample.inputs.matrix[row], guide[cell], stretch])
-        return columns, happened[cell], weights[cell] / chance[cell] / sample.weights.mean()
+        return columns, happened[cell], weights[cell] / chance[cell]
 
     def _guide_hazards(self, inputs: Inputs) -> Floats:
         return np.diff(self.guide.predict(inputs).cumulative_hazard, axis=1, prepend=0)
