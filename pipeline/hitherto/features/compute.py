@@ -7,7 +7,6 @@ from graphlib import TopologicalSorter
 import numpy as np
 import pandas as pd
 
-
 from hitherto.errors import InputError, suggest
 from hitherto.features.aggregations import AGGREGATIONS, DATES
 from hitherto.features.evaluate import evaluate

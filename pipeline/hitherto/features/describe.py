@@ -43,7 +43,13 @@ def _aggregate(feature: Aggregate) -> str:
     half_life = feature.half_life.words if feature.half_life else ""
     parts = [AGGREGATIONS[feature.agg].words.format(subject, q=feature.q, n=feature.n, half_life=half_life)]
     if feature.range:
-        parts = [f"whether the latest {subject} was {feature.range[0].words} to {feature.range[1].words} ago"]
+        parts = [f"whether the latest of {subject} was {feature.range[0]} to {feature.range[1]} ago"]
+    if feature.relative_to:
+        parts.append(
+            f"relative to {'everyone' if feature.relative_to == EVERYONE else f'its {_plain(feature.relative_to)}'}"
+        )
+    if feature.same:
+        parts.append(f"with the same {_plain(feature.same)}")
     if feature.where:
         parts.append(f"where {feature.where}")
     if feature.via:

@@ -54,7 +54,11 @@ def evaluate(
 
 
 def matches(
-    expression: Expression, columns: Columns, size: int, calendar: Calendar, declared: Mapping[str, Column] | None = None
+    expression: Expression,
+    columns: Columns,
+    size: int,
+    calendar: Calendar,
+    declared: Mapping[str, Column] | None = None,
 ) -> NDArray[np.bool_]:
     """Where a condition holds. Quoted text is spelled as the `declared` column that it is compared with is."""
     return _is_true(evaluate(expression, columns, size, calendar, declared or {}))

@@ -10,7 +10,9 @@ from hitherto.features.keys import Keys
 from hitherto.features.spans import Askers, Measure, Span
 from hitherto.features.streams import Floats, Places, Stream
 from hitherto.history import History
+from hitherto.spec.duration import Duration
 from hitherto.spec.expression import Expression
+from hitherto.spec.features import EVERYONE
 from hitherto.spec.links import Field, clock_of, column_named, entity_link, join_columns, lookup_source
 from hitherto.time.calendar import ALWAYS, NEVER, Instants
 
@@ -45,6 +47,21 @@ def column_of(history: History, table: str, name: str) -> pd.Series:
         return _as_it_stood(history, table, None, source, join_columns(history.spec, table, name)).rename(name)
 
     return history.once(("column", table, name), look_up)
+
+
+def relative_column(history: History, table: str, name: str, group: str) -> pd.Series:
+    """Each value less the mean of its group over the year up to it, as that was known with the value."""
+
+    def build() -> pd.Series:
+        clock, values = clock_of(history.spec, table, name), column_of(history, table, name)
+        key = () if group == EVERYONE else (group,)
+        stream, (at, known) = stream_of(history, Source(table, key, clock)), _timing(history, table, clock)
+        keys = Keys.of([as_categorical(column_of(history, table, each)) for each in key], len(at))
+        askers, begin = Askers(keys, np.minimum(known + 1, NEVER)), history.calendar.shift(at, Duration(-1, "y"))
+        measure = Measure(name, stream.measure(name, lambda: values.to_numpy()[stream.rows]))
+        return values - Span(stream, askers, begin, at + 1).moment(measure, "mean")
+
+    return history.once(("relative", table, name, group), build)
 
 
 def written_at(history: History, table: str, clock: str | None) -> Instants:

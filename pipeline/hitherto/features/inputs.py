@@ -32,7 +32,7 @@ def tables_read_across_entities(spec: Spec, features: Mapping[str, Feature]) -> 
             tables.add(feature.of)
         elif isinstance(feature, Derived):
             tables |= {value for value in feature.options.values() if isinstance(value, str) and value in spec.tables}
-        elif isinstance(feature, Aggregate) and (feature.by or feature.via or feature.among):
+        elif isinstance(feature, Aggregate) and (feature.by or feature.via or feature.among or feature.relative_to):
             group = group_of(spec, feature)
             tables |= {feature.table, *listing_tables(spec), *([group.table] if group else [])}
     # Any timed table may be the one that shows a static table's entity.

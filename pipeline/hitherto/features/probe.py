@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-
 from hitherto.errors import InputError
 from hitherto.features.aggregations import AGGREGATIONS
 from hitherto.features.index import Source, as_categorical, stream_of
@@ -18,7 +17,7 @@ from hitherto.history import History
 from hitherto.spec.duration import NO_TIME, Duration
 from hitherto.spec.expression import Expression
 from hitherto.spec.features import Aggregate
-from hitherto.spec.links import Field, clock_of, column_named, entity_link, group_column, group_of
+from hitherto.spec.links import Field, clock_of, column_named, entity_link, field_named, group_column, group_of
 from hitherto.time.calendar import ALWAYS, NEVER, Instants
 
 
@@ -124,6 +123,8 @@ class Probe:
         else:
             link = {} if feature.by else entity_link(self.spec, feature.table)
             ours, theirs = list(link), list(link.values())
+        if feature.same:
+            ours, theirs = [*ours, field_named(self.spec, feature.same)], [*theirs, feature.same]
         clock = clock_of(self.spec, feature.table, feature.column)
         source = Source(feature.table, tuple(theirs), clock, feature.where, once_shown=bool(feature.by))
         return stream_of(self.history, source), self.askers(ours)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hitherto.features.aggregations import AGGREGATIONS
-from hitherto.features.index import column_of, pick, places_of, rows_at, written_at
+from hitherto.features.index import column_of, pick, places_of, relative_column, rows_at, written_at
 from hitherto.features.kernels.sorting import gather
 from hitherto.features.spans import Measure, Span, fold_together
 from hitherto.features.streams import Floats, Places
@@ -75,11 +75,15 @@ class Window:
     @property
     def column(self) -> pd.Series:
         assert self.feature.column
+        if self.feature.relative_to:
+            return relative_column(
+                self.probe.history, self.feature.table, self.feature.column, self.feature.relative_to
+            )
         return column_of(self.probe.history, self.feature.table, self.feature.column)
 
     def measure(self, name: Hashable, build: Callable[[], Floats]) -> Measure:
         """A number for each event of the stream, worked out from this column."""
-        key = self.feature.column, name
+        key = self.feature.column, self.feature.relative_to, name
         return Measure(key, self.span.stream.measure(key, build))
 
     @cached_property
@@ -100,7 +104,7 @@ class Window:
     def places(self) -> Measure:
         """The place of each event that has a value."""
         values = self.numbers.values
-        if self.span.stream.measure((self.feature.column, "empty"), lambda: np.isnan(values).any(keepdims=True))[0]:
+        if self.measure("has gaps", lambda: np.isnan(values).any(keepdims=True) * 1.0).values[0]:
             return self.measure("places", lambda: np.where(np.isnan(values), np.nan, np.arange(len(values))))
         return places_of(self.span.stream)
 

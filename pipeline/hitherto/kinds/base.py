@@ -10,6 +10,7 @@ import pandas as pd
 from hitherto.errors import InputError
 from hitherto.features.compute import compute
 from hitherto.features.describe import describe_all
+from hitherto.features.index import column_of, pick
 from hitherto.features.pivots import pivoted
 from hitherto.features.population import is_member, population_at
 from hitherto.features.probe import Probe
@@ -17,7 +18,6 @@ from hitherto.features.spans import Span
 from hitherto.features.streams import Places
 from hitherto.features.window import Window
 from hitherto.frames import beside, stack
-from hitherto.features.index import column_of, pick
 from hitherto.history import History
 from hitherto.kinds.cutoffs import allowed_cutoffs, points_in
 from hitherto.kinds.occurrences import Occurrences, naming_columns

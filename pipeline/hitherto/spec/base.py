@@ -1,5 +1,7 @@
 """What every part of the spec is made of."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
@@ -33,6 +35,22 @@ class Misfit(ValueError):
     def __init__(self, place: tuple[str | int, ...], message: str) -> None:
         super().__init__(message)
         self.place = place
+
+
+@contextmanager
+def placed_at(*place: str) -> Iterator[None]:
+    """Gives the errors inside their place in the file."""
+    try:
+        yield
+    except Misfit:
+        raise
+    except ValueError as error:
+        raise Misfit(place, str(error)) from None
+
+
+def refuse(condition: object, message: str) -> None:
+    if condition:
+        raise ValueError(message)
 
 
 def as_list(value: Any) -> Any:

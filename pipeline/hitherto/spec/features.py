@@ -38,6 +38,10 @@ class Aggregate(Described):
     """Summarises the entity that this link (`table.column`) points to."""
     among: str | None = None
     """Compares the entity's latest value with those of its peers in this group, or of `everyone`."""
+    same: str | None = None
+    """Only the entity's events that share this given column's value with the row."""
+    relative_to: str | None = None
+    """Takes from each value the year's mean of its group (a column of the table, or `everyone`), as it stood then."""
     pivot: str | None = None
     """Makes one feature for each common value of this category column."""
     range: tuple[Duration, Duration] | None = None

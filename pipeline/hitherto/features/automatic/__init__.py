@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hitherto.features.automatic.candidates import candidates
+from hitherto.features.automatic.ranking import most_useful
 from hitherto.features.compute import compute
 from hitherto.frames import stack
 from hitherto.spec.features import Feature, inputs_of
@@ -15,44 +16,48 @@ if TYPE_CHECKING:
 
 SAMPLED_CUTOFFS = 6
 SAMPLED_ROWS = 5_000
+CANDIDATES_A_PLACE = 5
 
 
 def choose_features(kind: "Kind") -> dict[str, Feature]:
-    """The most promising candidates that fit the budget, without the constant and the duplicate."""
+    """The candidates that fit the budget, without the constant and the duplicate."""
     assert kind.spec.automatic
     past = type(kind)(kind.history.before(kind.chosen_at))
     rows, budget = _sample(past), kind.spec.automatic.budget
-    taken = {*kind.spec.features, *kind.id_columns, *kind.spec.given}
-    waiting = [(name, feature) for name, feature in candidates(past).items() if name not in taken]
+    taken, given = {*kind.spec.features, *kind.id_columns, *kind.spec.given}, {"as_of", *kind.spec.given}
 
-    chosen: dict[str, Feature] = {}
+    tried: dict[str, Feature] = {}
+    for name, feature in candidates(past).items():
+        if (
+            name not in taken
+            and len(tried) < CANDIDATES_A_PLACE * budget
+            and set(inputs_of(feature)) <= {*given, *tried}
+        ):
+            tried[name] = feature
+    values = compute(past.history, tried, rows).values
+
+    distinct: dict[str, Feature] = {}
     seen: set[bytes] = set()
-    while waiting and len(chosen) < budget:
-        batch, waiting = waiting[:budget], waiting[budget:]
-        tried = dict(chosen)
-        for name, feature in batch:
-            if {"as_of", *tried}.issuperset(inputs_of(feature)):
-                tried[name] = feature
-        for name, values in compute(past.history, tried, rows).values.items():
-            signature = _signature(values)
-            is_new = signature not in seen and values.nunique(dropna=False) > 1
-            has_inputs = {"as_of", *chosen}.issuperset(inputs_of(tried[name]))
-            if (is_new or rows.empty) and has_inputs and len(chosen) < budget:
-                chosen[name] = tried[name]
-                seen.add(signature)
-    return chosen
+    for name, feature in tried.items():
+        signature = _signature(values[name])
+        is_new = signature not in seen and values[name].nunique(dropna=False) > 1
+        if (is_new or rows.empty) and set(inputs_of(feature)) <= {*given, *distinct}:
+            distinct[name] = feature
+            seen.add(signature)
+    if len(distinct) <= budget:
+        return distinct
+    return most_useful(distinct, values, past.labels(rows, past.history.complete_until)["label"], budget)
 
 
 def _sample(past: "Kind") -> pd.DataFrame:
     """Rows like those that the first model learns from and predicts."""
     now, history = past.history.complete_until, past.spec.training.history
     if past.spec.row_table:
-        rows = past.rows_before(now)
-    else:
-        cutoffs = [each for each in past.cutoffs if not history or each >= past.calendar.after(now, -history)]
-        cutoffs = cutoffs or past.cutoffs[-1:]
-        spread = np.unique(np.linspace(0, len(cutoffs) - 1, SAMPLED_CUTOFFS).round().astype(int))
-        rows = stack([past.rows(cutoffs[index]) for index in spread])
+        return past.rows_before(now).tail(SAMPLED_ROWS)
+    cutoffs = [each for each in past.cutoffs if not history or each >= past.calendar.after(now, -history)]
+    cutoffs = cutoffs or past.cutoffs[-1:]
+    spread = np.unique(np.linspace(0, len(cutoffs) - 1, SAMPLED_CUTOFFS).round().astype(int))
+    rows = stack([past.rows(cutoffs[index]) for index in spread])
     return rows.sample(min(len(rows), SAMPLED_ROWS), random_state=0)
 
 

@@ -48,10 +48,15 @@ class Candidates:
         for profile in self.profiles.values():
             if profile in self.linked or not profile.columns("id"):
                 self.own_history(profile)
-        for profile in self.linked:
-            for column in profile.columns(*NAMES):
-                if not profile.is_hidden(column) and "." not in column:
-                    self.group(profile, column)
+        # A column that several tables have makes one group, from the table that knows it best.
+        homes = sorted(
+            self.linked,
+            key=lambda table: (table.name == self.spec.row_table and bool(self.spec.given), len(table.rows)),
+        )
+        groups = {name: table for table in homes for name in table.columns(*NAMES) if not table.is_hidden(name)}
+        for column, home in groups.items():
+            if "." not in column:
+                self.group(home, column)
         if len(self.instants) >= FEWEST_INSTANTS:
             self.outcomes_of_group(EVERYONE, 2)
         return {name: feature for name, (_, feature) in sorted(self.found.items(), key=lambda item: item[1][0])}
@@ -68,14 +73,14 @@ class Candidates:
         length = feature.window or feature.half_life or feature.next
         parts = [of, label, agg, feature.n, "next" if feature.next else "", length]
         parts += ["before" if feature.offset else ""]
-        for option in ("by", "via", "among"):
+        for option in ("by", "via", "among", "same", "relative_to"):
             parts += [option, group.rpartition(".")[2]] if (group := getattr(feature, option)) else []
         return self.add(tier, parts, feature)
 
     def formula(self, tier: float, parts: list[Any], text: str, description: str) -> None:
         """Never ahead of what it is worked out from."""
         expression = Expression.parse(text)
-        tier = max(tier, *(self.found[name][0] for name in expression.names))
+        tier = max(tier, *(self.found[name][0] for name in expression.names if name in self.found))
         self.add(tier, parts, Formula(expr=expression, description=description))
 
     def calendar(self) -> None:
@@ -109,10 +114,14 @@ class Candidates:
             self.aggregate(0, of, "count", next=self.horizon or table.windows[0])
         if not table.repeats:
             self.aggregate(3, of, "count")
-            if self.horizon and self.horizon.days < A_YEAR.days and not is_fixed_ahead:
+            if self.horizon and self.horizon.days < A_YEAR.days < table.span_days / 2 and not is_fixed_ahead:
                 self.aggregate(2, of, "anniversary")
+                self.formula(2, [of, "since_anniversary"], f"{since} % 365.25", f"days since the anniversary of {of}")
             return
         count, age = self.aggregate(0, of, "count"), self.aggregate(0, of, "days_since_first")
+        if table.is_regular or of not in (table.name, self.spec.predict.of):
+            self.aggregate(3, of, "count", window=table.windows[0])
+            return
         for window in table.counting_windows:
             self.aggregate(1, of, "count", window=window)
         for half_life in table.counting_windows[:3] if of == table.name else ():
@@ -143,7 +152,10 @@ class Candidates:
         recent = [self.aggregate(1 - ahead, of, "mean", window=window) for window in (short, longer[0])]
         self.aggregate(2 - ahead, of, "mean", window=longer[-1])
         smooth = self.aggregate(1 - ahead, of, "ewm", half_life=short)
-        self.aggregate(3 - ahead, of, "ewm", half_life=longer[0])
+        for half_life in longer:
+            self.aggregate(2 - ahead, of, "ewm", half_life=half_life)
+        if is_outcome:
+            self.aggregate(1, of, "ewm", half_life=short, relative_to=EVERYONE)
         self.aggregate(2 - ahead, of, "slope", window=longer[0])
         self.aggregate(2.5, of, "slope", window=longer[-1])
         self.aggregate(3, of, "change")
@@ -170,6 +182,8 @@ class Candidates:
             return
         counts = value_counts(self.history, table.name, column, self.history.complete_until)
         common = counts[counts >= SMALLEST_PIVOT_SHARE * counts.sum()].index[:PIVOT_VALUES]
+        if counts[common].sum() < counts.sum() / 2:
+            return
         is_label = table.spec.columns[column].type == "id"
         for rank, (name, each) in enumerate(
             spread(column, Aggregate(of=of, agg="count", pivot=column), list(common)).items()
@@ -189,6 +203,8 @@ class Candidates:
         if not is_given and not home.is_lasting(column):
             return
         self.outcomes_of_group(group, 0.5 if is_given else 1.5)
+        if is_given:
+            self.given(home, column)
         if self.spec.population and not is_given:
             self.aggregate(3, listing_tables(self.spec)[0], "headcount", by=group)
 
@@ -210,10 +226,22 @@ class Candidates:
                         self.aggregate(3, of, "last", via=group)
                     if has_group and not table.spec.static and not table.is_hidden(column):
                         tier = 1.5 if table.is_hidden(number) else 2.5 if declared.type == "id" else 4
-                        for window in self.group_windows(table):
-                            self.aggregate(tier, of, "mean", by=group, window=window)
+                        for half_life in self.group_half_lives(table):
+                            self.aggregate(tier, of, "ewm", by=group, half_life=half_life)
                     if self.spec.population and not table.is_hidden(number) and "." not in number:
                         self.aggregate(3.5 if table is home else 5.5, of, "percentile", among=group)
+
+    def given(self, table: Profile, column: str) -> None:
+        """What the entity's past says about the row's own category: who inspects it, or what is ordered."""
+        last, of = self.aggregate(0, f"{table.name}.{column}", "last"), self.spec.predict.of
+        if table.repeats and can_be_named(column):
+            self.formula(1, [column, "as_before"], f"{column} == {last}", f"whether the {column} is as last time")
+            self.aggregate(2, table.name, "count", same=column)
+        if table.repeats and of.partition(".")[2] in table.columns(*NUMBERS) and table.name == self.spec.predict.table:
+            self.aggregate(1, of, "mean", same=column)
+            self.aggregate(1, of, "last", relative_to=column)
+            self.aggregate(1, of, "mean", relative_to=column)
+            self.aggregate(1, of, "ewm", half_life=table.windows[0], relative_to=column)
 
     def linked_table(self, table: Profile, group: str) -> None:
         """A table about the group itself, two hops from the entity."""
@@ -230,6 +258,11 @@ class Candidates:
         longest = min(nearest_rung(A_YEAR.days), LADDER.index(table.windows[-1]))
         return [LADDER[longest - 1], LADDER[longest]]
 
+    def group_half_lives(self, table: Profile) -> list[Duration]:
+        """A decaying mean is never empty between seasons, so it can be shorter still."""
+        shortest = LADDER.index(self.group_windows(table)[0]) - 1
+        return LADDER[max(shortest, 0) : shortest + 2]
+
     def outcomes_of_group(self, group: str, tier: float) -> None:
         question, population = self.spec.predict, self.spec.population
         table = self.profiles[question.table]
@@ -239,7 +272,9 @@ class Candidates:
         short, long = self.group_windows(table)
         options = {"by": group, "where": question.where}
         if question.column in table.columns(*NUMBERS):
-            for window in (short, long, None):
+            for half_life in self.group_half_lives(table):
+                self.aggregate(tier, question.of, "ewm", half_life=half_life, **options)
+            for window in (long, None):
                 self.aggregate(tier, question.of, "mean", window=window, **options)
             self.aggregate(tier + 2, question.of, "std", window=long, **options)
         elif question.column in table.columns(*NAMES):

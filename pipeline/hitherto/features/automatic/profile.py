@@ -45,6 +45,9 @@ class Profile:
         self.repeats = not self.spec.static and len(places) > REPEATS * len(np.unique(groups))
         gaps = np.diff(stream.at[places])[self._follows_own]
         self.pace_days = float(np.median(gaps[gaps > 0]) / DAY) if (gaps > 0).any() else self.horizon_days
+        self.span_days = float(np.ptp(stream.at[places]) / DAY) if len(places) else 0.0
+        # Readings and payslips come like clockwork, so their timing says little.
+        self.is_regular = bool(len(gaps)) and np.mean(abs(gaps / DAY / self.pace_days - 1) < 0.12) > 0.95
 
     @cached_property
     def _first_rung(self) -> int:
