@@ -22,14 +22,14 @@ tables:
       score: {type: number, min: 0, max: 100}
 
 predict: {kind: event, of: inspections.score, given: [type, inspector]}   # known before the visit
-cutoffs: {start: 2020-01, every: 3mo, score_from: 2022-01, end: 2024-10}
+cutoffs: {start: 2020-01, every: 3mo, score_from: 2023-01, end: 2024-10}
 training: {history: 36mo}
 models: [baseline, linear, forest, boosted]
 
 features:
   previous_score: {of: inspections.score, agg: last, description: previous score}
   own_mean: {of: inspections.score, agg: mean, window: 3y, description: mean score over 3 years}
-  recent_mean: {of: inspections.score, agg: ewm, half_life: 1y, description: "mean score, favouring recent ones"}
+  recent_mean: {of: inspections.score, agg: ewm, half_life: 1y, description: recent mean score}
   overall_mean: {of: inspections.score, agg: mean, by: everyone, window: 1y, description: everyone's mean over a year}
   since_inspection: {of: inspections, agg: days_since, description: days since the last inspection}
   since_opening: {of: restaurants.opened, agg: days_since, description: days since opening}

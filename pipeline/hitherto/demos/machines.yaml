@@ -3,6 +3,7 @@
 name: machines
 description: How many days until each machine fails? (synthetic data)
 entity: machine_id
+complete_until: 2025-01-01       # failures are too rare to show by themselves how far the data goes
 
 tables:
   machines:

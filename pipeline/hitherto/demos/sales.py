@@ -18,7 +18,7 @@ def tables(random: np.random.Generator, scale: float) -> dict[str, pd.DataFrame]
 
     weeks = (stores, len(dates) // 7 + 1)
     discount = random.choice([0, 0.1, 0.2, 0.3], weeks, p=[0.82, 0.07, 0.07, 0.04])[:, day // 7]
-    weekday = pd.DatetimeIndex(dates).dayofweek.to_numpy()
+    weekday = pd.DatetimeIndex(dates).day_of_week.to_numpy()
     week = np.array([[-0.2, -0.2, -0.15, -0.05, 0.15, 0.4, 0.1], [0.05, 0.05, 0.1, 0.1, 0.2, -0.05, -0.45]])
     level = random.normal(5, 0.4, (stores, 1)) + random.normal(0.0001, 0.004, (stores, len(dates))).cumsum(axis=1)
     season = week[in_town.astype(int)][:, weekday] + 0.12 * np.cos((day - 165) * 2 * np.pi / 365.25)

@@ -26,3 +26,4 @@ tables:
 
 predict: {kind: forecast, of: sales.units, distances: [1, 14]}
 cutoffs: {start: 2023-01, score_from: 2024-07, points: 1w}
+training: {refit: 2mo}

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+LONGEST_UNBROKEN = 32
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -36,6 +38,16 @@ class Grid:
     """The positions of the columns that hold numbers."""
     searchable: bool = False
     folded: bool = False
+
+    @property
+    def wordy(self) -> bool:
+        """It holds sentences. On a phone its rows are stacked, where a table of figures would scroll sideways."""
+        return self.searchable or any(is_long(cell) for row in self.rows for cell in row)
+
+
+def is_long(cell: str | Status | Sequence[str]) -> bool:
+    lines = [] if isinstance(cell, Status) else [cell] if isinstance(cell, str) else cell
+    return any(len(line) > LONGEST_UNBROKEN for line in lines)
 
 
 @dataclass(frozen=True)

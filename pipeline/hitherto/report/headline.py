@@ -56,7 +56,7 @@ def _sentence(summary: Summary) -> str:
         return "No cutoff has predictions, so there is no verdict."
     parts = list(blend_of(summary["details"][max(summary["details"])]))
     made_of = parts[0] if len(parts) == 1 else f"a blend of {words.listed(parts)}"
-    lately = "lately " if len(summary["details"]) > 1 else ""
+    lately = "currently " if len(summary["details"]) > 1 else ""
     median = "median " if best["cutoffs"] > 1 else ""
     result = f"{median}{words.metric_name(metric)} {words.score(metric, best['median'])}"
     sentence = f"The best model ({lately}{made_of}) "
@@ -88,7 +88,7 @@ def _score_tiles(summary: Summary) -> list[Tile]:
     lift = spread(summary, "best", "lift_at_k")
     notes = {
         "recall_at_k": (f"Caught in the {_top(summary)}", f"{lift['median']:.1f} times a random pick" if lift else ""),
-        "coverage": ("Inside the 80% band", "of actual values"),
+        "coverage": ("Inside the 80% band", "of actual values, at the median cutoff"),
         "concordance": ("Concordance", "0.5 is a coin toss, and 1 is perfect"),
         "accuracy": ("Accuracy", "of rows got the right class"),
         "mae": ("Mean miss", "in the outcome's own unit"),

@@ -6,7 +6,7 @@ from jinja2 import Environment
 from markupsafe import Markup
 
 from hitherto.report import words
-from hitherto.report.blocks import Code
+from hitherto.report.blocks import Code, is_long
 from hitherto.report.headline import headline
 from hitherto.report.sections import backtest, calibration, checks, drivers, fairness, predictions, settings, timeline
 from hitherto.runner.results import Results
@@ -27,7 +27,7 @@ SECTIONS = (
 
 def render(results: Results) -> str:
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.tests["code"] = lambda block: isinstance(block, Code)
+    environment.tests |= {"code": lambda block: isinstance(block, Code), "long": is_long}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.from_string(_packaged(__package__, "static/report.html")).render(
         name=" · ".join(filter(None, (results.name, results.tenant))),

@@ -37,6 +37,8 @@ def number(value: float | None) -> str:
 def percent(share: float | None) -> str:
     if share is None or not math.isfinite(share):
         return ABSENT
+    if 0 < share < 0.0005 or 0.9995 <= share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
     return f"{share:.1%}" if 0 < abs(share) < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
 
 

@@ -6,7 +6,7 @@ from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart, Grid, Note, Section, Status
 from hitherto.report.sections import forecast
 from hitherto.runner.results import Results
-from hitherto.scores.comparison import split_holdout, summarise
+from hitherto.scores.comparison import Comparison, split_holdout, summarise
 
 TONES = {"better": "good", "worse": "bad", "no clear difference": "quiet"}
 SPREAD = {
@@ -46,12 +46,13 @@ def _by_cutoff(results: Results, values: pd.DataFrame) -> Chart:
     table = values.pivot(index="cutoff", columns="model", values="value")
     models, name = list(values["model"].unique()), words.metric_name(results.metric)
     low, high = table["best"].quantile([0.25, 0.75])
-    traces = [charts.band("middle half of best", table.index[[0, -1]], [low] * 2, [high] * 2)] if len(table) > 2 else []
+    traces = [charts.band("", table.index[[0, -1]], [low] * 2, [high] * 2)] if len(table) > 2 else []
     for model in models:
         colour, best = charts.colour_of(model, models), model == "best"
         traces.append(charts.line(model, table.index, table[model], colour, best, width=3 if best else 1.3))
     unscored = [key for key in results.predictions["cutoff"].unique() if key not in table.index]
-    caption = f"Predicted but not yet scored: {words.months(unscored, results.cutoffs)}." if unscored else ""
+    caption = "The band holds the middle half of the best model's scores. " if len(table) > 2 else ""
+    caption += f"Predicted but not yet scored: {words.months(unscored, results.cutoffs)}." if unscored else ""
     axes = charts.cutoff_axis(table.index), charts.axis(name, hoverformat=".4~g")
     return Chart(f"{words.capital(name)} by cutoff", caption, charts.figure(traces, *axes, 340, hovermode="x unified"))
 
@@ -82,26 +83,31 @@ def _spread(title: str, caption: str, values: pd.DataFrame) -> Grid:
 
 
 def _comparison(results: Results) -> list[Grid]:
+    """Each pair once. Where `best` was the same as its runner-up at every cutoff, there is nothing to compare."""
+    pairs: dict[frozenset[str], Comparison] = {}
+    for each in results.comparison:
+        if each.role == "baseline" or each.wins or each.difference:
+            pairs.setdefault(frozenset((each.model, each.against)), each)
     rows = [
         [
             each.model,
             each.against if each.role == "baseline" else f"{each.against} (runner-up)",
+            Status("too few cutoffs" if each.p_value is None else each.verdict, TONES[each.verdict]),
             f"{each.wins} of {each.cutoffs}",
             words.score(each.metric, each.difference),
             words.ABSENT
             if each.p_value is None
             else f"{words.score(each.metric, each.low)} to {words.score(each.metric, each.high)}",
             words.ABSENT if each.p_value is None else "under 0.001" if each.p_value < 0.001 else f"{each.p_value:.3f}",
-            Status("too few cutoffs" if each.p_value is None else each.verdict, TONES[each.verdict]),
         ]
-        for each in results.comparison
+        for each in pairs.values()
     ]
     caption = (
         f"A paired t-test of {words.metric_name(results.metric)}, with each period weighted equally, and corrected "
         "where label windows overlap."
     )
-    columns = ["Model", "Against", "Ahead at", "Mean difference", "95% interval", "p", "Verdict"]
-    return [Grid("Are the differences real?", caption, columns, rows, range(2, 6))] if rows else []
+    columns = ["Model", "Against", "Verdict", "Ahead at", "Mean difference", "95% interval", "p"]
+    return [Grid("Are the differences real?", caption, columns, rows, range(3, 7))] if rows else []
 
 
 def _live(results: Results) -> list[Grid]:

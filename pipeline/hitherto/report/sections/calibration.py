@@ -7,16 +7,16 @@ import pandas as pd
 from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart, Section
 from hitherto.report.sections import forecast, survival
-from hitherto.report.sections.rows import basis, of_model, sample
+from hitherto.report.sections.rows import basis, sample, surest
+from hitherto.runner.ranking import of_model
 from hitherto.runner.results import Results
-from hitherto.scores.metrics import PROBABILITY_PREFIX
 from hitherto.scores.tables import calibration_table, lift_table
 
 MOST_CLASSES = 12
 
 
 def calibration(results: Results) -> Section | None:
-    best = of_model(results.scored)
+    best = of_model(results.scored, "best")
     if best.empty:
         return None
     rows, title = sample(best), "Can the numbers be taken at face value?"
@@ -27,8 +27,7 @@ def calibration(results: Results) -> Section | None:
         blocks = [_predicted_and_observed(table, True) for table in survival.calibration_tables(results, rows)]
         blocks = [*blocks, *survival.predicted_and_observed_curves(results, rows)]
     elif results.target == "multiclass":
-        surest = rows.filter(regex=f"^{PROBABILITY_PREFIX}").max(axis="columns")
-        right = pd.DataFrame({"prediction": surest, "label": rows["prediction"] == rows["label"]})
+        right = pd.DataFrame({"prediction": surest(rows), "label": rows["prediction"] == rows["label"]})
         blocks = [_predicted_and_observed(calibration_table(right), True), _confusion(rows)]
     elif results.target == "binary":
         blocks = [_predicted_and_observed(calibration_table(rows), True), *_gains(rows)]

@@ -28,7 +28,8 @@ def leaks(results: Results) -> Section:
 
 
 def quality(results: Results) -> Section:
-    findings = {name: found for name, found in _findings(results).items() if name not in LEAK_CHECKS}
+    left_out = {*LEAK_CHECKS, *([] if results.project_kind.spec.expect else ["expectations"])}
+    findings = {name: found for name, found in _findings(results).items() if name not in left_out}
     rows = [[words.capital(name.replace("_", " ")), *_outcome(found)] for name, found in findings.items()]
     steady = Status("Passed", "good") if results.drift.passed else Status("Warning", "warning")
     rows.append(["Metric drift", steady, results.drift.message])

@@ -6,7 +6,8 @@ import pandas as pd
 
 from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart, Grid, Note, Status
-from hitherto.report.sections.rows import entity_name, of_entity, of_model, sample
+from hitherto.report.sections.rows import entity_name, of_entity, sample
+from hitherto.runner.ranking import of_model
 from hitherto.runner.results import Results
 
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ from hitherto.models.reasons import SEPARATOR
 from hitherto.report import words
 from hitherto.report.blocks import Block, Grid, Section
 from hitherto.report.sections import forecast, survival
+from hitherto.report.sections.rows import surest
 from hitherto.runner.results import Results
 
 MOST_LISTED = 5_000
@@ -28,10 +29,7 @@ def latest(results: Results) -> Section | None:
     blocks: list[Block] = []
     if results.kind == "forecast":
         blocks += forecast.histories(results, rows)
-        listed = forecast.totals(results, rows)
-    else:
-        listed = rows
-    blocks.append(_table(kind, listed))
+    blocks.append(_table(kind, forecast.totals(results, rows) if results.kind == "forecast" else rows))
     if results.kind == "time_to_event":
         blocks += survival.curves(results, rows) + survival.unfolding(results)
     return Section("predictions", "Latest predictions", f"From the best model, {when}.", blocks)
@@ -51,13 +49,15 @@ def outputs(kind: Kind) -> dict[str, tuple[str, Callable[[Any], str]]]:
 
 def _table(kind: Kind, rows: pd.DataFrame) -> Grid:
     ids: dict[str, tuple[str, Callable[[Any], str]]] = {
-        name: (name, str) for name in kind.id_columns if name != "as_of"
+        name: (name, str) for name in kind.id_columns if name not in ("as_of", "occurrence")
     }
     if kind.spec.row_table:
         ids["as_of"] = ("When", words.moment)
     figures = outputs(kind)
     if kind.spec.predict.kind == "forecast":
         figures = {"first": ("First period", words.number), "prediction": ("All periods together", words.number)}
+    if kind.target == "multiclass":
+        rows, figures = rows.assign(chance=surest(rows)), figures | {"chance": ("Chance", words.percent)}
     formats = {"rank": ("Rank", "{:,}".format)} | ids | figures
     shown = rows.head(MOST_LISTED)
     cells = [

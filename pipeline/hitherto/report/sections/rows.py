@@ -5,12 +5,9 @@ import pandas as pd
 
 from hitherto.report import words
 from hitherto.runner.results import Results
+from hitherto.scores.metrics import PROBABILITY_PREFIX
 
 MOST_ROWS = 200_000
-
-
-def of_model(frame: pd.DataFrame, model: str = "best") -> pd.DataFrame:
-    return frame[frame["model"] == model]
 
 
 def sample(rows: pd.DataFrame) -> pd.DataFrame:
@@ -24,6 +21,11 @@ def basis(count: int) -> str:
     if count > MOST_ROWS:
         return f"From a random {MOST_ROWS:,} of the backtest's {count:,} predictions."
     return f"From the backtest's {words.counted(count, 'prediction')}."
+
+
+def surest(rows: pd.DataFrame) -> pd.Series:
+    """The chance of the class that is predicted, among several."""
+    return rows.filter(regex=f"^{PROBABILITY_PREFIX}").max(axis="columns")
 
 
 def entity_name(results: Results, row: pd.Series) -> str:

@@ -9,7 +9,8 @@ from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Durations, kaplan_meier
 from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart
-from hitherto.report.sections.rows import entity_name, of_entity, of_model
+from hitherto.report.sections.rows import entity_name, of_entity
+from hitherto.runner.ranking import of_model
 from hitherto.runner.results import Results
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ PLACES_IN_RANKING = (0, 0.05, 0.15, 0.5, 1)
 
 
 def curves(results: Results, latest: pd.DataFrame) -> list[Block]:
-    stored = of_model(results.predictions[results.predictions["cutoff"] == results.latest_cutoff])
+    stored = of_model(results.predictions[results.predictions["cutoff"] == results.latest_cutoff], "best")
     days, traces = np.linspace(0, 2 * _horizon(results), 61), []
     places = dict.fromkeys(round(share * (len(latest) - 1)) for share in PLACES_IN_RANKING)
     for place, colour in zip(places, (charts.ACCENT, *charts.SERIES), strict=False):
@@ -35,8 +36,8 @@ def curves(results: Results, latest: pd.DataFrame) -> list[Block]:
 
 def unfolding(results: Results) -> list[Block]:
     """The entity with the most predictions, among those whose event was seen if there are any."""
-    entity, best = results.project_kind.spec.entity, of_model(results.predictions)
-    scored = of_model(results.scored)
+    entity, best = results.project_kind.spec.entity(results.predictions)
+    scored = of_model(results.scored, "best")
     seen = scored[scored["observed"] == 1] if len(scored) else scored
     row = pd.Series((seen if len(seen) else best).value_counts(entity, sort=False).idxmax(), entity)
     own = of_entity(results, best, row).sort_values("as_of").tail(MOST_POINTS)

@@ -32,7 +32,7 @@ def timeline(results: Results) -> Section | None:
         "predicted rows": (predicted, charts.WARM),
         "outcomes to score": (scored, "rgba(217, 130, 43, 0.3)"),
     }
-    caption = "One line for each time that the models were fitted. What it learned (blue) always ends by the time it predicts (orange)."
+    caption = "A line for each fit. What it learned (blue) ends by the time that it predicts (orange)."
     blocks: list[Block] = [Chart("Training and prediction", caption, _picture(parts))]
     if splits := results.details[fits[-1]].get("inner_splits"):
         inner = {

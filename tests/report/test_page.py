@@ -1,0 +1,130 @@
+import copy
+import re
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+import hitherto
+from hitherto.report import words, write_html
+from hitherto.report.headline import headline
+from hitherto.report.sections import backtest, fairness, predictions, rows
+from hitherto.runner import Runner
+
+
+@pytest.fixture(scope="module")
+def results(finished):
+    return finished("retention").results()
+
+
+def block(section, title):
+    return next(each for each in section.blocks if each.title.startswith(title))
+
+
+def test_sections_come_in_the_order_that_a_reader_needs_them(results):
+    order = "predictions backtest leaks windows calibration drivers fairness data spec"
+    assert re.findall(r'<section id="(\w+)"', write_html(results)) == order.split()
+
+
+def test_the_verdict_gives_the_figures_of_metrics_csv(results):
+    values = results.metrics.pivot_table("value", "cutoff", ["model", "metric"])
+    wins = (values["best", "auc"] > values["baseline", "auc"]).sum()
+    sentence = headline(results.summary()).sentence
+    assert f"at {wins} of {len(values)} cutoffs, with median AUC {values['best', 'auc'].median():.3f}" in sentence
+    assert f"top 10% would have caught {values['best', 'recall_at_k'].median():.0%}" in sentence
+
+
+@pytest.mark.parametrize(
+    ("p_value", "verdict", "said"),
+    [
+        (0.4, "no clear difference", "no clear difference"),
+        (0.01, "worse", "clearly worse"),
+        (None, "", "rule out luck"),
+    ],
+)
+def test_the_verdict_owns_up_to_a_model_that_is_not_clearly_better(results, p_value, verdict, said):
+    summary = copy.deepcopy(results.summary())
+    for line in summary["comparison"]:
+        line.update(p_value=p_value, verdict=verdict)
+    assert said in headline(summary).sentence
+
+
+def test_the_backtest_names_the_75th_percentile_the_k_fold_figure_and_live_results(results):
+    live = pd.DataFrame([{"cutoff": "2024-04-01", "metric": "auc", "live": 0.61, "backtest": 0.62, "rows": 300}])
+    section = backtest.backtest(replace(results, live=live))
+    spread, auc = block(section, "AUC of each"), results.metrics.query("model == 'best' and metric == 'auc'")["value"]
+    best = dict(zip(spread.columns, next(row for row in spread.rows if row[0] == "best"), strict=True))
+    assert best["75th percentile"] == f"{auc.quantile(0.75):.3f}"
+    kfold = [details["kfold"] for details in results.details.values() if details["kfold"]][-1]
+    assert f"gives AUC {kfold['kfold']:.3f}" in block(section, "What k-fold").text
+    assert block(section, "Live").rows == [["Apr 2024", "0.610", "0.620", "300"]]
+
+
+def test_a_group_too_small_to_be_anonymous_is_named_nowhere(finished):
+    results = finished("markup").results()
+    assert "a lone owner" in set(results.groups["owner"])
+    assert "a lone owner" not in write_html(results)
+    assert len(block(fairness.fairness(results), "By owner").rows) == 2
+
+
+def test_the_size_of_the_report_does_not_grow_with_the_rows(results, monkeypatch):
+    monkeypatch.setattr(rows, "MOST_ROWS", 500)
+    monkeypatch.setattr(predictions, "MOST_LISTED", 50)
+    many = {
+        name: pd.concat([getattr(results, name)] * 20, ignore_index=True) for name in ("scored", "latest_in_row_order")
+    }
+    small, large = write_html(results), write_html(replace(results, **many))
+    assert abs(len(large) - len(small)) < 5000
+    assert "From a random 500 of" in large
+    assert f"The first 50 of {20 * len(results.latest):,}" in large
+
+
+def test_a_report_of_nothing_says_which_months_are_missing(small_demo, tmp_path):
+    page = write_html(Runner(hitherto.load(small_demo("retention")), tmp_path).results())
+    assert "there is no verdict" in page
+    assert "No predictions for Jan 2024 to Jan 2025: not built yet." in page
+
+
+def test_a_failed_check_is_named_at_the_top_with_the_months_that_it_stopped(small_demo, tmp_path):
+    path = small_demo("retention")
+    with closing(sqlite3.connect(path.with_suffix(".db"))) as connection, connection:
+        connection.execute("ALTER TABLE workers ADD COLUMN gone")
+        connection.execute("UPDATE workers SET gone = 'yes' WHERE left IS NOT NULL")
+    text = path.read_text().replace("      hired: date\n", "      hired: date\n      gone: category\n")
+    path.write_text(text.replace("features:\n", "features:\n  gone: {of: workers.gone, agg: last}\n"))
+    runner = Runner(hitherto.load(path), tmp_path)
+    with pytest.raises(hitherto.CheckFailed):
+        runner.run_all()
+    alerts = headline(runner.summary()).alerts
+    assert alerts[0].startswith('The check "overwritten_columns" failed for Jan 2024 to Jan 2025.')
+    assert "gone" in alerts[0]
+    assert "Failed at 5 of 5" in (tmp_path / "report.html").read_text()
+
+
+def test_results_are_printed_without_importing_pandas():
+    code = "import sys, hitherto.report.terminal; sys.exit('pandas' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        (0, "0"),
+        (0.87349, "0.873"),
+        (-0.01234, "-0.0123"),
+        (12.345, "12.35"),
+        (1234567.8, "1,234,568"),
+        (1e-7, "1.00e-07"),
+    ],
+)
+def test_a_number_keeps_the_digits_that_matter(value, shown):
+    assert words.number(value) == shown
+
+
+def test_neighbouring_cutoffs_are_named_as_a_range():
+    cutoffs = [f"2024-{month:02d}-01" for month in (1, 4, 7, 10)]
+    assert words.months([cutoffs[3], *cutoffs[:2]], cutoffs) == "Jan 2024 to Apr 2024 and Oct 2024"
