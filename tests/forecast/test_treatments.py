@@ -114,5 +114,5 @@ def test_a_gap_is_filled_from_its_own_place_in_the_season():
 def test_margins_are_each_distances_own_quantiles_and_widen_beyond_the_last():
     distances = np.repeat([1, 2], 20_000)
     errors = np.random.default_rng(0).normal(size=40_000) * distances
-    upper = Margins.of(errors, distances, 8, BAND).by_column["upper"]
+    upper = Margins.of(errors, distances, 1000, 8, BAND).by_column["upper"]
     np.testing.assert_allclose(upper[[1, 2, 8]], 1.2816 * np.array([1, 2, 4]), rtol=0.03)

@@ -56,7 +56,7 @@ def is_exponential(values: Values, season: int = 1) -> bool | None:
     if np.nanmin(values) < 0 or positive.sum() < 0.8 * paired.sum():
         return False
     before, after = before[positive], after[positive]
-    amounts, ratios = np.var(after - before), np.var(np.log(after / before))
+    amounts, ratios = float(np.var(after - before)), float(np.var(np.log(after / before)))
     if amounts < (1e-9 * after.max()) ** 2:
         return False
     gain = len(after) / 2 * np.log(amounts / max(ratios, 1e-24)) - np.log(after * before).sum() / 2

@@ -26,7 +26,7 @@ class Model(Protocol):
     def predict(self, kind: "Forecast", batch: Batch) -> Values: ...
 
 
-@dataclass(frozen=True)
+@dataclass
 class FittedForecast:
     setup: Setup
     models: dict[str, Model]
@@ -54,7 +54,8 @@ class FittedForecast:
         """What moved each row's forecasts from their anchor, on average over a few evenly spaced distances."""
         if not len(features):
             return pd.Series([], index=features.index, dtype="str", name="reasons")
-        distances = np.unique(np.linspace(*kind.question.distances, DISTANCES_EXPLAINED).round().astype(np.int64))
+        nearest, furthest = kind.question.distances
+        distances = np.unique(np.linspace(nearest, furthest, DISTANCES_EXPLAINED).round().astype(np.int64))
         with repeatable():
             batches = self._batches(kind, features, distances)
             pushes = pd.concat(self.pushes(kind, batch).groupby(batch.row).mean() for batch in batches)

@@ -8,6 +8,7 @@ from hitherto.kinds.forecast.kernels import Integers, Values
 
 BAND = {"lower": 0.1, "upper": 0.9}
 ENOUGH_ERRORS = 200
+FEWEST_POINTS = 10
 
 
 def quantile_columns(quantiles: list[float]) -> dict[str, float]:
@@ -22,17 +23,20 @@ class Margins:
     by_column: dict[str, Values]
 
     @classmethod
-    def of(cls, errors: Values, distances: Integers, furthest: int, columns: dict[str, float]) -> "Margins":
+    def of(
+        cls, errors: Values, distances: Integers, points: int, furthest: int, columns: dict[str, float]
+    ) -> "Margins":
         """A distance with few errors borrows its neighbours'. Beyond the last with any, they grow as a random walk."""
         levels = np.array(list(columns.values()))
+        # The conformal allowance for a finite sample, (n + 1) / n. Series err together, so n counts points, not rows.
+        ranks = np.clip(0.5 + (levels - 0.5) * (1 + 1 / max(points, FEWEST_POINTS)), levels / 2, (1 + levels) / 2)
         counts = np.bincount(distances)
         tested = np.flatnonzero(counts)
         margins = np.zeros((furthest + 1, len(levels)))
         for distance in range(1, furthest + 1):
             nearest = tested[np.argsort(np.abs(tested - distance), kind="stable")]
             pooled = nearest[: np.searchsorted(np.cumsum(counts[nearest]), ENOUGH_ERRORS) + 1]
-            # Weibull's plotting position is the conformal rank, level x (n + 1).
-            found = np.quantile(errors[np.isin(distances, pooled)], levels, method="weibull")
+            found = np.quantile(errors[np.isin(distances, pooled)], ranks)
             margins[distance] = found * np.sqrt(max(distance / tested[-1], 1))
         # Even a biased model's band holds its own forecast.
         margins = np.where(levels <= BAND["lower"], np.minimum(margins, 0), margins)

@@ -112,10 +112,8 @@ class Forecast(Kind):
     def labels_by_distance(self, rows: pd.DataFrame, known_at: pd.Timestamp | None) -> tuple[Values, Instants]:
         """The labels as they were known at `known_at`, and when each closes: a line a row, a column a distance."""
         starts, point = self._starts(rows)
-        closes = starts[:, 1:].ravel()
-        for wait in (self.spec.tables[self.question.table].delay, self.question.settle):
-            closes = self.calendar.shift(closes, wait)
-        closes = closes.reshape(len(starts), len(self.distances))
+        ends = self.calendar.shift(starts[:, 1:].ravel(), self.spec.tables[self.question.table].delay)
+        closes = self.calendar.shift(ends, self.question.settle).reshape(len(starts), len(self.distances))
         seen = NEVER if known_at is None else self.calendar.instant(known_at)
         last = self.grid.containing(starts[:, -2])[point]
         labels = self.series.windows(rows, last, len(self.distances), np.full(len(rows), seen), from_first_row=False)

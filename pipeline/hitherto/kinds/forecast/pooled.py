@@ -24,7 +24,7 @@ ROWS_FOR_OWN_MODEL = 500
 def recipe_of(kind: "Forecast", line: ModelSpec, rows: int) -> Recipe:
     """A model of the general registry, set for many rows that each say little. All but RMSE ask for a median."""
     suited: dict[str, dict[str, Any]] = {
-        "linear": {"penalty": max(0.003, 10 / rows)},
+        "linear": {"penalty": max(0.03, 10 / rows)},
         "boosted": {
             "max_iter": 150,
             "learning_rate": 0.1,
@@ -65,7 +65,7 @@ class Pooled:
         distances, counts = np.unique(distance, return_counts=True)
         apart = kind.question.per_distance
         if apart is None:
-            apart = recipe.line.model == "linear" and np.median(counts) >= ROWS_FOR_OWN_MODEL
+            apart = recipe.line.model == "linear" and float(np.median(counts)) >= ROWS_FOR_OWN_MODEL
         if apart and len(distances := distances[counts >= FEWEST_ROWS]):
             bare = replace(examples, features=examples.features[[]])
             groups = [np.flatnonzero(distance == each) for each in distances]

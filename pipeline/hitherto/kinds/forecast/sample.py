@@ -16,7 +16,7 @@ from hitherto.time.calendar import Instants
 if TYPE_CHECKING:
     from hitherto.kinds.forecast.kind import Forecast
 
-MOST_TARGETS = 150_000
+MOST_TARGETS = 100_000
 # One point's distances share their history and much of their error, so more points teach more than more distances.
 DISTANCES_A_POINT = 6
 # Rows of ended series have no labels, so spare rows are drawn to take their places.
@@ -65,8 +65,8 @@ def draw_sample(kind: "Forecast", features: pd.DataFrame, cutoff: pd.Timestamp) 
     drawn = random.choice(candidates, size, replace=chances is not None, p=chances)
     columns = (random.integers(count, size=(size, 1)) + np.arange(each) * count // each) % count
 
-    every = kind.labels_by_distance(features[kind.id_columns].iloc[drawn], cutoff)
-    labels, known_at = (np.take_along_axis(values, columns, axis=1) for values in every)
+    labels, known_at = kind.labels_by_distance(features[kind.id_columns].iloc[drawn], cutoff)
+    labels, known_at = np.take_along_axis(labels, columns, axis=1), np.take_along_axis(known_at, columns, axis=1)
     closed = np.isfinite(labels).sum(axis=1)
     if not closed.any():
         raise CannotTrain("no label had closed")

@@ -75,8 +75,8 @@ class Series:
             at = int(np.argmax(counts > 1))
             raise InputError(
                 f"tables.{question.table}: series {spelled(names[series[at]])} has {counts[at]:.0f} rows in the "
-                f"period from {history.calendar.stamp(edges[0][at]):%Y-%m-%d %H:%M}. Add predict.agg: sum to combine them, "
-                "or give the table a key, with `recorded` or `duplicates`, to keep one."
+                f"period from {history.calendar.stamp(edges[0][at]):%Y-%m-%d %H:%M}. Add predict.agg: sum to combine "
+                "them, or give the table a key, with `recorded` or `duplicates`, to keep one."
             )
         if not question.zero_gaps and not question.agg:
             _check_frequency(question, grid, names, series[counts > 0], periods[counts > 0])
@@ -91,7 +91,7 @@ class Series:
         versions = self.bounds, self.periods, self.known, self.values, self.stands
         # Fresh, writable arrays all have one type, so the kernel is compiled once.
         arrays = (np.require(array, requirements=["C", "W"]) for array in (*versions, series, last, seen))
-        return read_windows(*arrays, width, self.gap, from_first_row)
+        return read_windows(*arrays, width, self.gap, from_first_row)  # type: ignore[call-arg]
 
 
 def _changes(history: History, grid: Grid, codes: Integers) -> tuple[Integers, Periods, Instants]:

@@ -62,9 +62,7 @@ def fit_forecast(kind: "Forecast", features: pd.DataFrame, cutoff: pd.Timestamp)
         held_out["best"] = mix(held_out, weights)
         models = _fit_models(kind, setup, training, kind.rows_at([cutoff]), parameters)
 
-    treated, columns = assessed.batch.treated, quantile_columns(kind.question.quantiles)
-    errors = {name: treated.apply(assessed.labels) - treated.apply(values) for name, values in held_out.items()}
-    margins = {name: Margins.of(errors[name], assessed.batch.distance, kind.distances[-1], columns) for name in errors}
+    margins = {name: _margins(kind, assessed, values) for name, values in held_out.items()}
     trained_on = rows[kind.id_columns].iloc[training.batch.row].reset_index(drop=True)
     known_at = kind.calendar.stamps(training.known_at)
     trained_on = trained_on.assign(distance=training.batch.distance, label_known_at=known_at)
@@ -167,6 +165,12 @@ def _loss(kind: "Forecast", assessed: Labelled, series: pd.DataFrame) -> tuple[s
     metric = kind.question.metric or "mase"
     metric = "mae" if np.isnan(error(metric, labels, labels, scales)) else metric
     return metric, lambda forecasts: error(metric, labels, forecasts, scales)
+
+
+def _margins(kind: "Forecast", assessed: Labelled, forecasts: Values) -> Margins:
+    batch, columns = assessed.batch, quantile_columns(kind.question.quantiles)
+    errors = batch.treated.apply(assessed.labels) - batch.treated.apply(forecasts)
+    return Margins.of(errors, batch.distance, batch.inputs["as_of"].nunique(), kind.distances[-1], columns)
 
 
 def _importance(kind: "Forecast", fitted: FittedForecast, batch: Batch) -> dict[str, float]:
