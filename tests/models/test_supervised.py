@@ -111,7 +111,7 @@ def test_tuning_less_often_uses_what_was_known_at_the_latest_tuning_cutoff(visit
     problem = visits("number", cutoffs={"score_from": "2022-04"}, models=models, training={"tuning": {"every": every}})
     # The effect is reversed in the first weeks, so at first it pays to learn nothing.
     problem.frame.loc[problem.frame["day"] < "2022-02-20", "outcome"] *= -1
-    assert problem.fit().fitted.details["parameters"]["linear"] == {"penalty": penalty}
+    assert problem.fit().fitted.details["parameters"]["linear"]["penalty"] == penalty
 
 
 def test_k_fold_flatters_a_model_that_can_look_up_its_neighbours_in_time(visits):
@@ -121,6 +121,31 @@ def test_k_fold_flatters_a_model_that_can_look_up_its_neighbours_in_time(visits)
     figure = problem.fit().fitted.details["kfold"]
     assert figure["kfold"] < 0.5 * figure["temporal"]
     assert problem.fit(pd.Timestamp("2023-08-01", tz="UTC")).fitted.details["kfold"] is None
+
+
+def test_boosting_grows_bolder_where_there_is_more_to_learn(visits):
+    noisy, intricate = (visits("number", models=["boosted"]) for _ in range(2))
+    intricate.frame["outcome"] = np.sin(3 * intricate.frame["signal"]) * intricate.frame["noise"]
+    assert "learning_rate" not in noisy.fit().fitted.details["parameters"]["boosted"]
+    assert intricate.fit().fitted.details["parameters"]["boosted"]["learning_rate"] == 0.1
+    assert score(intricate.scored(), "number")["r2"] > 0.7
+
+
+def test_inner_splits_give_no_credit_for_ranking_one_month_above_another(visits):
+    problem = visits(models=["linear"])
+    busy = problem.frame["day"].dt.month % 2
+    problem.frame[["signal", "team"]] = [0.0, "a"]
+    problem.frame["noise"], problem.frame["outcome"] = busy, np.random.default_rng(1).random(1500) < 0.2 + 0.6 * busy
+    assert problem.fit().fitted.details["inner_scores"]["linear"] == pytest.approx(0.5)
+
+
+def test_a_half_life_lets_a_model_follow_a_change(visits):
+    errors = []
+    for training in ({}, {"half_life": "1mo"}):
+        problem = visits("number", models=[{"model": "linear", "params": {"penalty": 0.01}}], training=training)
+        problem.frame.loc[problem.frame["day"] < "2023-01-01", "outcome"] *= -1
+        errors.append(score(problem.fit().scored(), "number")["rmse"])
+    assert errors[1] < errors[0] / 2
 
 
 def test_with_no_room_for_an_inner_split_best_is_the_plain_mean(visits):

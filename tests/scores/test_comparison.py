@@ -17,7 +17,13 @@ def metrics(metric="auc", rows=100, **values):
 
 
 def spec(predict, **sections):
-    return Spec(name="x", entity="id", tables={}, predict={"kind": "window", "of": "t"} | predict, **sections)
+    return Spec(
+        name="x",
+        entity="id",
+        tables={"t": {"source": "t.csv", "time": "at", "columns": {"at": "date"}}},
+        predict={"kind": "window", "of": "t"} | predict,
+        **sections,
+    )
 
 
 def test_the_summary_gives_quartiles_and_the_mean_by_period_and_by_row():

@@ -26,6 +26,7 @@ Values = NDArray[np.float64]
 Encoding = tuple[Family, bool] | None
 """A family of default encoders and whether its matrix must be dense. None reads no features."""
 LEAST_PROBABILITY = 1e-4
+SMOOTHING = 0.005
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ class Recipe:
         else:
             entry = MODELS[line.model]
             named = line.params | line.tune
-            free = [{name: value for name, value in tried.items() if name not in named} for tried in entry.search(task)]
+            own = entry.search(task) if entry.search else [{}]
+            free = [{name: value for name, value in tried.items() if name not in named} for tried in own]
             search = [tried for place, tried in enumerate(free) if tried not in free[:place]]
             encoding = (entry.family, False) if entry.family else None
             recipe = cls(line, entry.make(task), encoding, search, entry.keeps_level)
@@ -94,8 +96,8 @@ class Learner:
             return self.rescaled(self.estimator.predict(matrix))
         if hasattr(self.estimator, "decision_function"):
             return self.rescaled(self.estimator.decision_function(matrix))
-        floor = LEAST_PROBABILITY if self.encoding else 0
-        return self.rescaled(np.log(np.maximum(self.estimator.predict_proba(matrix), floor)))
+        # Votes and counts often give exactly 0, and those rows would dominate calibration.
+        return self.rescaled(np.log(self.estimator.predict_proba(matrix) + (SMOOTHING if self.encoding else 0)))
 
     def rescaled(self, raw: NDArray) -> Values:
         raw = np.asarray(raw, np.float64)

@@ -11,6 +11,7 @@ SEPARATOR = " | "
 MOST_REASONS = 3
 # A feature that moved the prediction by less than this share of the leading one is no reason.
 SMALLEST_SHARE = 0.05
+ROUNDING = 1e-12
 LONGEST_TEXT = 40
 
 
@@ -40,7 +41,7 @@ def reasons_in_words(
     pushes = attributions.to_numpy(float)
     pushes = pushes * np.where(pushes.sum(axis=1, keepdims=True) < 0, -1, 1)
     rows = np.arange(len(pushes))
-    floor = SMALLEST_SHARE * pushes.max(axis=1, initial=0)
+    floor = np.maximum(SMALLEST_SHARE * pushes.max(axis=1, initial=0), ROUNDING)
     words = np.full(len(pushes), "", dtype=object)
     for rank in range(min(MOST_REASONS, pushes.shape[1])):
         leading = pushes.argmax(axis=1)

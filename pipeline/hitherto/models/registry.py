@@ -1,7 +1,7 @@
 """The built-in models for binary, multi-class and numeric labels. A new model is one decorated function."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from hitherto.errors import suggest
@@ -36,7 +36,7 @@ class Model:
     """Returns a scikit-learn estimator. Its docstring describes the model."""
     family: Literal["linear", "forest", "boosted"] | None
     """Which default encoding it gets. None reads no features."""
-    search: Callable[[Task], list[dict[str, Any]]] = field(default=lambda task: [{}])
+    search: Callable[[Task], list[dict[str, Any]]] | None = None
     """Settings to try on the inner splits, the safest first. `params` and `tune` overrule them."""
     keeps_level: bool = True
     """Whether its mean probability is right by construction, so that calibration need only set its confidence."""
@@ -66,8 +66,9 @@ def _linear_search(task: Task) -> list[dict[str, Any]]:
 def _boosted_search(task: Task) -> list[dict[str, Any]]:
     """Noisy labels want cautious trees. The bold ones are tried only if those were still learning when they stopped."""
     damping = int(min(50, task.rows / 20 + 1))
+    columns = 40 if task.rows > 12_000 else 60
     return [
-        {"max_features": "sqrt", "min_samples_leaf": damping, "l2_regularization": damping},
+        {"max_features": "sqrt", "min_samples_leaf": damping, "l2_regularization": damping, "max_columns": columns},
         {
             "max_features": 0.5,
             "min_samples_leaf": 10,

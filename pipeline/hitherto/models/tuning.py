@@ -73,7 +73,8 @@ class Folds:
         """The assessed rows of each cutoff that has both outcomes, or all together if none has."""
         labels, weights = self.outcomes.labels, self.outcomes.weights
         as_of = np.concatenate([assessed.as_of for assessed in self.assessing])
-        period = np.searchsorted(self.kind.calendar.instants(self.kind.cutoffs), as_of, side="right")
+        starts = [*self.kind.calendar.instants(self.kind.cutoffs), *(rows.as_of.min() for rows in self.assessing)]
+        period = np.searchsorted(np.sort(starts), as_of, side="right")
         groups = [rows for at in np.unique(period) if np.ptp(labels[rows := np.flatnonzero(period == at)])]
         return [
             (rows, replace(self.outcomes, labels=labels[rows], weights=weights[rows]))
