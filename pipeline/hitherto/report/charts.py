@@ -84,7 +84,7 @@ def axis(title: str = "", **settings: Any) -> dict[str, Any]:
 
 
 def time_axis(**settings: Any) -> dict[str, Any]:
-    return axis(**{"type": "date", "showgrid": False, "tickangle": 0} | settings)
+    return axis(type="date", showgrid=False, tickangle=0) | settings
 
 
 def cutoff_axis(keys: Iterable[str]) -> dict[str, Any]:
@@ -112,7 +112,7 @@ def row_axis(labels: Sequence[str]) -> dict[str, Any]:
         "tickvals": list(range(len(labels))),
         "ticktext": ["<br>".join(map(literal, folded(label))) for label in labels],
     }
-    return axis(range=[len(labels) - 0.5, -0.5], showgrid=False, ticks="", tickfont={"size": 11}, **ticks)
+    return axis(range=[len(labels) - 0.5, -0.5], showgrid=False, ticks="", tickfont={"size": 11}) | ticks
 
 
 def rows_height(labels: Sequence[str]) -> int:

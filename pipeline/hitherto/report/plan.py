@@ -137,7 +137,8 @@ def _rate(kind: Kind, known: pd.DataFrame) -> str:
 
 
 def _work(runner: Runner) -> list[RenderableType]:
-    cutoffs, stale = runner.survey.cutoffs, defaultdict(list)
+    cutoffs = runner.survey.cutoffs
+    stale: dict[tuple[str, str], list[str]] = defaultdict(list)
     for stage, key, reason in runner.plan():
         stale[stage, reason] += [key] if key else []
     stages = defaultdict(list)

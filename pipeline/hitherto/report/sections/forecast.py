@@ -29,7 +29,7 @@ def histories(results: Results, latest: pd.DataFrame) -> list[Block]:
     shown = latest[latest["rank"].isin(ranks)].sort_values("distance")
     periods = min(max(4 * int(shown["distance"].max()), 36), 1000)
     past = kind.past(shown[results.id_columns].drop_duplicates(ignore_index=True), periods)
-    labels = results.labels[results.labels["as_of"] == shown["as_of"].iloc[0]].dropna(subset="label")
+    labels = of_model(results.scored[results.scored["as_of"] == shown["as_of"].iloc[0]], "best")
     found: list[Block] = []
     for rank, ahead in shown.groupby("rank"):
         row = ahead.iloc[0]

@@ -36,7 +36,7 @@ def curves(results: Results, latest: pd.DataFrame) -> list[Block]:
 
 def unfolding(results: Results) -> list[Block]:
     """The entity with the most predictions, among those whose event was seen if there are any."""
-    entity, best = results.project_kind.spec.entity(results.predictions)
+    entity, best = results.project_kind.spec.entity, of_model(results.predictions, "best")
     scored = of_model(results.scored, "best")
     seen = scored[scored["observed"] == 1] if len(scored) else scored
     row = pd.Series((seen if len(seen) else best).value_counts(entity, sort=False).idxmax(), entity)

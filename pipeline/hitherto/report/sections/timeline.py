@@ -1,6 +1,6 @@
 """The dates of every split: what each model learned from, and what it then predicted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hitherto.report import charts, words
@@ -48,7 +48,7 @@ def timeline(results: Results) -> Section | None:
     return Section("windows", "What each model knew", lead, blocks)
 
 
-def _picture(parts: dict[str, tuple[Spans, str]]) -> dict[str, Any]:
+def _picture(parts: Mapping[str, tuple[Spans, str]]) -> dict[str, Any]:
     lines = max(len(spans) for spans, _ in parts.values())
     pitch = min(26, TALLEST / lines)
     traces = [charts.spans(name, spans, colour, pitch * 0.55) for name, (spans, colour) in parts.items() if spans]
