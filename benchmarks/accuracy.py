@@ -1,0 +1,104 @@
+"""Runs `hitherto run` on each public data set with default settings, and scores `best` from the stored files.
+
+    python benchmarks/accuracy.py SHARED [SPEC ...]
+
+SHARED is the folder that holds data/ and specs/. The scoring here shares no code with Hitherto's own.
+"""
+
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from processes import HITHERTO, cost_of
+from sklearn.metrics import mean_absolute_error, roc_auc_score, root_mean_squared_error
+
+FORECAST_POINT = "2018-01-01"
+LIFE_CAP = 125
+
+
+def best_beside_labels(out):
+    for path in sorted((out / "predictions").glob("*.parquet")):
+        predictions, labels = (
+            pd.read_parquet(path).query("model == 'best'"),
+            pd.read_parquet(out / "labels" / path.name),
+        )
+        scored = predictions.merge(labels, on=[name for name in labels if name in predictions]).dropna(subset="label")
+        if len(scored):
+            yield scored
+
+
+def mean_over_cutoffs(metric, out, data):
+    return np.mean([metric(scored["label"], scored["prediction"]) for scored in best_beside_labels(out)])
+
+
+def pooled(metric, out, data):
+    scored = pd.concat(best_beside_labels(out))
+    return metric(scored["label"], scored["prediction"])
+
+
+def forecasts(out):
+    scored = pd.concat(best_beside_labels(out))
+    return scored[scored["as_of"] == FORECAST_POINT]
+
+
+def mase_of(scored, series, season):
+    """The competitions' MASE: each series' error over its seasonal naive error before the forecast point."""
+    series = pd.read_csv(series).set_axis(["series_id", "time", "value"], axis=1)
+    past = series[series["time"] < FORECAST_POINT].sort_values("time")
+    scale = past.groupby("series_id")["value"].diff(season).abs().groupby(past["series_id"]).mean()
+    return ((scored["prediction"] - scored["label"]).abs().groupby(scored["series_id"]).mean() / scale).mean()
+
+
+def mase(folder, season, out, data):
+    return mase_of(forecasts(out), data / folder / "series.csv.gz", season)
+
+
+def coverage(out, data):
+    scored = forecasts(out)
+    return scored["label"].between(scored["lower"], scored["upper"]).mean()
+
+
+def life_left(out, data, model="best"):
+    predictions = pd.read_parquet(out / "predictions" / "2024-01-01.parquet")
+    scored = predictions[predictions["model"] == model].merge(pd.read_csv(data / "turbofan" / "truth.csv.gz"))
+    return root_mean_squared_error(scored["days_left"].clip(upper=LIFE_CAP), scored["expected"].clip(upper=LIFE_CAP))
+
+
+def auc_at_horizon(out, data):
+    aucs = []
+    for scored in best_beside_labels(out):
+        horizon = (scored["as_of"] + pd.DateOffset(months=3) - scored["as_of"]).dt.days
+        aucs.append(roc_auc_score((scored["observed"] == 1) & (scored["label"] < horizon), scored["probability"]))
+    return np.mean(aucs)
+
+
+SCORES = {
+    "police": {"AUC": partial(mean_over_cutoffs, roc_auc_score)},
+    "cdnow": {"AUC": partial(mean_over_cutoffs, roc_auc_score)},
+    "cdnow_next_order": {"AUC": auc_at_horizon},
+    "receivables": {"AUC": partial(mean_over_cutoffs, roc_auc_score)},
+    "wake": {"RMSE": partial(mean_over_cutoffs, root_mean_squared_error)},
+    "f1_dnf": {"AUC": partial(pooled, roc_auc_score)},
+    "f1_top3": {"AUC": partial(pooled, roc_auc_score)},
+    "f1_position": {"MAE": partial(pooled, mean_absolute_error)},
+    "tourism": {"MASE": partial(mase, "tourism", 12), "80% band covers": coverage},
+    "m4_hourly": {"MASE": partial(mase, "m4_hourly", 24), "80% band covers": coverage},
+    "turbofan": {"RMSE": life_left},
+}
+
+
+def measure(shared, name):
+    """Prints and returns what a whole run costs, and how it scores."""
+    with tempfile.TemporaryDirectory() as folder:
+        cost = cost_of(HITHERTO, "run", shared / "specs" / f"{name}.yaml", "--out", folder)
+        scores = {title: score(Path(folder), shared / "data") for title, score in SCORES[name].items()}
+    print(f"{name:18}{cost}  {'  '.join(f'{title} {value:.4f}' for title, value in scores.items())}", flush=True)
+    return cost, scores
+
+
+if __name__ == "__main__":
+    for name in sys.argv[2:] or SCORES:
+        measure(Path(sys.argv[1]).resolve(), name)

@@ -1,0 +1,21 @@
+"""Runs every benchmark in turn. `make bench` calls it with the Python of the peers' environment.
+
+HITHERTO_SHARED is the folder that holds the public data/ and specs/. Without it, only the synthetic workloads run.
+"""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+shared = Path(os.environ.get("HITHERTO_SHARED", HERE.parents[1] / "shared"))
+
+scripts = [["features.py"], ["shapes.py"], ["toolbox.py"], ["operations.py", "monthly"], ["operations.py", "scale"]]
+if (shared / "data").is_dir():
+    scripts += [["accuracy.py", shared], ["backtests.py", shared, sys.argv[1]]]
+else:
+    print("The public data is absent, so accuracy.py and backtests.py are skipped. Set HITHERTO_SHARED.")
+for script, *arguments in scripts:
+    print(f"\n== {script}", flush=True)
+    subprocess.run([sys.executable, HERE / script, *arguments], check=True)
