@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hitherto.time.calendar import Instants
+from hitherto.time.calendar import DAY, Instants
 from hitherto.time.table import Table
 
 Hashes = NDArray[np.uint64]
 
 BLOCK = 2**16
 """Rows are hashed this many at a time, which keeps the temporaries in the processor's cache."""
+DAYS = 40_000
+"""About a century on either side of 1970."""
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,12 @@ def fingerprint(table: Table) -> Fingerprint:
 
 def _changes(instants: Instants, hashes: Hashes) -> _Changes:
     """Also stirs into each hash its rank among the changes of its instant, which is the order that breaks ties."""
-    order = np.argsort(instants, kind="stable")
-    ordered = instants[order]
+    from hitherto.features.kernels.sorting import sort_groups
+
+    # Grouped by day first, the rows sort in a time that grows only as their number does.
+    _, order, ordered = sort_groups(
+        np.clip(instants // DAY, -DAYS, DAYS).astype(np.int32) + DAYS, 2 * DAYS + 1, instants
+    )
     totals = order.view(np.uint64)  # Each block of the order is used once, so the totals can take its memory.
     for start in range(0, len(order), BLOCK):
         block = slice(start, start + BLOCK)
