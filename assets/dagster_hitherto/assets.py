@@ -6,23 +6,12 @@ from typing import Any
 
 import dagster as dg
 
-from dagster_hitherto import metadata
+from dagster_hitherto import descriptions, metadata
 from dagster_hitherto.pipeline import Pipeline
 from dagster_hitherto.verdicts import backfill_policy, check_events, partition_verdicts
 from hitherto.errors import CheckFailed
 from hitherto.runner import check_names, upstream_stages
 from hitherto.store import Manifest
-
-DESCRIPTIONS = {
-    "raw": "The record of the source rows that arrived in the month before the cutoff.",
-    "clean": "Those rows, typed and validated. Bad rows are set aside in quarantine, each with its line and reason.",
-    "labels": "One row an entity and `as_of`: what happened next, and when that became known.",
-    "features": "One row an entity and `as_of`: each feature, from what was known before `as_of`.",
-    "models": "The cutoff's models, trained on the earlier rows whose labels had closed by then.",
-    "predictions": "One row an entity, `as_of` and model: the prediction that a run on that day would have made.",
-    "scores": "One row a model and metric: how the cutoff's predictions fared, once their labels closed.",
-    "report": "`report.html`, `summary.json`, `metrics.csv` and `predictions.csv`, over all cutoffs.",
-}
 
 
 def backtest_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
@@ -89,7 +78,7 @@ def _asset_spec(pipeline: Pipeline, stage: str) -> dg.AssetSpec:
     return dg.AssetSpec(
         pipeline.key(stage),
         deps=upstream,
-        description=DESCRIPTIONS[step],
+        description=descriptions.ASSETS[step],
         group_name=pipeline.name,
         partitions_def=None if stage == "report" else pipeline.partitions,
     )
@@ -99,7 +88,13 @@ def _check_specs(pipeline: Pipeline, stage: str) -> list[dg.AssetCheckSpec]:
     partitions = None if stage == "report" else pipeline.partitions
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
         return [
-            dg.AssetCheckSpec(name, asset=pipeline.key(stage), blocking=blocking, partitions_def=partitions)
+            dg.AssetCheckSpec(
+                name,
+                asset=pipeline.key(stage),
+                description=descriptions.CHECKS.get(name),
+                blocking=blocking,
+                partitions_def=partitions,
+            )
             for name, blocking in check_names(pipeline.spec, stage).items()
         ]
 

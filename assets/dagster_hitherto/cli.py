@@ -99,9 +99,8 @@ def plan(
 ) -> None:
     """Validate the spec, and show its windows and what a run would do and why."""
     for project in _projects(spec, out, tenant):
-        from hitherto.report.plan import show_plan
-
         from hitherto.features.describe import as_yaml
+        from hitherto.report.plan import show_plan
         from hitherto.runner import Runner
 
         if features:
@@ -174,7 +173,6 @@ def explain(
     """Show one entity's score, its reasons, and the source rows behind them."""
     project = _one_project(spec, out, tenant)
     from hitherto.report.explain import show_explanation
-
     from hitherto.runner import Runner
 
     console.print(show_explanation(Runner(project, out), entity, at))

@@ -7,12 +7,18 @@ compile their SQL again for each of them, which takes longer than a small projec
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from typing import Any
 
 import sqlalchemy as sa
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
 
 
 class PooledEventLog(ConsolidatedSqliteEventLogStorage):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # Dagster trusts any file that exists, but a process may have been killed while it made the tables.
+        self._init_db()
+
     @cached_property
     def _engine(self) -> sa.Engine:
         url = sa.URL.create("sqlite", database=self.get_db_path())

@@ -1,13 +1,17 @@
 """Where the commands keep Dagster's history of runs."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
 import yaml
 from filelock import FileLock
+from sqlalchemy.exc import DatabaseError
 
-from hitherto.errors import InputError
+from hitherto.errors import HithertoError, InputError
+from hitherto.ingest import redact
 from hitherto.spec import Spec
 
 _QUIET = {
@@ -27,18 +31,31 @@ def prepare_home(spec: Spec, out: str | None) -> Path:
     event_log = {"module": "dagster_hitherto.event_log", "class": "PooledEventLog", "config": {"base_dir": str(home)}}
     settings = yaml.safe_dump(_QUIET | {"nux": {"enabled": False}, "event_log_storage": event_log})
     file = home / "dagster.yaml"
-    home.mkdir(parents=True, exist_ok=True)
-    with FileLock(home / "lock"):
-        # The settings hold the folder's own path, so they are written again after it has been moved or copied.
-        if not file.exists() or file.read_text(encoding="utf-8") != settings:
-            file.write_text(settings, encoding="utf-8")
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        with FileLock(home / "lock"):
+            # The settings hold the folder's own path, so they are written again after it has been moved or copied.
+            if not file.exists() or file.read_text(encoding="utf-8") != settings:
+                file.write_text(settings, encoding="utf-8")
+    except OSError as error:
+        raise InputError(
+            f"cannot write to {home.parent}: {error.strerror}. Choose another folder with --out."
+        ) from None
     return home
 
 
-def open_instance(home: Path) -> dg.DagsterInstance:
-    # Dagster creates its tables on first use, and two commands that do so at once would collide.
-    with FileLock(home / "lock"):
-        instance = dg.DagsterInstance.local_temp(str(home), overrides=_QUIET)
-        instance.get_runs_count()
-        instance.has_asset_key(dg.AssetKey("report"))
-    return instance
+@contextmanager
+def open_instance(home: Path) -> Iterator[dg.DagsterInstance]:
+    try:
+        # Dagster creates its tables on first use, and two commands that do so at once would collide.
+        with FileLock(home / "lock"):
+            instance = dg.DagsterInstance.local_temp(str(home), overrides=_QUIET)
+            instance.get_runs_count()
+            instance.has_asset_key(dg.AssetKey("report"))
+        with instance:
+            yield instance
+    except DatabaseError as error:
+        raise HithertoError(
+            f"cannot use Dagster's history in {home}: {redact(str(error.orig))}. "
+            "Make room on the disk, or move the history aside: the results do not depend on it."
+        ) from None

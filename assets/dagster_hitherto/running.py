@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from hitherto.report.terminal import show_results
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
 from dagster_hitherto.terminal import console, say, show_error
 from hitherto.errors import CheckFailed, HithertoError
 from hitherto.project import Project
+from hitherto.report.terminal import show_results
 from hitherto.runner import Runner
 from hitherto.runner.survey import Survey
 from hitherto.store import Manifest

@@ -17,6 +17,7 @@ from hitherto.errors import HithertoError, InputError
 from hitherto.spec import read_spec
 
 HOST = "127.0.0.1"
+PATIENCE_SECONDS = 15
 
 
 def serve(paths: Sequence[Path], out: str | None, port: int, on_ready: Callable[[str], None]) -> None:
@@ -24,20 +25,24 @@ def serve(paths: Sequence[Path], out: str | None, port: int, on_ready: Callable[
     if _is_listening(port):
         raise InputError(f"port {port} is in use. Choose another with --port.")
     home = prepare_home(read_spec(paths[0]), out)
-    open_instance(home).dispose()
+    with open_instance(home):
+        pass  # The tables now exist, before the web server and the daemon would race to create them.
     environment = os.environ | {
         "DAGSTER_HOME": str(home),
         "DAGSTER_DISABLE_TELEMETRY": "1",
         "HITHERTO_SPECS": os.pathsep.join(str(path.resolve()) for path in paths),
         "HITHERTO_OUT": str(Path(out).expanduser().resolve()) if out and "://" not in out else out or "",
-        "PYTHONWARNINGS": "ignore:Function `dev_command`",
     }
     command = [sys.executable, "-m", "dagster", "dev", "--module-name", "dagster_hitherto.workspace"]
-    options = ["--host", HOST, "--port", str(port), "--log-level", "warning"]
+    options = ["--host", HOST, "--port", str(port)]
     # Dagster only stops on a signal that its parent does not ignore, and a shell's background job ignores SIGINT.
     for stop in (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         signal.signal(stop, signal.default_int_handler)
-    server = subprocess.Popen([*command, *options], env=environment, cwd=home, start_new_session=True)
+    log = home / "ui.log"
+    with log.open("wb") as file:
+        server = subprocess.Popen(
+            [*command, *options], env=environment, cwd=home, stdout=file, stderr=file, start_new_session=True
+        )
     try:
         while server.poll() is None and not _is_listening(port):
             time.sleep(0.2)
@@ -47,7 +52,7 @@ def serve(paths: Sequence[Path], out: str | None, port: int, on_ready: Callable[
     except KeyboardInterrupt:
         _stop(server)
     else:
-        raise HithertoError("Dagster's web server or daemon stopped. Its own message is above.")
+        raise HithertoError(f"Dagster's web server or daemon stopped. Its log is {log}")
 
 
 def _is_listening(port: int) -> bool:
@@ -56,12 +61,17 @@ def _is_listening(port: int) -> bool:
 
 
 def _stop(server: subprocess.Popen[bytes]) -> None:
-    """Asks first. Whatever is left after half a minute, or after a second interrupt, is killed."""
+    """Asks the services, and then any run, which records that it was stopped. A second interrupt kills them all."""
     family = [psutil.Process(server.pid), *psutil.Process(server.pid).children(recursive=True)]
-    server.terminate()
-    with suppress(KeyboardInterrupt, subprocess.TimeoutExpired):
-        server.wait(timeout=30)
-    for process in family:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
+    with suppress(KeyboardInterrupt):
+        for asked in (family[:1], family):
+            _signal_each(asked, psutil.Process.terminate)
+            psutil.wait_procs(asked, timeout=PATIENCE_SECONDS)
+    _signal_each(family, psutil.Process.kill)
     server.wait()
+
+
+def _signal_each(processes: Sequence[psutil.Process], send: Callable[[psutil.Process], None]) -> None:
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            send(process)

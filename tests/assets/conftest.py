@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -154,16 +155,9 @@ def built_shop(_built, tmp_path):
 
 @pytest.fixture
 def history():
-    """Opens the history of a shop, or reads that of an instance."""
-    opened = []
-
-    def open_history(source):
-        opened.append(source.instance() if isinstance(source, Shop) else source)
-        return History(opened[-1])
-
-    yield open_history
-    for instance in opened:
-        instance.dispose()
+    """Opens the history of a shop."""
+    with ExitStack() as opened:
+        yield lambda shop: History(opened.enter_context(shop.instance()))
 
 
 @pytest.fixture

@@ -20,6 +20,7 @@ def test_each_stage_is_a_described_asset_and_the_leak_checks_block(shop):
     assets = {key.to_user_string(): graph.get(key) for key in graph.get_all_asset_keys()}
     assert set(assets) == {f"shop/{stage}" for stage in [*STAGES, "report"]}
     assert all(asset.description for asset in assets.values())
+    assert all(graph.get(key).description for key in graph.asset_check_keys)
     assert {key.path[-1] for key in assets["shop/models"].parent_keys} == {"labels", "features"}
     blocking = {key.name for key in graph.asset_check_keys if graph.get(key).blocking}
     assert blocking >= {"known_before_as_of", "replay", "labels_closed", "overwritten_columns", "expectations"}

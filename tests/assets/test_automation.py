@@ -82,7 +82,8 @@ def test_cutoffs_far_apart_get_a_request_each(built_shop, history):
 
 
 def test_a_new_instance_catches_up_with_results_built_elsewhere(built_shop, history):
-    daemon = Daemon(built_shop, history(dg.DagsterInstance.ephemeral()).instance)
+    shutil.rmtree(built_shop.folder / "output" / ".dagster")
+    daemon = Daemon(built_shop, history(built_shop).instance)
     assert months(daemon.sense()) == [("2024-02", "2024-07")]
 
 

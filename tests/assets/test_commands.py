@@ -45,7 +45,11 @@ def test_an_error_in_the_yaml_is_one_line_and_imports_nothing_heavy(shop, argume
 
 def test_run_goes_through_dagster_and_a_rerun_does_nothing(shop, command, tmp_path, history, monkeypatch):
     out = tmp_path / "[red]results"
-    shop.add_order(1, "2024-02-31")
+    visits = pd.read_csv(shop.folder / "orders.csv").head(400)
+    visits.loc[7, "day"] = "2024-02-31"
+    visits.to_csv(shop.folder / "visits.csv", index=False)
+    orders = yaml.safe_load(shop.spec.read_text())["tables"]["orders"]
+    shop.edit(tables={"orders": orders, "visits": orders | {"source": "visits.csv"}})
     code, output = command("run", shop.spec, "--out", out)
     assert code == 0
     for expected in ("complete_until: 2024-07-01", "quarantine", "AUC", "best", f"Report: {out / 'report.html'}"):
@@ -110,6 +114,17 @@ def test_an_output_folder_that_cannot_be_made_is_a_message(shop, command):
     code, output = command("run", shop.spec, "--out", shop.folder / "orders.csv")
     assert code == 2
     assert "orders.csv" in output.splitlines()[-1]
+
+
+def test_a_history_left_half_made_is_finished_and_a_damaged_one_is_named(shop, command):
+    event_log = shop.folder / "output" / ".dagster" / "event_log.db"
+    event_log.parent.mkdir(parents=True)
+    event_log.write_text("damaged" * 1000)
+    code, output = command("run", shop.spec)
+    assert code == 1
+    assert str(event_log.parent) in output.splitlines()[-1]
+    event_log.write_text("")
+    assert command("run", shop.spec)[0] == 0
 
 
 def test_one_tenants_failure_does_not_stop_the_next(shop, command):

@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pandas as pd
@@ -19,6 +19,13 @@ def test_the_partitions_are_the_cutoffs_up_to_and_including_the_end(shop, every,
     expected = pd.date_range(first, end, freq=f"{every}MS").strftime("%Y-%m-%d")
     cutoffs = {"every": f"{every}mo", "end": end}
     assert keys(shop, f"{first}-01", cutoffs=cutoffs, timezone="America/Chicago") == list(expected)
+
+
+@pytest.mark.parametrize("every", [1, 3, 4, 12])
+@pytest.mark.parametrize("first", ["1950-11-01", "2021-02-01"])
+def test_without_an_end_the_partitions_reach_today(shop, every, first):
+    expected = pd.date_range(first, datetime.now(UTC).date(), freq=f"{every}MS").strftime("%Y-%m-%d")
+    assert keys(shop, first, cutoffs={"every": f"{every}mo"}) == list(expected)
 
 
 @pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
