@@ -23,8 +23,8 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-bench: $(VENV)/.installed-bench
-	$(BIN)/python benchmarks/run.py
+bench: $(VENV)/.installed-bench .venv-peers/.installed
+	$(BIN)/python benchmarks/run.py .venv-peers/bin/python
 
 # Keeps the pins that still fit pyproject.toml. `make lock UPGRADE=--upgrade` moves them all.
 lock: | $(VENV)/.created
@@ -49,4 +49,10 @@ $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(VENV)/.created
 
 $(VENV)/.installed-bench: $(VENV)/.installed
 	$(INSTALL) --group bench
+	touch $@
+
+# Some peers need an older pandas, so they live apart.
+.venv-peers/.installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --requirement $<
 	touch $@

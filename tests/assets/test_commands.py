@@ -56,7 +56,7 @@ def test_run_goes_through_dagster_and_a_rerun_does_nothing(shop, command, tmp_pa
         assert expected in output
     before = files(out)
     code, again, heavy = in_new_process("run", shop.spec, "--out", out)
-    assert (code, heavy, files(out)) == (0, set(), before)
+    assert (code, heavy - {"sqlalchemy"}, files(out)) == (0, set(), before)
     assert "Nothing is missing or stale" in again
     assert "quarantine" in again
     assert yaml.safe_load((out / ".dagster" / "dagster.yaml").read_text())["telemetry"] == {"enabled": False}

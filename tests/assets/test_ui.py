@@ -102,7 +102,6 @@ def test_a_backfill_from_the_browser_and_then_the_sensor_show_each_months_checks
     page.get_by_role("tab", name="Partitions").last.click()
     expect(page.get_by_text("Passed (5)")).to_be_visible(**patiently)
     expect(page.get_by_text("Failed (1)", exact=True)).to_be_visible(**patiently)
-    page.screenshot(path=shop.folder / "checks.png")
 
     assert (ui.stop(), ui.process.returncode) == ([], 0)
 
