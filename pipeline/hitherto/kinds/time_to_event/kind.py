@@ -5,7 +5,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from hitherto.features.automatic import CANDIDATES_A_PLACE, choose_features
 from hitherto.features.population import spell_ends
+from hitherto.history import History
 from hitherto.kinds.base import Fitted, Kind, Target
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Durations, Floats
@@ -13,6 +15,7 @@ from hitherto.kinds.time_to_event.registry import METRIC_NAMES
 from hitherto.spec.duration import NO_TIME, Duration
 from hitherto.spec.features import EVERYONE, Feature, inputs_of
 from hitherto.spec.links import clock_of, column_named
+from hitherto.spec.root import AutoFeatures
 from hitherto.time.calendar import NEVER, Instants
 from hitherto.time.table import ONE_DAY
 
@@ -58,10 +61,18 @@ class TimeToEvent(Kind):
         )
 
     def automatic_features(self) -> dict[str, Feature]:
-        """Without those of `everyone`. They tell the date, and so how soon a training row will be censored."""
+        """The first candidates that fit the budget, in their own order, with nothing that tells the date.
+
+        A censored label measures the distance to the cutoff, so candidates are not ranked by how well they follow the
+        labels. What `everyone` has done is the same for all rows of an instant, and would give that distance away.
+        """
+        assert self.spec.automatic
+        budget = self.spec.automatic.budget
+        roomy = self.spec.model_copy(update={"auto_features": AutoFeatures(budget=budget * CANDIDATES_A_PLACE)})
         kept: dict[str, Feature] = {}
-        for name, feature in super().automatic_features().items():
-            if getattr(feature, "by", None) != EVERYONE and {"as_of", *kept}.issuperset(inputs_of(feature)):
+        for name, feature in choose_features(TimeToEvent(History(roomy, self.history.tables))).items():
+            has_inputs = {"as_of", *self.spec.given, *kept}.issuperset(inputs_of(feature))
+            if len(kept) < budget and has_inputs and getattr(feature, "by", None) != EVERYONE:
                 kept[name] = feature
         return kept
 
