@@ -30,8 +30,8 @@ def test_a_run_killed_while_it_holds_the_lock_is_finished_by_the_next(shop, fini
     program = """
 import os, signal, sys, hitherto
 from hitherto.runner import Runner
-replace = os.replace
-os.replace = lambda old, new: os.kill(os.getpid(), signal.SIGKILL) if "visits/2024-03" in str(new) else replace(old, new)
+move = os.replace
+os.replace = lambda old, new: os.kill(os.getpid(), signal.SIGKILL) if "visits/2024-03" in str(new) else move(old, new)
 Runner(hitherto.load(sys.argv[1])).run_all()
 """
     assert subprocess.run([sys.executable, "-c", program, shop.path]).returncode == -signal.SIGKILL

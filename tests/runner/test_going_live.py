@@ -138,6 +138,16 @@ def test_a_feed_that_breaks_is_a_warning_that_reaches_the_webhook_once(ran, hook
     assert not any(b"s3cret" in content for content in ran.files("**/*.*").values())
 
 
+def test_scores_unlike_those_of_the_training_rows_are_a_warning(ran):
+    def passed():
+        (manifest,) = ran.runner().run("predictions", ["2024-06-01"])
+        return {verdict.check: verdict.passed for verdict in manifest.verdicts}
+
+    assert passed() == {"feature_drift": True, "score_drift": True}
+    ran.add("orders", *[f"c{number:03},2024-05-20,1" for number in range(100)] * 20)
+    assert passed() == {"feature_drift": False, "score_drift": False}
+
+
 def test_bad_input_reaches_the_webhook_and_a_broken_webhook_hides_nothing(ran, hook, monkeypatch, caplog):
     monkeypatch.setenv("SHOP_HOOK", hook.url)
     ran.spec["webhook"] = "${SHOP_HOOK}"

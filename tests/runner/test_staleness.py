@@ -15,13 +15,13 @@ def test_an_unchanged_rerun_opens_no_source_and_imports_nothing_heavy(finished):
     program = """
 import sys, hitherto
 from hitherto.runner import Runner
-opened = []
+opened, heavy = [], {"pandas", "numba", "sklearn", "pandera", "great_expectations", "dagster"}
 sys.addaudithook(lambda event, args: event == "open" and opened.append(str(args[0])))
 runner = Runner(hitherto.load(sys.argv[1]))
 assert runner.plan() == []
 runner.run_all()
 assert runner.built == [] and runner.summary()["latest_cutoff"] == "2024-06-01"
-print([path for path in opened if path.endswith(".csv")], {"pandas", "numba", "sklearn"} & set(sys.modules))
+print([path for path in opened if path.endswith(".csv")], heavy & set(sys.modules))
 """
     done = subprocess.run([sys.executable, "-c", program, finished.path], capture_output=True, text=True)
     assert done.stdout.strip() == "[] set()", done.stderr
@@ -43,7 +43,7 @@ def test_the_same_rows_in_a_touched_file_rebuild_nothing(ran):
 
 def test_a_changed_window_rebuilds_all_features_and_no_labels(ran):
     ran.spec["features"]["pages"]["window"] = "60d"
-    later = dict.fromkeys(("models", "predictions", "scores"), [4, 5, 6])
+    later = {stage: [4, 5, 6] for stage in ("models", "predictions", "scores")}
     assert ran.stale() == {"features": [1, 2, 3, 4, 5, 6], **later, "report": [None]}
     assert ran.runner().plan()[0].reason == "changed: features"
 

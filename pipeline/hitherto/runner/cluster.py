@@ -51,7 +51,7 @@ class Cluster:
             if address == "local":
                 self.client = Client(threads_per_worker=1, memory_limit=0, host="127.0.0.1", dashboard_address=None)
             else:
-                self.client = Client(address, timeout=15)
+                self.client = Client(address, timeout=15, set_as_default=False)
             self.client.wait_for_workers(1, timeout=120)
         except (OSError, ValueError) as error:
             raise InputError(f"--dask {address}: no scheduler with workers answers there: {error}") from None
@@ -77,7 +77,7 @@ class Cluster:
             tasks = [(key, _build, key, stage, call) for key in keys]  # type: ignore[misc]
         running = {self.client.submit(task, self.snapshot, *args, pure=False): key for key, task, *args in tasks}
         finished: dict[str, list] = {}
-        for future in as_completed(list(running)):
+        for future in as_completed(list(running), loop=self.client.loop):
             key = running.pop(future)
             try:
                 finished.setdefault(key, []).append(future.result())

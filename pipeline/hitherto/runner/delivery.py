@@ -1,10 +1,11 @@
 """Adds predictions to a SQL table, in one transaction, and each of them once."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from hitherto.errors import InputError
 from hitherto.ingest.database import database_url, with_retries
@@ -21,9 +22,8 @@ def deliver(spec: Spec, tenant: str | None, predictions: pd.DataFrame, id_column
     rows = _rows(spec.name, tenant, predictions, id_columns)
     table = _table(spec.deliver.table, rows)
 
-    def add() -> None:
-        with sa.create_engine(url, poolclass=sa.NullPool).begin() as connection:
-            table.create(connection, checkfirst=True)
+    def add(engine: sa.Engine) -> None:
+        with engine.begin() as connection:
             _refuse_another_table(connection, table)
             ours = (table.c.project == spec.name) & (table.c.as_of >= rows["as_of"].min().to_pydatetime())
             present = connection.scalars(sa.select(table.c.prediction_id).where(ours)).all()
@@ -33,10 +33,12 @@ def deliver(spec: Spec, tenant: str | None, predictions: pd.DataFrame, id_column
                 connection.execute(table.insert(), chunk.where(chunk.notna(), None).to_dict("records"))
 
     def attempt() -> None:
+        engine = sa.create_engine(url, poolclass=sa.NullPool)
+        _create(engine, table)
         try:
-            add()
+            add(engine)
         except IntegrityError:
-            add()  # Another run delivered some of them between the look and the insert.
+            add(engine)  # Another run delivered some of them between the look and the insert.
 
     with_retries(attempt, "deliver")
 
@@ -53,11 +55,19 @@ def _rows(project: str, tenant: str | None, predictions: pd.DataFrame, id_column
 
 
 def _table(name: str, rows: pd.DataFrame) -> sa.Table:
-    types = {"f": sa.Double(), "i": sa.BigInteger(), "M": sa.DateTime(timezone=True)}
+    types: dict[str, Any] = {"f": sa.Double(), "i": sa.BigInteger(), "M": sa.DateTime(timezone=True)}
     columns = [sa.Column(str(column), types.get(dtype.kind, sa.Text())) for column, dtype in rows.dtypes.items()]
     schema, _, name = name.rpartition(".")
     key = sa.Column("prediction_id", sa.String(32), primary_key=True)
     return sa.Table(name, sa.MetaData(), key, *columns[1:], schema=schema or None)
+
+
+def _create(engine: sa.Engine, table: sa.Table) -> None:
+    try:
+        table.create(engine, checkfirst=True)
+    except DBAPIError:
+        if not sa.inspect(engine).has_table(table.name, table.schema):  # Or else another run has just made it.
+            raise
 
 
 def _refuse_another_table(connection: sa.Connection, table: sa.Table) -> None:

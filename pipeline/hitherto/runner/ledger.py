@@ -92,6 +92,9 @@ class Ledger:
         return manifest
 
     def read(self, stage: str, key: str) -> "pd.DataFrame":
+        return from_parquet(self.read_packed(stage, key))
+
+    def read_packed(self, stage: str, key: str) -> bytes:
         manifest, path = self.usable(stage, key), frame_path(stage, key)
         if path not in manifest.files:
             raise HithertoError(f"{manifest.name} has no rows to read: {manifest.reason or 'it is only a record'}.")
@@ -99,7 +102,7 @@ class Ledger:
         if content is None or digest(content) != manifest.checksum:
             self.store.remove_manifest(stage, key)
             raise HithertoError(f"{self.store.url(path)} is not as it was written. Run again to rebuild it.")
-        return from_parquet(content)
+        return content
 
     def commit(self, manifest: Manifest, files: Mapping[str, bytes]) -> Manifest:
         self.write_files(manifest.stage, manifest.key, files)

@@ -1,6 +1,7 @@
 """A project's results as plain data, for programs and for the report."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from hitherto.scores import comparison
 from hitherto.scores.metrics import DEFAULT_METRIC, METRICS
 from hitherto.spec import Spec
 from hitherto.store import Manifest
-from hitherto.store.formats import plain
+from hitherto.store.formats import from_parquet, plain
 
 _METRIC_TYPES = {"cutoff": "str", "model": "str", "metric": "str", "value": "float64", "rows": "int64"}
 
@@ -53,7 +54,8 @@ class Results:
     metrics: pd.DataFrame
     comparison: list[comparison.Comparison]
     drift: Verdict
-    labels: pd.DataFrame
+    packed_labels: dict[str, bytes]
+    """Each cutoff's Parquet file. They are the largest part of the results, and seldom asked for."""
     predictions: pd.DataFrame
     scored: pd.DataFrame
     """The predictions whose labels are known, beside those labels."""
@@ -71,6 +73,11 @@ class Results:
 
     def __repr__(self) -> str:
         return f"<Results of {self.name}: {self.metrics['cutoff'].nunique()} of {len(self.cutoffs)} cutoffs scored>"
+
+    @cached_property
+    def labels(self) -> pd.DataFrame:
+        frames = {key: from_parquet(content) for key, content in self.packed_labels.items()}
+        return _stacked(frames, [*self.label_id_columns, "label", "label_known_at"])
 
     @property
     def latest(self) -> pd.DataFrame:
@@ -113,16 +120,20 @@ def gather(steps: Steps, tenant: str | None) -> Results:
     def done(stage: str) -> dict[str, Manifest]:
         return {str(each.key): each for each in manifests if each.stage == stage and each.status == "done"}
 
-    labels = {key: ledger.read("labels", key) for key in done("labels")}
+    labels = {key: ledger.read_packed("labels", key) for key in done("labels")}
     predictions = {key: ledger.read("predictions", key) for key in done("predictions")}
-    scored = {key: beside_labels(kind, predictions[key], labels[key]) for key in predictions if key in labels}
+    scored = {
+        key: beside_labels(kind, rows, from_parquet(labels[key])) for key, rows in predictions.items() if key in labels
+    }
     ids = kind.label_id_columns
-    all_scored = _stacked(scored, [*ids, "model", "prediction", "label", "label_known_at"])
     metrics = _metrics(done("scores"))
     metric = _main_metric(kind, metrics)
     of_best = metrics[(metrics["model"] == "best") & (metrics["metric"] == metric)].set_index("cutoff")["value"]
     # While a cutoff's labels are still closing, its score is not yet comparable with the others.
     closed = [key for key in of_best.index if key in scored and len(scored[key]) >= len(predictions[key]) / 2]
+    live = _live(steps, predictions, scored)
+    all_scored = _stacked(scored, [*ids, "model", "prediction", "label", "label_known_at"])
+    del scored
     sensitive, groups = _groups(kind, all_scored)
     tested, _ = comparison.split_holdout(metrics, spec)
     results = Results(
@@ -154,12 +165,12 @@ def gather(steps: Steps, tenant: str | None) -> Results:
         metrics=metrics,
         comparison=comparison.compare(tested, metric, comparison.overlapping_cutoffs(spec)) if len(tested) else [],
         drift=metric_verdict(metric, of_best[closed], METRICS[metric].higher_is_better),
-        labels=_stacked(labels, [*ids, "label", "label_known_at"]),
+        packed_labels=labels,
         predictions=_stacked(predictions, [*ids, "model", "prediction"]),
         scored=all_scored,
         sensitive=sensitive,
         groups=groups,
-        live=_live(steps, labels, scored),
+        live=live,
         project_kind=kind,
     )
     if predictions:
@@ -215,13 +226,13 @@ def _groups(kind: Kind, scored: pd.DataFrame) -> tuple[list[str], pd.DataFrame]:
     return list(groups), best.assign(**{name: groups[name].array for name in groups})
 
 
-def _live(steps: Steps, labels: dict[str, pd.DataFrame], scored: dict[str, pd.DataFrame]) -> pd.DataFrame:
+def _live(steps: Steps, predictions: dict[str, pd.DataFrame], scored: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """Both figures are measured on the same rows: those first issued while their outcome was still open."""
     kind, rows = steps.kind, []
     ids = kind.label_id_columns
     for key in sorted(issued.cutoffs(steps.ledger.store) & set(scored)):
         backtest = of_model(scored[key], "best")
-        outputs = [name for name in backtest if name not in (*labels[key], *ids, "model")]
+        outputs = [name for name in predictions[key] if name not in (*ids, "model")]
         first = issued.first_issued(steps.ledger.store, key, ids, outputs)
         if first is None:
             continue

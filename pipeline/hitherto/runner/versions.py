@@ -98,7 +98,7 @@ def _code_version(path: str, folder: Path) -> str:
             finder.run_script(str(file))
         except (SyntaxError, ImportError, AttributeError):
             continue  # Importing it gives the better message. Its own text still counts.
-    neighbours = [Path(file) for module in finder.modules.values() if (file := getattr(module, "__file__", None))]
+    neighbours = [Path(name) for module in finder.modules.values() if (name := getattr(module, "__file__", None))]
     version = _contents([*files, *neighbours])
     if not loaded or place not in _first_seen:
         _first_seen[place] = version

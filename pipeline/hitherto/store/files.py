@@ -92,7 +92,7 @@ class Store:
         # One at a time on a disk, but all at once where each file is a request.
         contents = self.fs.cat_ranges(paths, [None] * len(paths), [None] * len(paths)) if paths else []
         for content in contents:
-            with suppress(ValueError, TypeError):  # Damaged, or removed since the listing: it will be rebuilt.
+            with suppress(ValueError, TypeError, KeyError):  # Damaged, or removed since: it will be rebuilt.
                 found.append(Manifest.from_json(json.loads(content)))
         return {(manifest.stage, manifest.key): manifest for manifest in found}
 

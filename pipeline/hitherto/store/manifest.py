@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from hitherto.checks.verdict import Verdict
@@ -39,7 +39,7 @@ class Manifest:
 
     @classmethod
     def from_json(cls, value: dict[str, Any]) -> "Manifest":
-        return cls(**value | {"verdicts": [Verdict(**verdict) for verdict in value["verdicts"]]})
+        return replace(cls(**value), verdicts=[Verdict(**verdict) for verdict in value["verdicts"]])
 
     @property
     def fingerprint(self) -> str:
