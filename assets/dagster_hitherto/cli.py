@@ -54,7 +54,7 @@ def demo(
 
     spec = write_demo(name, out or DEMO_FOLDER)
     say(f"The data is synthetic. Its spec is {spec}")
-    run(spec, out and str(out))
+    run(spec, str(out) if out else None)
     say(f"See it in Dagster: {shlex.join(['hitherto', 'ui', str(spec), *(['--out', str(out)] if out else [])])}")
 
 

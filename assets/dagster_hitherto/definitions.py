@@ -1,7 +1,7 @@
 """From a spec to Dagster's definitions."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -27,7 +27,8 @@ def build_definitions(spec: Source, out: str | Path | None = None, dask: str | N
     source = spec if isinstance(spec, Mapping) else Path(spec).resolve()
     project = load(source)
     parts = []
-    for tenant in project.tenants(out) or [None]:
+    tenants: Sequence[str | None] = project.tenants(out)
+    for tenant in tenants or [None]:
         with Runner(project.for_tenant(tenant) if tenant else project, out) as runner:
             partitions = cutoff_partitions(project.spec, _first_cutoff(runner))
         pipeline = Pipeline(project.spec, tenant, partitions, partial(_open_runner, source, tenant, out, dask))
