@@ -124,6 +124,14 @@ def test_the_order_of_day_and_month_is_never_guessed(tmp_path):
     )
 
 
+def test_a_score_waits_for_its_rows_later_date_and_spellings_are_folded(tmp_path):
+    rows = "1,2024-01-01,2024-01-09,7,Oslo\n1,2024-02-05,2024-02-08,9,OSLO\n"
+    (tmp_path / "t.csv").write_text(f"pupil_id,sat,marked,score,town\n{rows}")
+    columns = drafted(tmp_path / "t.csv", tmp_path)["tables"]["t"]["columns"]
+    assert columns["score"] == {"type": "number", "known": "marked"}
+    assert columns["town"] == {"type": "category", "fold": True}
+
+
 def test_odd_headers_stay_names(tmp_path):
     names = ["id", "day", "no", "a: b #c", "from", "2024", "größe", "x\u2028y: {"]
     pd.DataFrame([[1, "2024-01-01", *range(6)]] * 2, columns=names).to_parquet(tmp_path / "t.parquet")

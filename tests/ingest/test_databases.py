@@ -10,6 +10,7 @@ import sqlalchemy as sa
 
 from hitherto import HithertoError, InputError
 from hitherto.clean import fingerprint
+from hitherto.draft import Answers, draft_spec
 from hitherto.ingest import database, read_table, redact, source_signature, sql
 from small_tables import cleaned, instant, spec_of
 
@@ -238,6 +239,15 @@ def test_a_secret_reaches_no_error(monkeypatch, caplog, source, value):
             cleaned(table(source.replace("{port}", port)))
     assert caught.value.__context__ is None
     assert "hunter2" not in "".join(traceback.format_exception(caught.value)) + caplog.text
+
+
+def test_a_draft_holds_no_password(postgres, tmp_path):
+    execute(postgres, CREATE)
+    add(postgres, 1, 2)
+    url = sa.make_url(postgres)
+    url = url.set(password=url.password or "hun@ter2")
+    text = draft_spec([url.render_as_string(hide_password=False)], tmp_path, Answers(entity="id")).text
+    assert url.render_as_string(hide_password=True).replace("***", "${DATABASE_PASSWORD}") in text
 
 
 def test_an_unset_variable_is_named(monkeypatch):

@@ -82,6 +82,7 @@ def test_another_encoding_is_refused_until_it_is_declared(tmp_path, encoding):
     ("name", "content", "message"),
     [
         ("t.csv", "", "t.csv: the file is empty"),
+        ("t.csv", "\n" * 60 + PLAIN, "t.csv:1: there is no header"),
         ("t.csv", PLAIN.replace("1234.5", "1,234.5"), "t.csv:2: .* has 5 fields, and the header has 4"),
         ("t.csv", PLAIN[:-7], "t.csv:3: .* has 3 fields"),
         ("t.csv", PLAIN.replace("Café", '"Café'), "t.csv:2: a quote is out of place"),

@@ -34,11 +34,11 @@ def entity_choices(tables: list[FoundTable]) -> list[str]:
         recurs = any(
             table.time and 1 < distinct < rows for table, (distinct, rows) in zip(holders, counts, strict=True)
         )
-        return ends and is_id, is_id and (recurs or len(holders) > 1), recurs, len(holders), max(counts)[0]
+        return ends and is_id, is_id and (recurs or len(holders) > 1), recurs, is_id, len(holders), max(counts)[0]
 
     names = dict.fromkeys(name for table in tables for name in table.of_type("id", "category"))
     if not names:
-        raise InputError("init: no column says whom or what a row is about. Name one with --entity.")
+        raise InputError("init: no column says whom or what a row is about. Name one with --entity, or add one.")
     return sorted(names, key=promise, reverse=True)
 
 

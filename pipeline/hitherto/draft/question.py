@@ -8,6 +8,7 @@ import pandas as pd
 
 from hitherto.draft.answers import Answers, Ask, settle
 from hitherto.draft.found import FoundTable, identifier, says
+from hitherto.draft.timing import OUTCOME_WORDS
 from hitherto.errors import InputError, suggest
 from hitherto.history import History
 from hitherto.kinds import KINDS
@@ -15,7 +16,6 @@ from hitherto.spec.duration import NO_TIME, Duration
 from hitherto.spec.links import clock_of
 from hitherto.time.calendar import NEVER
 
-OUTCOME_WORDS = "label|target|outcome|score|rating|grade|result"
 AMOUNT_WORDS = "value|sales|sold|units|demand|quantity|qty|revenue|amount|count"
 HORIZONS = ("1w", "2w", "1mo", "3mo")
 DISTANCES = {"1h": 24, "1d": 14, "1w": 8, "1mo": 6, "3mo": 4, "1y": 2}

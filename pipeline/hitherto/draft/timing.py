@@ -11,6 +11,7 @@ END_WORDS = (
     "left|leave|end|ended|exit|terminated|termination|term|quit|resigned|closed|close|settled|paid|resolved|failed|"
     "churn|churned|cancell?ed|cancellation|completed|discharged|returned|died"
 )
+OUTCOME_WORDS = "label|target|outcome|score|rating|grade|result"
 AHEAD_WORDS = "due|planned|scheduled|expected|promised|deadline|expires|expiry"
 BIRTH_WORDS = "born|birth|birthdate|birthday|dob"
 RECORDED_WORDS = "recorded|entered|loaded|ingested|inserted"
@@ -48,6 +49,10 @@ def find_times(table: FoundTable) -> None:
     ]
     ends = [name for name in later if says(name, END_WORDS)] or [name for name in later if table.values(name).hasnans]
     table.end = next(iter(ends), None)
+    for name in table.of_type("number", "flag", "category"):
+        if later and says(name, OUTCOME_WORDS):
+            table.columns[name].settings["known"] = table.end or later[0]
+            table.columns[name].comment = "taken to be unknown until that date"
     table.comments["time"] = "other dates stay hidden until they have passed" if later else ""
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from hitherto.clean.columns import parse_column
-from hitherto.clean.spellings import Unclear
+from hitherto.clean.spellings import Unclear, fold
 from hitherto.draft.found import FoundColumn, FoundTable, identifier, says
 from hitherto.spec.tables import Column
 from hitherto.time.calendar import Calendar
@@ -86,6 +86,8 @@ class _Reader:
         column = self.found(type="text" if varied else "category")
         if varied:
             column.leave_out("differs in most rows, like a name or an address")
+        elif names.map(fold).has_duplicates:
+            column.settings["fold"], column.comment = True, "some values differ only in case, spaces or accents"
         return column
 
     def number(self) -> FoundColumn | None:

@@ -55,7 +55,7 @@ def _utf8(path: Path, label: str, encoding: str) -> bytes:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"{label}:{line}: the byte {error.object[error.start]:#04x} is not {encoding} text. "
-            "Set the table's `encoding` (Windows often writes cp1252 or utf-16), or save the file as UTF-8."
+            "Set the table's `encoding`, or init's --encoding (Windows writes cp1252 or utf-16), or save it as UTF-8."
         ) from None
     except (EOFError, IndexError, zlib.error, lzma.LZMAError, BadZipFile) as error:
         raise InputError(f"{label}: cannot be unpacked: {error}. Export it again.") from None

@@ -35,6 +35,10 @@ def find_header(rows: Sequence[Sequence[Any]], wanted: Wanted) -> tuple[int, int
 def find_columns(header: Sequence[Any], wanted: Wanted, place: str) -> dict[str, int]:
     """Each wanted column's position. A name's case, spaces and punctuation count only where they tell two apart."""
     names = [_text(cell) for cell in header]
+    if not any(names):
+        raise InputError(
+            f"{place}: there is no header. Put the columns' names within {HEADER_WITHIN} lines of the top."
+        )
     positions = {}
     for column, name in ({name: name for name in names if name} if wanted is None else wanted).items():
         found = [index for index, other in enumerate(names) if other == name]
