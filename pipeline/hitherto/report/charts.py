@@ -100,6 +100,7 @@ def figure(traces: Sequence[Trace], x: Trace, y: Trace, height: int = 300, **lay
         "margin": {"l": 8, "r": 14, "t": 8, "b": 8},
         "font": {"family": "system-ui, -apple-system, Segoe UI, Roboto, sans-serif", "size": 12, "color": "#566271"},
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
+        "paper_bgcolor": "rgba(0, 0, 0, 0)",
         "hoverlabel": {"namelength": -1},
         "dragmode": False,
     }

@@ -43,6 +43,8 @@ def show_explanation(runner: Runner, entity: Sequence[str], at: str | None = Non
         parts += _score(kind, own[own["as_of"] == time], everyone["rank"].max())
     if len(earlier):
         parts += [heading("Timeline, with outcomes as they are known now"), _timeline(kind, earlier)]
+    elif any(pending.stage == "predictions" for pending in runner.plan()):
+        parts += [heading("Timeline"), text("The stored predictions are missing or stale. `hitherto run` builds them.")]
     return Group(*parts, *_source_rows(kind, ids, time))
 
 

@@ -35,6 +35,7 @@ def fairness(results: Results) -> Section | None:
     formats = {"observed": ("Happened", level), "predicted": ("Predicted", level)} | RATES
     formats = {name: shown for name, shown in formats.items() if name in table}
     caption = f"Selected means in a cutoff's {words.top(top_k)}." if target == "binary" else ""
+    caption += " The figures of a small group can differ by chance."
     blocks: list[Block] = []
     for attribute in results.sensitive:
         groups = table[table["attribute"] == attribute].sort_values("entities", ascending=False, kind="stable")
