@@ -9,6 +9,7 @@ import pytest
 
 import hitherto
 from hitherto.errors import CannotTrain, InputError
+from promise import assert_promise
 
 CUTOFF = pd.Timestamp("2024-06-01", tz="UTC")
 SPEC = {
@@ -188,3 +189,13 @@ def test_a_single_month_of_rows_cannot_train():
     spec, frames = odd_series()
     with pytest.raises(CannotTrain, match="only 7 labels had closed"):
         run(spec | {"cutoffs": {"start": "2024-05"}}, frames)
+
+
+def test_a_whole_backtest_keeps_the_promise_with_a_delay_and_the_default_first_model():
+    spec, frames = odd_series(gaps="zero")
+    spec["tables"]["sales"]["delay"] = "10d"
+    spec |= {
+        "cutoffs": {"start": "2021-01", "every": "12mo", "end": "2023-01"},
+        "models": ["baseline", "ets", "linear"],
+    }
+    assert_promise(spec, frames, "2023-01-01", at="2023-04-01")

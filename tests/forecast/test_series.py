@@ -244,3 +244,11 @@ def test_a_duplicate_period_or_a_mixed_frequency_names_the_series(rows, message)
 def test_settings_that_cannot_work_are_refused(settings, message):
     with pytest.raises(InputError, match=message):
         kind_of([("a", "2024-01-01", 1)], **settings)
+
+
+def test_a_cutoff_with_too_many_labels_is_refused_before_they_are_made():
+    table = {"columns": COLUMNS | {"time": "timestamp"}}
+    rows = [(shop, "2023-12-31 23:00", 1) for shop in range(50)]
+    kind = kind_of(rows, "1h", table, {"distances": [1, 1000]}, complete_until="2024-03-01")
+    with pytest.raises(InputError, match="37,200,000 labels for one cutoff"):
+        kind.rows(kind.calendar.cutoff("2024-01"))

@@ -36,6 +36,7 @@ class FittedForecast:
     details: dict[str, Any]
 
     def predict(self, kind: Any, features: pd.DataFrame) -> pd.DataFrame:
+        kind.check_size(len(features), "predictions", each=len(self.margins))
         columns = ["prediction", *self.margins["best"].by_column]
         outputs = {name: [np.zeros((0, len(columns)))] for name in self.margins}
         with repeatable():

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from hitherto.errors import InputError
 from hitherto.features.population import spell_ends
 from hitherto.kinds.base import Fitted, Kind, Target
 from hitherto.kinds.forecast.ahead import Plan, plans_of
@@ -20,6 +21,7 @@ from hitherto.spec.forecast import METRICS, ForecastQuestion
 from hitherto.time.calendar import NEVER, Instants
 
 LONGEST_SCALE = 10_000
+MOST_ROWS_A_CUTOFF = 30_000_000
 
 
 class Forecast(Kind):
@@ -101,6 +103,20 @@ class Forecast(Kind):
         """Each row's latest `width` usable periods, as they stood at its `as_of`."""
         as_of = self.calendar.instants(rows["as_of"])
         return self.series.windows(rows, self.last_usable(as_of), width, as_of)
+
+    def check_size(self, rows: int, outputs: str, each: int = 1) -> None:
+        """Refuses, before they fill the memory, too many outputs for one cutoff's `rows`."""
+        if (size := rows * len(self.distances) * each) > MOST_ROWS_A_CUTOFF:
+            raise InputError(
+                f"cutoffs.points: {rows:,} series and points at {len(self.distances):,} distances make {size:,} "
+                f"{outputs} for one cutoff, and the limit is {MOST_ROWS_A_CUTOFF:,}. Set cutoffs.points to a longer "
+                "step, shorten cutoffs.every, or ask for fewer distances."
+            )
+
+    def rows_at(self, points: list[pd.Timestamp]) -> pd.DataFrame:
+        rows = super().rows_at(points)
+        self.check_size(len(rows), "labels")
+        return rows
 
     def targets(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The label's id columns: each row, repeated by distance."""
