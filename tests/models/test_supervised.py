@@ -162,6 +162,13 @@ def test_a_cutoff_with_one_class_or_no_history_cannot_train(visits):
         visits().fit(pd.Timestamp("2022-01-01", tz="UTC"))
 
 
+def test_a_label_with_hundreds_of_classes_is_refused(visits):
+    problem = visits("multiclass")
+    problem.frame["outcome"] = problem.frame["id"]
+    with pytest.raises(InputError, match="classes, and the limit is 100"):
+        problem.fit()
+
+
 @pytest.mark.parametrize("target", DEFAULT_METRIC)
 def test_a_dozen_rows_with_nothing_to_learn_from_still_give_predictions(visits, target):
     problem = visits(target, rows=20, models=list(map(quick, MODELS)))
@@ -185,6 +192,10 @@ def test_a_dozen_rows_with_nothing_to_learn_from_still_give_predictions(visits, 
         ({"models": ["math.sqrt"]}, "not a scikit-learn estimator"),
         ({"models": ["sklearn.linear_model.Ridge"]}, "does not fit a binary label"),
         ({"models": ["sklearn.neighbors.KNeighborsClassifier"], "training": {"half_life": "1y"}}, "cannot weight"),
+        (
+            {"models": [{"model": "sklearn.neighbors.KNeighborsClassifier", "params": {"n_neighbors": 500}}]},
+            "n_neighbors",
+        ),
         ({"predict": {"metric": "acu"}}, 'Did you mean "auc"'),
         ({"predict": {"metric": "mae"}}, "does not score a binary label"),
         ({"training": {"every": "3mo"}}, "not snapshots"),

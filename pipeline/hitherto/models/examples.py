@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hitherto.errors import CannotTrain
+from hitherto.errors import CannotTrain, InputError
 from hitherto.models.registry import SEED
 from hitherto.models.training_rows import in_reach, training_weights, why_untrainable
 from hitherto.time.calendar import Instants
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Values = NDArray[np.float64]
 MOST_ROWS = 50_000
+MOST_CLASSES = 100
 # Past this many rows of a common class for each row of the others, more of them teach a model next to nothing.
 COMMON_TO_RARE = 4
 NEVER_SAMPLED_BELOW = 10_000
@@ -71,6 +72,11 @@ def training_examples(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp
     else:
         values, distinct = pd.factorize(labels["label"], sort=True)
         classes = distinct.tolist()
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f'predict.of: "{kind.spec.predict.of}" has {len(classes):,} classes, and the limit is {MOST_CLASSES}. '
+            "Group them, or declare the column a number."
+        )
     strata = values if classes else np.zeros(len(values), dtype=np.intp)
     drawn, kept = sample_strata(strata, kind.spec.training.max_rows)
     known_at = labels["label_known_at"].iloc[drawn]

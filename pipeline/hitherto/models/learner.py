@@ -73,6 +73,9 @@ class Recipe:
             )
         try:
             estimator.fit(matrix, examples.labels, **weighted)
+            if is_import_path(self.line.model):
+                # Some settings, such as more neighbours than rows, fail only on use.
+                estimator.predict(matrix[:1])
         except (ValueError, TypeError) as error:
             if not (self.line.params or self.line.tune or is_import_path(self.line.model)):
                 raise

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
+from hitherto.errors import InputError
 from hitherto.spec.duration import Duration
 
 if TYPE_CHECKING:
@@ -13,10 +14,14 @@ if TYPE_CHECKING:
 def fit_cutoff(kind: "Kind", cutoff: pd.Timestamp) -> pd.Timestamp:
     """The cutoff whose models serve this one, under `training.refit` and `training.holdout`."""
     training = kind.spec.training
-    if training.holdout and cutoff >= kind.calendar.cutoff(training.holdout):
+    if training.holdout and cutoff >= (start := kind.calendar.cutoff(training.holdout)):
+        if start < kind.score_from <= cutoff:
+            raise InputError(
+                f"training.holdout: {training.holdout} is before the first model, at {kind.score_from:%Y-%m}. "
+                "Start the holdout later."
+            )
         # The holdout is served by the last models that were fitted before any of it had happened.
-        last_clean = max(kind.calendar.cutoff(training.holdout), kind.score_from)
-        cutoff = latest_turn(kind, min(last_clean, cutoff), kind.spec.cutoffs.every)
+        cutoff = latest_turn(kind, start, kind.spec.cutoffs.every)
     return latest_turn(kind, cutoff, training.refit)
 
 
