@@ -104,3 +104,17 @@ def test_a_sequence_is_filled_padded_and_as_visible_at_its_own_row(monkeypatch):
     values, mask = found.read(np.arange(3), found.scaling(np.arange(3)))
     assert np.isfinite(values).all()
     assert mask.tolist() == [[False, True, True, True], [True] * 4, [True] * 4]
+
+
+@pytest.mark.parametrize(
+    ("params", "resolution", "expected"),
+    [
+        ({}, 1.0, ([0, 9.5, 9.5], 1)),
+        ({"likelihood": "continuous"}, 1.0, ([0.5, 10, 9.5], 0)),
+        ({"likelihood": "discrete", "step": "1w"}, 0.0, ([0, 7, 7], 7)),
+    ],
+)
+def test_either_form_of_the_likelihood_can_be_asked_for(params, resolution, expected):
+    given = Durations(np.array([0, 9.5, 9.5]), np.array([True, True, False]), resolution)
+    durations = MODELS["wtte_rnn"].build(params, 60, resolution)._in_form(given)
+    assert (durations.days.tolist(), durations.resolution) == expected

@@ -5,13 +5,13 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from promise import assert_promise
 
 import hitherto
 from hitherto.errors import CannotTrain, InputError
 from hitherto.kinds.time_to_event import SurvivalCurves, registry
 from hitherto.kinds.time_to_event.durations import Durations
 from hitherto.kinds.time_to_event.estimators import Inputs, Sample
+from promise import assert_promise
 
 
 def fit(spec, frames, month="2024-03"):
@@ -180,3 +180,13 @@ def test_without_the_extra_the_network_says_how_to_install_it(pumps, monkeypatch
     monkeypatch.setitem(sys.modules, "keras", None)
     with pytest.raises(InputError, match=r'pip install "hitherto\[neural\]"'):
         hitherto.load(*pumps(models=["wtte_rnn"]))
+
+
+def test_automatic_features_leave_out_what_everyone_has_done(pumps):
+    spec, frames = pumps(features={})
+    as_window = spec | {"predict": spec["predict"] | {"kind": "window"}}
+    groups = [
+        {getattr(feature, "by", None) for feature in hitherto.load(each, tables=frames).kind.features.values()}
+        for each in (as_window, spec)
+    ]
+    assert groups[0] - groups[1] == {"everyone"}

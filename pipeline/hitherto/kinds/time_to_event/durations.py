@@ -41,7 +41,7 @@ class Durations:
     def take(self, rows: NDArray) -> "Durations":
         return Durations(self.days[rows], self.observed[rows], self.resolution)
 
-    def censored_at(self, days: ArrayLike) -> "Durations":
+    def censored_at(self, days: Floats | float) -> "Durations":
         return Durations(np.minimum(self.days, days), self.observed & (self.days < days), self.resolution)
 
 
@@ -63,15 +63,16 @@ def chance_event_seen(durations: Durations, days: ArrayLike) -> Floats:
     return _share_left(times, censored, at_risk, days, "right")
 
 
-def _life_table(durations: Durations, weights: Floats | None) -> tuple[Floats, Floats, Floats, Floats]:
+def _life_table(durations: Durations, weights: Floats | None) -> tuple[NDArray, ...]:
+    """The distinct times, and at each the events, the censored rows, and the rows that had lasted so long."""
     times, position = np.unique(durations.days, return_inverse=True)
     weights = np.ones(len(durations)) if weights is None else weights
-    events = np.bincount(position, weights * durations.observed, len(times)).astype(np.float64)
-    censored = np.bincount(position, weights * ~durations.observed, len(times)).astype(np.float64)
+    events = np.bincount(position, weights * durations.observed, len(times))
+    censored = np.bincount(position, weights * ~durations.observed, len(times))
     return times, events, censored, np.cumsum((events + censored)[::-1])[::-1]
 
 
 def _share_left(times: Floats, ended: Floats, at_risk: Floats, days: ArrayLike, side: Side) -> Floats:
     hazard = np.divide(ended, at_risk, out=np.zeros(len(times)), where=ended > 0)
-    left = np.cumprod(np.r_[1.0, 1 - np.minimum(hazard, 1)])
+    left = np.concatenate([[1.0], np.cumprod(1 - np.minimum(hazard, 1), dtype=np.float64)])
     return left[np.searchsorted(times, np.asarray(days), side)]

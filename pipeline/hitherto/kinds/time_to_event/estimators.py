@@ -82,6 +82,8 @@ class WeibullRegression(WeibullEstimator):
 
     PENALTIES = (1.0, 0.1, 0.01, 0.001)
     params: WeibullParams
+    coefficients: Floats
+    """The intercepts, and then a row for each feature. The columns are for alpha and beta."""
     penalty = 0.1
 
     def tune(self, earlier: Sample, later: Sample) -> dict[str, float]:

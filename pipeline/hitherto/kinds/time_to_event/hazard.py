@@ -40,7 +40,7 @@ class BoostedHazard(Estimator):
 
     def fit(self, sample: Sample) -> None:
         self.rounds = min(self.rounds, self.params.max_iter)
-        self.trees = BoostedClassifier(**self.params.model_dump() | {"max_iter": self.rounds})
+        self.trees = BoostedClassifier(**self.params.model_dump(exclude={"max_iter"}), max_iter=self.rounds)
         self.trees.fit(*self._training_cells(sample))
 
     def predict(self, inputs: Inputs) -> SurvivalCurves:

@@ -12,7 +12,7 @@ from hitherto.features.compute import compute
 from hitherto.spec import Spec
 from hitherto.spec.duration import Duration
 from hitherto.spec.features import Aggregate, Feature
-from hitherto.spec.links import column_named, entity_link, lookup_source
+from hitherto.spec.links import column_named, entity_link
 from hitherto.spec.time_to_event import NetworkParams
 
 if TYPE_CHECKING:
@@ -67,28 +67,24 @@ def look_back(history: "History", rows: pd.DataFrame, step: Duration, steps: int
 
 
 def channels(spec: Spec) -> tuple[list[Aggregate], list[Aggregate]]:
-    """What is counted at each step, and what is averaged: the events and the numbers of the entity's timed tables."""
+    """What is counted at each step, and what is averaged: the events and the numbers of the entity's tables."""
     counts, values = [], []
     for name, table in spec.tables.items():
-        if not table.time or not entity_link(spec, name):
+        if not entity_link(spec, name):
             continue
-        counts.append(Aggregate(of=name, agg="count"))
+        if table.time:
+            counts.append(Aggregate(of=name, agg="count"))
         for column, declared in table.columns.items():
-            if is_sensitive(spec, name, column) or column in (table.time, table.recorded, table.deleted):
+            if declared.sensitive or column in (table.time, table.recorded, table.deleted):
                 continue
             if declared.is_date:
                 counts.append(Aggregate(of=f"{name}.{column}", agg="count"))
-            elif declared.type in ("number", "flag"):
+            elif table.time and declared.type in ("number", "flag"):
                 values.append(Aggregate(of=f"{name}.{column}", agg="mean"))
     question = spec.predict
-    if question.where and not any(is_sensitive(spec, question.table, name) for name in question.where.names):
+    if question.where and not any(column_named(spec, question.table, name).sensitive for name in question.where.names):
         counts.append(Aggregate(of=question.of, agg="count", where=question.where))
     return counts, values
-
-
-def is_sensitive(spec: Spec, table: str, column: str) -> bool:
-    source = lookup_source(spec, table, column)
-    return column_named(spec, table, column).sensitive or bool(source and is_sensitive(spec, *source))
 
 
 def _chunk(history: "History", rows: pd.DataFrame, step: Duration, steps: int) -> NDArray:
