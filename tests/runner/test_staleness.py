@@ -7,6 +7,7 @@ import pytest
 
 import hitherto
 from hitherto import CheckFailed, HithertoError
+from hitherto.checks.verdict import Verdict
 
 NO_HUGE_VISITS = [{"table": "visits", "that": "column_max_to_be_between", "column": "pages", "max_value": 100}]
 
@@ -137,6 +138,15 @@ def test_a_failed_month_stays_failed_when_a_later_one_passes_and_nothing_reads_i
         shop.run()
     assert shop.runner().plan() == []
     assert list(shop.files("features/*", "predictions/*")) == ["features/2024-01-01.parquet"]
+
+
+def test_a_model_that_fails_a_check_blocks_the_cutoffs_that_it_would_serve(shop, monkeypatch):
+    shop.spec["training"] = {"refit": "2mo"}
+    monkeypatch.setattr(
+        "hitherto.checks.leaks.labels_closed",
+        lambda fitted, cutoff: Verdict("labels_closed", cutoff.month != 4, "open"),
+    )
+    assert [manifest.status for manifest in shop.runner().run("models")[3:]] == ["failed", "blocked", "done"]
 
 
 def test_what_was_built_on_data_that_now_fails_a_check_is_refused(ran):

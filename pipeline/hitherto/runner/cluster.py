@@ -4,6 +4,7 @@ Workers load one snapshot of the clean tables from the store, so they need no ac
 outcomes back, and only the runner writes partitions: a worker that dies leaves nothing behind.
 """
 
+import logging
 import math
 import pickle
 import threading
@@ -11,6 +12,7 @@ import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,6 +31,14 @@ from hitherto.runner.versions import engine_version
 from hitherto.store import Store
 
 ROWS_A_SHARD = 250_000
+# A task's error is raised to the user, so the workers need not log it too.
+_LOCAL_WORKERS: dict[str, Any] = {
+    "threads_per_worker": 1,
+    "memory_limit": 0,
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "silence_logs": logging.CRITICAL,
+}
 _LOADING = threading.Lock()
 
 Shard = tuple[np.ndarray, pd.DataFrame, list[Verdict]]
@@ -49,7 +59,7 @@ class Cluster:
             raise InputError("--dask needs dask.distributed. Install hitherto[cluster].") from None
         try:
             if address == "local":
-                self.client = Client(threads_per_worker=1, memory_limit=0, host="127.0.0.1", dashboard_address=None)
+                self.client = Client(**_LOCAL_WORKERS)
             else:
                 self.client = Client(address, timeout=15, set_as_default=False)
             self.client.wait_for_workers(1, timeout=120)

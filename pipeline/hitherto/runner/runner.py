@@ -243,16 +243,28 @@ class Runner:
         with self._writing() as ledger:
             steps = self._steps(ledger)
             for stage, group in groupby(ledger.pending(wanted()), lambda pending: pending.stage):
-                # A check that failed in an earlier stage has blocked some of these since they were listed.
-                keys = [str(each.key) for each in group if ledger.state(stage, str(each.key)) is None]
-                if not keys:
-                    continue
-                self._progress(stage, 0, len(keys))
-                for done, (key, outcome) in enumerate(self._outcomes(steps, stage, keys), 1):
-                    manifest = outcome.manifest(stage, key, ledger.survey.inputs[stage][key])
-                    self.built.append(ledger.commit(manifest, outcome.files))
-                    self._progress(stage, done, len(keys))
+                self._build_stage(steps, stage, [str(pending.key) for pending in group])
         return ledger
+
+    def _build_stage(self, steps: "Steps", stage: str, keys: list[str]) -> None:
+        ledger = steps.ledger
+
+        def unbuilt(keys: list[str]) -> list[str]:
+            """A check that has failed since they were listed may have blocked some of them."""
+            return [key for key in keys if ledger.state(stage, key) is None]
+
+        if not (keys := unbuilt(keys)):
+            return
+        # Under `refit`, a cutoff that is served by another's models waits for those.
+        served = [key for key in keys if stage == "models" and ledger.survey.fitted_at.get(key, key) != key]
+        done = 0
+        self._progress(stage, done, len(keys))
+        for wave in ([key for key in keys if key not in served], served):
+            for key, outcome in self._outcomes(steps, stage, unbuilt(wave)):
+                manifest = outcome.manifest(stage, key, ledger.survey.inputs[stage][key])
+                self.built.append(ledger.commit(manifest, outcome.files))
+                done += 1
+                self._progress(stage, done, len(keys))
 
     def _steps(self, ledger: Ledger) -> "Steps":
         from hitherto.runner.steps import Steps
@@ -260,6 +272,8 @@ class Runner:
         return Steps(self.project.kind, ledger)
 
     def _outcomes(self, steps: "Steps", stage: str, keys: list[str]) -> Iterator[tuple[str, "Outcome"]]:
+        if not keys:
+            return iter(())
         if not (self._dask and stage in ("features", "models", "predictions")):
             return steps.build(stage, keys)
         from hitherto.runner.cluster import Cluster
