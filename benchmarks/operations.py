@@ -5,22 +5,18 @@ python benchmarks/operations.py scale [--events 100000000]
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import yaml
+from processes import HITHERTO, Cost, cost_of
 
 MONTHS = pd.date_range("2020-01-01", periods=62, freq="MS")
 HISTORY = 60
 EVENTS_AN_ENTITY = 100
-COMMAND = Path(sys.executable).with_name("hitherto")
 
 SPEC: dict[str, Any] = {
     "name": "orders",
@@ -51,15 +47,6 @@ SCALE = SPEC | {
 }
 
 
-class Cost(NamedTuple):
-    seconds: float
-    cpu_seconds: float
-    peak_gb: float
-
-    def __str__(self) -> str:
-        return f"{self.seconds:8.1f} s {self.cpu_seconds:8.1f} CPU s {self.peak_gb:6.2f} GB"
-
-
 def write_months(folder: Path, events: int, months: range) -> None:
     """A file a month. Customers' activity is log-normal, and `events` is the total of five years."""
     activity = np.random.default_rng(0).lognormal(size=max(events // EVENTS_AN_ENTITY, 100))
@@ -84,14 +71,7 @@ def create(folder: Path, spec: dict[str, Any], events: int) -> Path:
 
 
 def run(spec: Path, title: str | None = None) -> Cost:
-    start = time.perf_counter()
-    environment = {name: value for name, value in os.environ.items() if name != "DAGSTER_HOME"}
-    process = subprocess.Popen([COMMAND, "run", spec], stdout=subprocess.DEVNULL, env=environment)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"hitherto run ended with {os.waitstatus_to_exitcode(status)}")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    cost = Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak_bytes / 1e9)
+    cost = cost_of(HITHERTO, "run", spec)
     if title:
         print(f"{title:<24}{cost}", flush=True)
     return cost
