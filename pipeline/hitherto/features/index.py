@@ -6,14 +6,15 @@ import numpy as np
 import pandas as pd
 
 from hitherto.features.evaluate import matches
-from hitherto.features.keys import Keys
+from hitherto.features.keys import Keys, as_ids
 from hitherto.features.spans import Askers, Measure, Span
 from hitherto.features.streams import Floats, Places, Stream
+from hitherto.frames import stack
 from hitherto.history import History
 from hitherto.spec.duration import Duration
 from hitherto.spec.expression import Expression
 from hitherto.spec.features import EVERYONE
-from hitherto.spec.links import Field, clock_of, column_named, entity_link, join_columns, lookup_source
+from hitherto.spec.links import Field, clock_of, column_named, entity_link, join_columns, listing_tables, lookup_source
 from hitherto.time.calendar import ALWAYS, NEVER, Instants
 
 
@@ -164,6 +165,35 @@ def _as_it_stood(
 def entity_columns(history: History, table: str) -> list[pd.Categorical]:
     """The parts of the entity that the table is linked by."""
     return [as_categorical(column_of(history, table, name)) for name in entity_link(history.spec, table).values()]
+
+
+def entities(history: History) -> pd.DataFrame:
+    """Every entity that is ever listed, in order."""
+
+    def build() -> pd.DataFrame:
+        parts, tables = history.spec.entity, listing_tables(history.spec)
+        if len(parts) == len(tables) == 1:
+            ids = entity_columns(history, tables[0])[0]
+            return pd.DataFrame({parts[0]: pd.Categorical.from_codes(np.arange(len(ids.categories)), dtype=ids.dtype)})
+        keys = [Keys.of(entity_columns(history, table), len(history.tables[table])) for table in tables]
+        listed = stack([each.labels.to_frame(index=False).set_axis(parts, axis=1) for each in keys])
+        return listed.drop_duplicates().sort_values(parts, ignore_index=True).astype("str").astype("category")
+
+    return history.once("entities", build)
+
+
+def entity_ids(history: History, part: str, values: pd.Series) -> pd.Categorical:
+    """A part of the entity as ids. Those that are already spelled as the tables spell them need no cleansing."""
+    if not isinstance(values.dtype, pd.CategoricalDtype | pd.StringDtype):
+        return as_ids(values).array
+    listed = entities(history)[part].dtype
+    if isinstance(values.dtype, pd.CategoricalDtype) and values.dtype.categories is listed.categories:
+        return values.array
+    codes, distinct = pd.factorize(values)
+    places = listed.categories.get_indexer(distinct)
+    if (places < 0).any():
+        return as_ids(values).array
+    return pd.Categorical.from_codes(np.append(places, -1)[codes], dtype=listed, validate=False)
 
 
 def first_shown(history: History, parts: dict[str, pd.Categorical], size: int) -> Instants:

@@ -4,15 +4,15 @@ Membership is itself a stream. An entity's group, value and place in the populat
 about it becomes known or runs out, so it is worked out once for each stretch between two such turns.
 """
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from hitherto.features.index import entity_columns, first_shown
-from hitherto.features.kernels.sorting import frozen, sort_groups
+from hitherto.features.index import entities, entity_columns, first_shown
+from hitherto.features.kernels.sorting import sort_groups
 from hitherto.features.keys import Keys
-from hitherto.features.population import entities, is_member
+from hitherto.features.population import is_member
 from hitherto.features.probe import Probe
 from hitherto.features.spans import Askers, Measure, Span, fold_together
 from hitherto.features.streams import Floats, Places, Stream
@@ -25,11 +25,21 @@ from hitherto.spec.links import Field, column_named, entity_link, group_of, list
 from hitherto.time.calendar import NEVER, Instants
 from hitherto.time.table import ONE_DAY
 
+FEW_INSTANTS = 8
+
 
 class Stretches(NamedTuple):
     """Nothing about the entity changes for an instant t with `after < t <= until`."""
 
     entity: Places
+    after: Instants
+    until: Instants
+
+
+class Roster(NamedTuple):
+    """The stretches in which an entity is in the population, with a row for each."""
+
+    probe: Probe
     after: Instants
     until: Instants
 
@@ -75,28 +85,44 @@ def _peers(window: Window) -> tuple[Span, Measure, Floats]:
 def _members(window: Window, instants: Instants, value: Aggregate | None) -> tuple[Span, Measure]:
     """The members of each row's group at these instants, as known then, each with its latest value."""
     probe, group = window.probe, group_of(window.probe.spec, window.feature)
+    asked = probe.once(("instants", id(instants)), lambda: np.sort(pd.unique(instants)))
+    # At a few instants it is quicker to look at everyone than to find their turns, and one look serves every feature.
+    turns_of = None if len(asked) <= FEW_INSTANTS else (group, value)
+    roster = probe.once(("roster", id(instants), turns_of), lambda: _roster(probe.history, asked, turns_of))
 
-    def build() -> tuple[Span, Measure, Instants]:
-        history = probe.history
-        stretches = history.once(("stretches", group, value), lambda: _stretches(history, group, value))
-        asked = np.append(np.unique(instants), NEVER + 1)
-        is_asked = asked[np.searchsorted(asked, stretches.after, "right")] <= stretches.until
-        entity, after, until = (column[is_asked] for column in stretches)
-        # A stretch is the same throughout, so it is looked at when first asked about.
-        as_of = history.calendar.stamps(asked[np.searchsorted(asked, after, "right")])
-        others = Probe(history, entities(history).iloc[entity].assign(as_of=as_of))
-        keys = Keys.of([others.ids(group)] if group else [], len(others))
-        stream = Stream.of(Keys(np.where(is_member(others), keys.codes, -1), keys.labels), after, after, until)
-        values = others.aggregate(value).to_numpy()[stream.rows] if value else np.ones(len(stream))
-        askers = Askers(Keys.of([probe.ids(group)] if group else [], len(probe)), instants)
-        return Span(stream, askers, probe.start_of_time, instants), Measure(None, frozen(values, np.float64)), instants
+    def grouped() -> Span:
+        ours, theirs = (Keys.of([each.ids(group)] if group else [], len(each)) for each in (probe, roster.probe))
+        stream = Stream.of(theirs, roster.after, roster.after, roster.until)
+        return Span(stream, Askers(ours, instants), probe.start_of_time, instants)
 
-    key = "members", group, value, id(instants)
-    if key not in probe.built:
-        probe.built[key] = build()
-    span, values, _ = cast(tuple[Span, Measure, Instants], probe.built[key])
+    span = probe.once(("members", id(roster), group), grouped)
     window.consulted.append(span)
-    return span, values
+
+    def values() -> Floats:
+        return roster.probe.aggregate(value).to_numpy()[span.stream.rows] if value else np.ones(len(span.stream))
+
+    return span, Measure(value, span.stream.measure(value, values))
+
+
+def _roster(history: History, asked: Instants, turns_of: tuple[Field | None, Aggregate | None] | None) -> Roster:
+    everyone = entities(history)
+    if turns_of is None:
+        entity, until = np.tile(np.arange(len(everyone)), len(asked)), np.repeat(asked, len(everyone))
+        after = until - 1
+    else:
+        entity, after, until = history.once(("stretches", turns_of), lambda: _stretches(history, *turns_of))
+    if any(history.spec.tables[name].static for name in listing_tables(history.spec)):
+        parts = {part: everyone[part].array for part in everyone}
+        after = np.maximum(
+            after, history.once("first shown", lambda: first_shown(history, parts, len(everyone)))[entity]
+        )
+
+    # A stretch is the same throughout, so it is looked at when it is first asked about.
+    looked_at = np.append(asked, NEVER + 1)[np.searchsorted(asked, after, "right")]
+    stretches = np.flatnonzero(looked_at <= until)
+    rows = everyone.iloc[entity[stretches]].assign(as_of=history.calendar.stamps(looked_at[stretches]))
+    member = is_member(Probe(history, rows))
+    return Roster(Probe(history, rows[member]), after[stretches[member]], until[stretches[member]])
 
 
 def _stretches(history: History, group: Field | None, value: Aggregate | None) -> Stretches:
@@ -120,9 +146,6 @@ def _stretches(history: History, group: Field | None, value: Aggregate | None) -
     starts, _, after = sort_groups(np.concatenate(owners), len(everyone), np.concatenate(turns))
     entity = np.repeat(np.arange(len(everyone)), np.diff(starts))
     until = np.where(np.diff(entity, append=-1) == 0, np.roll(after, -1), NEVER)
-    if any(spec.tables[name].static for name in listing_tables(spec)):
-        parts = {part: everyone[part].array for part in spec.entity}
-        after = np.maximum(after, first_shown(history, parts, len(everyone))[entity])
     lasts = after < until
     return Stretches(entity[lasts], after[lasts], until[lasts])
 

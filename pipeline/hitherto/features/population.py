@@ -4,30 +4,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hitherto.features.index import entity_columns, rows_at
-from hitherto.features.keys import Keys
+from hitherto.features.index import entities, rows_at
 from hitherto.features.probe import Probe
-from hitherto.frames import stack
 from hitherto.history import History
 from hitherto.spec.expression import Expression
 from hitherto.spec.links import listing_tables
 from hitherto.time.calendar import ALWAYS, NEVER, Instants
 
 ROWS_AT_ONCE = 2_000_000
-
-
-def entities(history: History) -> pd.DataFrame:
-    """Every entity that is ever listed, in order."""
-
-    def build() -> pd.DataFrame:
-        listed = []
-        for table in listing_tables(history.spec):
-            keys = Keys.of(entity_columns(history, table), len(history.tables[table]))
-            listed.append(keys.labels.to_frame(index=False).set_axis(history.spec.entity, axis=1))
-        distinct = stack(listed).drop_duplicates().sort_values(history.spec.entity, ignore_index=True)
-        return distinct.astype("str").astype("category")
-
-    return history.once("entities", build)
 
 
 def population_at(history: History, points: list[pd.Timestamp]) -> pd.DataFrame:

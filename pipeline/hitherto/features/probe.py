@@ -1,14 +1,15 @@
 """Rows at their own instants, and the windows that they look through."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from hitherto.errors import InputError
 from hitherto.features.aggregations import AGGREGATIONS
-from hitherto.features.index import Source, as_categorical, stream_of
+from hitherto.features.index import Source, as_categorical, entity_ids, stream_of
 from hitherto.features.keys import Keys, as_ids
 from hitherto.features.spans import Askers, Span
 from hitherto.features.streams import Stream
@@ -19,6 +20,8 @@ from hitherto.spec.expression import Expression
 from hitherto.spec.features import Aggregate
 from hitherto.spec.links import Field, clock_of, column_named, entity_link, field_named, group_column, group_of
 from hitherto.time.calendar import ALWAYS, NEVER, Instants
+
+T = TypeVar("T")
 
 
 class Probe:
@@ -33,16 +36,17 @@ class Probe:
             raise InputError(f'row {int(self.as_of.argmax())} has no "as_of". Give every row a time.')
         instant = self.calendar.instant(seen) if isinstance(seen, pd.Timestamp) else seen
         self.seen = self.as_of if instant is None else np.full(len(rows), instant)
-        self.built: dict[Hashable, object] = {}
-        """What was worked out for these rows, and is shared between their features."""
+        self._built: dict[Hashable, Any] = {}
         self._ids: dict[str | Field, pd.Categorical] = {}
-        self._askers: dict[tuple[str | Field, ...], Askers] = {}
-        self._edges: dict[tuple[Duration, ...], Instants] = {}
-        self._spans: dict[tuple[int, ...], Span] = {}
-        self._latest: dict[Field, Window] = {}
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def once(self, key: Hashable, build: Callable[[], T]) -> T:
+        """Works something out for these rows on first use, and shares it between their features."""
+        if key not in self._built:
+            self._built[key] = build()
+        return self._built[key]
 
     def aggregate(self, feature: Aggregate) -> pd.Series:
         return self.window(feature).apply(feature.agg)
@@ -71,9 +75,7 @@ class Probe:
         if first.months and second.months:
             first, second = Duration(first.months + second.months, "mo"), NO_TIME
         steps = tuple(step for step in (first, second) if step)
-        if steps not in self._edges:
-            self._edges[steps] = self.calendar.shift(self.calendar.shift(self.as_of, first), second)
-        return self._edges[steps]
+        return self.once(steps, lambda: self.calendar.shift(self.calendar.shift(self.as_of, first), second))
 
     @cached_property
     def start_of_time(self) -> Instants:
@@ -85,9 +87,7 @@ class Probe:
 
     def latest(self, field: Field) -> Window:
         """The window whose last event holds each row's current value of an attribute."""
-        if field not in self._latest:
-            self._latest[field] = self.window(Aggregate(of=str(field), agg="last"))
-        return self._latest[field]
+        return self.once(("latest", field), lambda: self.window(Aggregate(of=str(field), agg="last")))
 
     def carries(self, field: Field) -> bool:
         """Whether the rows themselves hold this column."""
@@ -98,7 +98,7 @@ class Probe:
         """A part of the entity, or the group that each row is in at its instant."""
         if part not in self._ids:
             if isinstance(part, str):
-                self._ids[part] = as_ids(self.rows[part]).array
+                self._ids[part] = entity_ids(self.history, part, self.rows[part])
             elif part.column in self.spec.entity:
                 self._ids[part] = self.ids(part.column)
             elif not self.carries(part):
@@ -110,9 +110,7 @@ class Probe:
         return self._ids[part]
 
     def askers(self, key: Sequence[str | Field]) -> Askers:
-        if tuple(key) not in self._askers:
-            self._askers[tuple(key)] = Askers(Keys.of([self.ids(part) for part in key], len(self)), self.seen)
-        return self._askers[tuple(key)]
+        return self.once(("askers", *key), lambda: Askers(Keys.of(list(map(self.ids, key)), len(self)), self.seen))
 
     def events(self, feature: Aggregate) -> tuple[Stream, Askers]:
         """The stream that a feature summarises, and these rows grouped to match it."""
@@ -131,7 +129,4 @@ class Probe:
 
     def span(self, stream: Stream, askers: Askers, begin: Instants, end: Instants) -> Span:
         """One span for all the features that look through it, so that each result is computed once."""
-        key = id(stream), id(askers), id(begin), id(end)
-        if key not in self._spans:
-            self._spans[key] = Span(stream, askers, begin, end)
-        return self._spans[key]
+        return self.once(("span", *map(id, (stream, askers, begin, end))), lambda: Span(stream, askers, begin, end))

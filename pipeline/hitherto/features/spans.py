@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from hitherto.features.kernels.fold import MOMENTS, fold
 from hitherto.features.kernels.inputs import Queries
@@ -36,12 +35,6 @@ class Askers:
         # Rows with a missing key form a last group of their own, which matches no events.
         codes = keys.codes if keys.codes.min(initial=0) >= 0 else np.where(keys.codes < 0, len(keys.labels), keys.codes)
         self.starts, self.rows, _ = sort_groups(codes, len(keys.labels) + 1, seen)
-        self._matches: dict[int, tuple[pd.Index, Places]] = {}
-
-    def groups_in(self, stream: Stream) -> Places:
-        if id(stream.labels) not in self._matches:
-            self._matches[id(stream.labels)] = stream.labels, np.append(self.keys.found_in(stream.labels), -1)
-        return self._matches[id(stream.labels)][1]
 
 
 @dataclass(eq=False)
@@ -60,7 +53,7 @@ class Span:
 
     def queries(self) -> Queries:
         askers, skip = self.askers, np.empty(0) if self.skip is None else self.skip
-        groups = askers.groups_in(self.stream)
+        groups = self.stream.groups_of(askers.keys)
         return Queries(
             askers.starts, askers.rows, groups, askers.seen, frozen(self.end, np.int64), frozen(skip, np.int64)
         )

@@ -28,6 +28,7 @@ class Stream:
     at: Instants
     known: Instants
     until: Instants | None
+    _matched: list[tuple[pd.Index, Places]] = field(default_factory=list)
     _measures: dict[Hashable, Floats] = field(default_factory=dict, init=False)
     _ranks: dict[tuple[Hashable, bool], Ranked] = field(default_factory=dict, init=False)
 
@@ -46,7 +47,16 @@ class Stream:
         if known is None:
             known = at if self.known is self.at else self.known[places]
             until = None if self.until is None else self.until[places]
-        return Stream(self.labels, np.searchsorted(places, self.starts), self.rows[places], at, known, until)
+        starts = np.searchsorted(places, self.starts)
+        return Stream(self.labels, starts, self.rows[places], at, known, until, self._matched)
+
+    def groups_of(self, keys: Keys) -> Places:
+        """For each of the keys' groups, and a last one for a missing key, its group here or -1."""
+        # Cutoff after cutoff asks with the same list of entities, so the latest answer is kept.
+        matched = self._matched[:1]
+        if not matched or matched[0][0] is not keys.labels:
+            matched = self._matched[:] = [(keys.labels, np.append(keys.found_in(self.labels), -1))]
+        return matched[0][1]
 
     def visible(self, instant: int) -> Places:
         return np.flatnonzero((self.known < instant) & (True if self.until is None else self.until >= instant))

@@ -44,8 +44,9 @@ def choose_features(kind: "Kind") -> dict[str, Feature]:
         if (is_new or rows.empty) and set(inputs_of(feature)) <= {*given, *distinct}:
             distinct[name] = feature
             seen.add(signature)
-    if len(distinct) <= budget:
-        return distinct
+    # A censored label measures the distance to the cutoff, so it cannot rank them.
+    if len(distinct) <= budget or kind.target == "duration":
+        return dict(list(distinct.items())[:budget])
     return most_useful(distinct, values, past.labels(rows, past.history.complete_until)["label"], budget)
 
 

@@ -57,7 +57,8 @@ class Candidates:
         for column, home in groups.items():
             if "." not in column:
                 self.group(home, column)
-        if len(self.instants) >= FEWEST_INSTANTS:
+        # The date also tells how soon a training row's time to an event will be censored.
+        if len(self.instants) >= FEWEST_INSTANTS and self.past.target != "duration":
             self.outcomes_of_group(EVERYONE, 2)
         return {name: feature for name, (_, feature) in sorted(self.found.items(), key=lambda item: item[1][0])}
 
@@ -284,11 +285,6 @@ class Candidates:
             now = self.aggregate(tier, question.of, "attrition", window=long, **options)
             before = self.aggregate(tier + 1, question.of, "attrition", window=long, offset=long, **options)
             self.formula(tier + 1, [now, "rise"], f"{now} - {before}", f"rise in attrition, by {group}")
-            if self.horizon and self.horizon.days < A_YEAR.days:
-                last_year = Duration(round(A_YEAR.days - self.horizon.days), "d")
-                self.aggregate(
-                    tier + 1, question.of, "attrition", "last_year", window=self.horizon, offset=last_year, **options
-                )
         else:
             count = self.aggregate(tier + 1, question.of, "count", window=short, **options)
             size = self.aggregate(tier + 1, listing_tables(self.spec)[0], "headcount", by=group)

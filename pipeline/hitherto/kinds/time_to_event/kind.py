@@ -5,17 +5,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hitherto.features.automatic import CANDIDATES_A_PLACE, choose_features
 from hitherto.features.population import spell_ends
-from hitherto.history import History
 from hitherto.kinds.base import Fitted, Kind, Target
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Durations, Floats
 from hitherto.kinds.time_to_event.registry import METRIC_NAMES
 from hitherto.spec.duration import NO_TIME, Duration
-from hitherto.spec.features import EVERYONE, Feature, inputs_of
 from hitherto.spec.links import clock_of, column_named
-from hitherto.spec.root import AutoFeatures
 from hitherto.time.calendar import NEVER, Instants
 from hitherto.time.table import ONE_DAY
 
@@ -59,22 +55,6 @@ class TimeToEvent(Kind):
             label_known_at=calendar.stamps(np.where(watched, np.maximum(closed, as_of), NEVER)),
             observed=np.where(watched, observed, np.nan),
         )
-
-    def automatic_features(self) -> dict[str, Feature]:
-        """The first candidates that fit the budget, in their own order, with nothing that tells the date.
-
-        A censored label measures the distance to the cutoff, so candidates are not ranked by how well they follow the
-        labels. What `everyone` has done is the same for all rows of an instant, and would give that distance away.
-        """
-        assert self.spec.automatic
-        budget = self.spec.automatic.budget
-        roomy = self.spec.model_copy(update={"auto_features": AutoFeatures(budget=budget * CANDIDATES_A_PLACE)})
-        kept: dict[str, Feature] = {}
-        for name, feature in choose_features(TimeToEvent(History(roomy, self.history.tables))).items():
-            has_inputs = {"as_of", *self.spec.given, *kept}.issuperset(inputs_of(feature))
-            if len(kept) < budget and has_inputs and getattr(feature, "by", None) != EVERYONE:
-                kept[name] = feature
-        return kept
 
     def horizon_closes(self, as_of: Instants) -> Instants:
         """When it is known whether the event came within the horizon."""
