@@ -48,7 +48,8 @@ def test_time_dependent_features_lift_auc_clearly_over_simple_ones(kind, snapsho
         predictions = kind.fit(features.loc[past, columns], cutoff).predict(kind, features.loc[~past, columns])
         return kind.metrics(predictions.query("model == 'best'").assign(label=labels[~past].to_numpy()))["auc"]
 
-    assert auc(list(features)) > auc([*kind.id_columns, *SIMPLE]) + 0.12
+    simple, full = auc([*kind.id_columns, *SIMPLE]), auc(list(features))
+    assert full > simple + 0.12
 
 
 def test_ranges_find_the_vesting_dates_that_a_plain_flag_hides(snapshots):

@@ -102,6 +102,7 @@ def test_a_failed_check_is_named_at_the_top_with_the_months_that_it_stopped(smal
     alerts = headline(runner.summary()).alerts
     assert alerts[0].startswith('The check "overwritten_columns" failed for Jan 2024 to Jan 2025.')
     assert "gone" in alerts[0]
+    assert alerts[1:] == ["No predictions for Jan 2024 to Jan 2025: a check failed."]
     assert "Failed at 5 of 5" in (tmp_path / "report.html").read_text()
 
 

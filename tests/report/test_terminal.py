@@ -84,6 +84,13 @@ def test_a_leaver_is_explained_as_last_predicted_and_has_no_prediction_later(fin
     assert "no prediction" in printed(show_explanation(runner, [worker], "2024-10-01"))
 
 
+def test_a_forecast_is_explained_with_the_plans_for_the_days_just_ahead(finished):
+    shown = printed(show_explanation(finished("sales"), ["S0001"], "2024-12-01"))
+    sales, _, promotions = shown.partition("sales: ")[2].partition("promotions: ")
+    assert re.findall(r"2024-\d\d-\d\d", sales)[-1] == "2024-11-30"
+    assert re.findall(r"2024-\d\d-\d\d", promotions) == [f"2024-12-{day:02d}" for day in range(1, 13)]
+
+
 @pytest.mark.parametrize(("entity", "fix"), [(["nobody"], 'like "W'), (["W0001", "W0002"], "one value for each")])
 def test_an_unknown_entity_is_an_input_error(entity, fix, finished):
     with pytest.raises(hitherto.InputError, match=fix):

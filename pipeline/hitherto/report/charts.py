@@ -90,8 +90,8 @@ def time_axis(**settings: Any) -> dict[str, Any]:
 def cutoff_axis(keys: Iterable[str]) -> dict[str, Any]:
     """A few cutoffs are named one by one, where a time axis would tick days or milliseconds."""
     distinct = sorted(set(keys))
-    ticks = {"tickvals": distinct, "tickformat": "%b<br>%Y"} if len(distinct) < 7 else {}
-    return time_axis(hoverformat="%b %Y", **ticks)
+    ticks = {"tickvals": distinct} if len(distinct) < 7 else {}
+    return time_axis(tickformat="%b<br>%Y", hoverformat="%b %Y", **ticks)
 
 
 def figure(traces: Sequence[Trace], x: Trace, y: Trace, height: int = 300, **layout: Any) -> dict[str, Any]:
@@ -123,7 +123,7 @@ def rows_height(labels: Sequence[str]) -> int:
 def share_bars(labels: Sequence[str], shares: Sequence[float]) -> dict[str, Any]:
     bars = {"type": "bar", "orientation": "h", "x": values(shares), "y": list(range(len(labels)))}
     style = {"marker": {"color": ACCENT}, "hovertemplate": "%{x:.1%}<extra></extra>", "width": 0.6}
-    return figure([bars | style], axis(tickformat=".0%"), row_axis(labels), rows_height(labels))
+    return figure([bars | style], axis(tickformat=".0%", tickangle=0, nticks=4), row_axis(labels), rows_height(labels))
 
 
 def heatmap(table: pd.DataFrame, hover: str, x: Trace) -> dict[str, Any]:
@@ -134,6 +134,7 @@ def heatmap(table: pd.DataFrame, hover: str, x: Trace) -> dict[str, Any]:
         "y": list(range(len(table))),
         "z": [values(row) for row in table.to_numpy(float)],
         "zmin": 0,
+        "zmax": float(table.max(axis=None)) or 1,
         "colorscale": [[0, "#f3f6f7"], [1, ACCENT]],
         "showscale": False,
         "xgap": 2,

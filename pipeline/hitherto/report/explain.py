@@ -126,10 +126,15 @@ def _source_rows(kind: Kind, ids: Mapping[str, str], time: pd.Timestamp) -> list
         rows = source.take(own[np.argsort(source.at[own], kind="stable")]).visible(kind.calendar.instant(time))
         # Sensitive columns are behind no prediction.
         rows = rows[[column for column in rows if column not in ids and not source.spec.columns[column].sensitive]]
-        latest = f", the latest {MOST_SOURCE_ROWS} shown" if len(rows) > MOST_SOURCE_ROWS else ""
+        shown = rows.tail(MOST_SOURCE_ROWS)
+        if source.spec.ahead and source.spec.time in rows:
+            # Of plans, those for the time just ahead matter, and not those furthest off.
+            last = (rows[source.spec.time] < time).sum() + MOST_SOURCE_ROWS
+            shown = rows.iloc[:last].tail(MOST_SOURCE_ROWS)
+        latest = f", the nearest {len(shown)} shown" if len(rows) > len(shown) else ""
         parts.append(heading(f"{name}: {words.counted(len(rows), 'row')} known then{latest}"))
         if len(rows):
-            lines = [list(map(_cell, row)) for row in rows.tail(MOST_SOURCE_ROWS).itertuples()]
+            lines = [list(map(_cell, row)) for row in shown.itertuples()]
             parts.append(table(["line", *rows], lines, [0]))
     return parts
 

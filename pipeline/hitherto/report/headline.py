@@ -117,7 +117,7 @@ def _alerts(summary: Summary) -> list[str]:
         alerts.append(f'The check "{name}" failed for {when}. {checks[0]["message"]}')
     for key, why in summary["missing"].items():
         # A blocked month repeats the whole message of the check that blocks it.
-        causes["".join(why.partition(" failed a check")[:2]).rstrip(".")].append(key)
+        causes["a check failed" if " failed a check" in why else why.rstrip(".")].append(key)
     alerts += [f"No predictions for {words.months(keys, cutoffs)}: {why}." for why, keys in causes.items()]
     if len(alerts) > MOST_ALERTS:
         alerts[MOST_ALERTS:] = [f"In all, there are no predictions for {words.months(summary['missing'], cutoffs)}."]

@@ -57,7 +57,7 @@ def _spans(kind: Kind, cutoff: pd.Timestamp) -> list[Span]:
             break
     after = kind.calendar.after
     looks = {(f.window, f.offset) for f in kind.features.values() if isinstance(f, Aggregate) and f.window}
-    for window, offset in sorted(looks, key=lambda look: (-look[0].days - look[1].days, str(look)))[:MOST_WINDOWS]:
+    for window, offset in sorted(looks, key=lambda look: (look[1].days, -look[0].days, str(look)))[:MOST_WINDOWS]:
         end = after(cutoff, -offset)
         spans.append(
             (f"features, {window}" + (f", {offset} back" if offset else ""), after(end, -window), end, "green")

@@ -24,7 +24,7 @@ def backtest(results: Results) -> Section | None:
         return None
     name = words.capital(words.metric_name(results.metric))
     blocks: list[Block] = [
-        _by_cutoff(results, values),
+        *([_by_cutoff(results, values)] if values["cutoff"].nunique() > 1 else []),
         *_kfold(results),
         *(forecast.error_by_distance(results) if results.kind == "forecast" else []),
         _spread(
