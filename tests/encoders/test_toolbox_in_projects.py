@@ -70,7 +70,7 @@ def tables():
 
 
 def test_the_manual_lists_every_technique_as_it_is_now():
-    assert runpy.run_path(str(DOCS / "toolbox_tables.py"))["current"](PAGE) == PAGE, "run docs/toolbox_tables.py"
+    assert runpy.run_path(str(DOCS / "tables.py"))["current"](PAGE) == PAGE, "run docs/tables.py"
     assert [name for name in [*ENCODERS, *DERIVATIONS] if f"\n| `{name}` |" not in PAGE] == []
 
 

@@ -14,13 +14,13 @@ entity: worker
 tables:
   pay:
     source: pay.csv
-    time: on
-    columns: {worker: id, on: date, salary: number, left: date, why: {type: category, known: left}, sex: {type: category, sensitive: true}}
+    time: 'on'
+    columns: {worker: id, on: date, salary: number, left: date, why: {type: category, known: left}, sex: SENSITIVE}
   rates: {source: rates.csv, time: day, columns: {bank: id, day: date, rate: number}}
 predict: {kind: window, of: pay.left, horizon: 3mo}
 features:
   raises: {of: pay.salary, agg: [sum, mean], window: [30d, 1y]}
-""".replace("time: on", "time: 'on'")
+""".replace("SENSITIVE", "{type: category, sensitive: true}")
 
 
 def test_lists_of_options_become_suffixes(tmp_path):

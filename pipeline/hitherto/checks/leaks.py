@@ -37,9 +37,10 @@ def known_before_as_of(kind: "Kind", rows: pd.DataFrame, computed: Computed) -> 
             checked.add(id(known))
             latest = known.max(initial=latest)
             if len(late := np.flatnonzero(known >= as_of)):
+                row = late[0]
                 message = (
-                    f'"{name}" of {_who(kind, rows, late[0])} read a value known at {kind.calendar.stamp(known[late[0]])}'
-                    f", which is not before its as_of, {rows['as_of'].iloc[late[0]]}. {len(late):,} rows did."
+                    f'"{name}" of {_who(kind, rows, row)} read a value known at {kind.calendar.stamp(known[row])}, '
+                    f"which is not before its as_of, {rows['as_of'].iloc[row]}. {len(late):,} rows did."
                 )
                 return Verdict("known_before_as_of", False, message, evidence={"feature": name, "rows": len(late)})
     message = (
@@ -69,9 +70,10 @@ def replay(kind: "Kind", rows: pd.DataFrame, computed: Computed) -> Verdict:
             stored, again = stored.astype(object), again.astype(object)
         if len(differing := np.flatnonzero(~((stored == again) | (pd.isna(stored) & pd.isna(again))))):
             first, row = differing[0], sample[differing[0]]
+            known = kind.calendar.stamp(computed.latest_known(name)[row])
             message = (
                 f'"{name}" of {_who(kind, rows, row)} is {stored[first]} at as_of {time}, having read values known up '
-                f"to {kind.calendar.stamp(computed.latest_known(name)[row])}. With the future removed it is {again[first]}."
+                f"to {known}. With the future removed it is {again[first]}."
             )
             return Verdict("replay", False, message, evidence={"feature": name, "rows": len(differing)})
     message = f"{len(sample)} rows at {time:%Y-%m-%d %H:%M} got the same features with the future removed."

@@ -129,7 +129,7 @@ def _example(history: History, table: Table, column: str, date: str) -> str:
 
 
 def _near_perfect(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) -> Iterator[tuple[Field, str]]:
-    """Columns that alone predict the label. The target's own past may, and so may times, which cannot be overwritten."""
+    """Columns that alone predict the label. The target's own past may, and so may dates."""
     spec, suspects = kind.spec, {}
     for name in (name for name in features if name in kind.features or name in spec.given):
         fields = [field for field in sorted(columns_behind(spec, kind.features, name)) if _could_leak(kind, field)]
@@ -164,14 +164,12 @@ def _near_perfect(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) ->
             row, closes = rows.iloc[0], labels["label_known_at"][label.index[0]]
             who = ", ".join(f"{part} {row[part]}" for part in spec.entity)
             measure = "rank correlation" if kind.target == "number" else "AUC"
-            yield (
-                field,
-                (
-                    f'{field} alone predicts the label almost perfectly, through "{name}" ({measure} {strength:.3f}): {who} '
-                    f"has {row[name]} at {row['as_of']:%Y-%m-%d}, and its label closes at {closes:%Y-%m-%d}. If the column "
-                    "is overwritten later, declare when it is `known`, or remove it. If it is not, say `vouched: true`."
-                ),
+            message = (
+                f'{field} alone predicts the label almost perfectly, through "{name}" ({measure} {strength:.3f}): '
+                f"{who} has {row[name]} at {row['as_of']:%Y-%m-%d}, and its label closes at {closes:%Y-%m-%d}. If the "
+                "column is overwritten later, declare when it is `known`, or remove it. If not, say `vouched: true`."
             )
+            yield field, message
 
 
 def _could_leak(kind: "Kind", field: Field) -> bool:
