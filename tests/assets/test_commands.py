@@ -188,3 +188,11 @@ def test_demo_says_that_it_is_synthetic_and_runs(command, tmp_path, monkeypatch)
     assert "synthetic" in output
     assert (tmp_path / "report.html").exists()
     assert all(name in command("demo", "--help")[1] for name in DEMOS)
+
+
+def test_two_first_runs_at_once_both_finish(shop, history):
+    shop.edit(models=["baseline"])
+    command = [sys.executable, "-m", "dagster_hitherto", "run", str(shop.spec)]
+    runs = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(2)]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert history(shop).partitions("shop/predictions") == list(shop.cutoffs)
