@@ -269,3 +269,9 @@ def test_same_keeps_the_events_that_share_a_given_value():
         features={"x": LAST | {"same": "judge"}},
     )
     assert list(asked.features(asked.kind.rows(asked.kind.cutoffs[-1]))["x"]) == [1]
+
+
+@pytest.mark.parametrize("as_of", ["03/04/2024", None, 45000])
+def test_an_as_of_that_is_no_clear_time_is_refused(as_of):
+    with pytest.raises(InputError, match="as_of"):
+        project(sales("a,2024-02-01,1"), features={"x": TOTAL}).features(pd.DataFrame({"id": ["a"], "as_of": [as_of]}))

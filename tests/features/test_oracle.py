@@ -367,3 +367,17 @@ def test_deleting_the_future_changes_no_bit_of_any_feature(seed):
     again = then.features(rows.head(1))
     for name in computed.values:
         assert comparable(again[name][0]) == comparable(computed.values[name][0]), whole.spec.features[name]
+
+
+@pytest.mark.parametrize("empty", ["rows", "events"])
+def test_no_rows_and_no_events_are_no_error(empty):
+    data = world(0, 5)
+    lines = [line for agg in AGGREGATIONS for line in lines_of(agg)[::4]]
+    whole = project_of(data, lines)
+    if empty == "rows":
+        assert whole.features(pd.DataFrame(data.rows).head(0)).shape == (0, len(lines) + 2)
+        return
+    rows = pd.DataFrame({"id": ["a"], "as_of": pd.Timestamp("2020-01-01")})
+    before_anything = compute(whole.history.before(pd.Timestamp("2020-01-01")), whole.spec.features, rows).values
+    for number, line in enumerate(lines):
+        assert same(before_anything[f"f{number}"][0], expected(data, line, "a", datetime(2020, 1, 1))), line

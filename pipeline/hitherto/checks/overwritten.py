@@ -86,7 +86,7 @@ def _betrays(table: Table, column: str, date: str) -> str | None:
     ):
         return "tells whether there is a"
     both = dated & filled
-    for start in (0, *known):
+    for start in (np.zeros_like(later), *known):
         gaps = (later - start)[both]
         if _follows(numbers[both], gaps, [times[both] for times in known], is_number):
             return "can be computed from"

@@ -17,7 +17,7 @@ def days_since(window: Window) -> Floats:
     if window.feature.range is None:
         return window.days_between(time, probe.as_of)
     at_least, under = window.feature.range
-    return ((time <= probe.edge(-at_least)) & (time > probe.edge(-under))) * 1.0
+    return ((time <= probe.edge(-at_least)) & (time > probe.edge(-under))).astype(np.float64)
 
 
 def days_since_first(window: Window) -> Floats:

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from hitherto.features.index import entities, rows_at
 from hitherto.features.probe import Probe
 from hitherto.history import History
-from hitherto.spec.expression import Expression
 from hitherto.spec.links import listing_tables
 from hitherto.time.calendar import ALWAYS, NEVER, Instants
 
@@ -57,6 +56,5 @@ def spell_ends(history: History, rows: pd.DataFrame, seen: pd.Timestamp | int | 
         had_left = (begun > 0) & (_open_spells(probe, population.of, population.until, begun) <= 0)
         ends = np.where(had_left, probe.as_of, ends)
     if population and population.where:
-        lapsed = Expression.parse(f"not ({population.where})")
-        ends = np.minimum(ends, probe.between(population.of, lapsed, probe.as_of, NEVER).first_time())
+        ends = np.minimum(ends, probe.between(population.of, ~population.where, probe.as_of, NEVER).first_time())
     return np.maximum(ends, probe.as_of)

@@ -19,7 +19,7 @@ from hitherto.spec.duration import NO_TIME, Duration
 from hitherto.spec.expression import Expression
 from hitherto.spec.features import Aggregate
 from hitherto.spec.links import Field, clock_of, column_named, entity_link, field_named, group_column, group_of
-from hitherto.time.calendar import ALWAYS, NEVER, Instants
+from hitherto.time.calendar import ALWAYS, NEVER, Calendar, Instants
 
 T = TypeVar("T")
 
@@ -31,9 +31,7 @@ class Probe:
         if absent := [name for name in (*history.spec.entity, "as_of") if name not in rows]:
             raise InputError(f'the rows have no column "{absent[0]}". They need the entity and "as_of".')
         self.history, self.spec, self.calendar, self.rows = history, history.spec, history.calendar, rows
-        self.as_of = self.calendar.instants(rows["as_of"])
-        if self.as_of.max(initial=0) >= NEVER:
-            raise InputError(f'row {int(self.as_of.argmax())} has no "as_of". Give every row a time.')
+        self.as_of = _instants(rows["as_of"], self.calendar)
         instant = self.calendar.instant(seen) if isinstance(seen, pd.Timestamp) else seen
         self.seen = self.as_of if instant is None else np.full(len(rows), instant)
         self._built: dict[Hashable, Any] = {}
@@ -67,8 +65,8 @@ class Probe:
 
     def between(self, of: str, where: Expression | None, start: Instants | int, end: Instants | int) -> Window:
         """The entity's events in `[start, end)`, wherever that lies."""
-        start, end = (np.full(len(self), edge) if np.ndim(edge) == 0 else edge for edge in (start, end))
-        return Window(self, Aggregate(of=of, agg="count", where=where), start, end, shared=False)
+        begin, stop = (edge if isinstance(edge, np.ndarray) else np.full(len(self), edge) for edge in (start, end))
+        return Window(self, Aggregate(of=of, agg="count", where=where), begin, stop, shared=False)
 
     def edge(self, first: Duration, second: Duration = NO_TIME) -> Instants:
         """Each row's instant after two steps. Steps in one unit are added up first, so that month ends do not drift."""
@@ -130,3 +128,16 @@ class Probe:
     def span(self, stream: Stream, askers: Askers, begin: Instants, end: Instants) -> Span:
         """One span for all the features that look through it, so that each result is computed once."""
         return self.once(("span", *map(id, (stream, askers, begin, end))), lambda: Span(stream, askers, begin, end))
+
+
+def _instants(as_of: pd.Series, calendar: Calendar) -> Instants:
+    """Text must be ISO 8601, so that no day is taken for a month."""
+    try:
+        times = as_of if as_of.dtype.kind == "M" else pd.to_datetime(as_of.astype("str"), format="ISO8601")
+    except ValueError as error:
+        cause = str(error).splitlines()[0].partition(". ")[0]
+        raise InputError(f'the rows\' "as_of" cannot be read: {cause}. Convert it with pandas.to_datetime.') from None
+    instants = calendar.instants(times)
+    if instants.max(initial=0) >= NEVER:
+        raise InputError(f'row {int(instants.argmax())} has no "as_of". Give every row a time.')
+    return instants

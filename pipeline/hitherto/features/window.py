@@ -104,7 +104,7 @@ class Window:
     def places(self) -> Measure:
         """The place of each event that has a value."""
         values = self.numbers.values
-        if self.measure("has gaps", lambda: np.isnan(values).any(keepdims=True) * 1.0).values[0]:
+        if self.measure("has gaps", lambda: np.array([np.isnan(values).any()], float)).values[0]:
             return self.measure("places", lambda: np.where(np.isnan(values), np.nan, np.arange(len(values))))
         return places_of(self.span.stream)
 

@@ -1,6 +1,7 @@
 """What the `window` and `event` kinds share: a row has one label, and ordinary models learn it."""
 
 import pandas as pd
+from numpy.typing import NDArray
 
 from hitherto.kinds.base import Fitted, Kind
 from hitherto.time.calendar import Instants
@@ -17,7 +18,7 @@ class Supervised(Kind):
 
         return score(scored, self.target, self.spec.training.top_k)
 
-    def labelled(self, rows: pd.DataFrame, label: pd.Series, known: Instants, closed: Instants) -> pd.DataFrame:
+    def labelled(self, rows: pd.DataFrame, label: pd.Series, known: Instants, closed: NDArray) -> pd.DataFrame:
         """The rows' ids, with each label where it has closed."""
         label = label.astype("str") if self.target == "multiclass" else label
         ids = rows[[name for name in self.id_columns if name in rows]]

@@ -31,17 +31,17 @@ class Expression:
         if len(text) > LONGEST:
             raise ValueError(f"the expression is longer than the limit of {LONGEST:,} characters. Split it up.")
         try:
-            tree = ast.parse(f"({text}\n)", mode="eval").body
-        except (SyntaxError, RecursionError, MemoryError):
+            tree = ast.parse(text.replace("\n", " "), mode="eval").body
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
             example = "amount > 0 and kind == 'a'"
             raise ValueError(f'cannot read "{text[:200]}". An expression looks like: {example}') from None
         return cls(text, tree, tuple(dict.fromkeys(_names(tree, 0))))
 
     def __and__(self, other: "Expression | None") -> "Expression":
-        return self if other is None else Expression.parse(f"({self}) and ({other})")
+        return self if other is None else Expression.parse(ast.unparse(ast.BoolOp(ast.And(), [self.tree, other.tree])))
 
-    def __rand__(self, other: None) -> "Expression":
-        return self
+    def __invert__(self) -> "Expression":
+        return Expression.parse(ast.unparse(ast.UnaryOp(ast.Not(), self.tree)))
 
     def __str__(self) -> str:
         return self.text

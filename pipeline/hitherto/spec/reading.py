@@ -100,7 +100,7 @@ def _validate(content: dict[str, Any], file: str, lines: dict[Place, int]) -> Sp
 
 
 def _spell_out_features(lines: dict[str, Any], written_as: dict[str | int, str]) -> dict[str, Any]:
-    features = {}
+    features: dict[str, Any] = {}
     for written, line in lines.items():
         for name, feature in spell_out(written, line):
             if name in features:

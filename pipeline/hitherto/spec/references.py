@@ -118,8 +118,8 @@ def _check_question(spec: Spec) -> None:
             refuse(spec.cutoffs.points, "rows are made from events, so `cutoffs.points` has no use. Remove it.")
         if at := getattr(question, "at", None):
             name, _, column = at.partition(".")
-            is_timed = column_named(spec, name, column).is_date if column else not spec.tables[name].static
-            refuse(not is_timed, f'"{at}" has no time. Name a timed table, or a date column.')
+            has_time = column_named(spec, name, column).is_date if column else not table_named(spec, name).static
+            refuse(not has_time, f'"{at}" has no time. Name a timed table, or a date column.')
     with placed_at("predict", "given"):
         _check_given(spec)
 

@@ -271,7 +271,7 @@ class Candidates:
         if any(table.spec.columns[name].sensitive for name in names if name in table.spec.columns):
             return
         short, long = self.group_windows(table)
-        options = {"by": group, "where": question.where}
+        options: dict[str, Any] = {"by": group, "where": question.where}
         if question.column in table.columns(*NUMBERS):
             for half_life in self.group_half_lives(table):
                 self.aggregate(tier, question.of, "ewm", half_life=half_life, **options)

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hitherto.errors import InputError
-from hitherto.features.population import entity_columns
+from hitherto.features.index import entity_columns
 from hitherto.features.probe import Probe
 from hitherto.history import History
 from hitherto.kinds.forecast.grid import Grid, Periods
