@@ -95,7 +95,7 @@ def _silence(history: History) -> _Silence | None:
         unusual = len(days) >= FEWEST_DAYS and silent > max(SILENCE_FACTOR * usual, SHORTEST_SILENCE_DAYS)
         year = min(365, days[-1] + 1)
         expected = silent * np.count_nonzero(known > last - year * DAY) / year
-        too_long = unusual and (silent >= LONG_SILENCE_DAYS or expected >= MANY_OUTCOMES)
+        too_long = unusual and bool(silent >= LONG_SILENCE_DAYS or expected >= MANY_OUTCOMES)
     return _Silence(calendar.stamp(last), silent, min(usual, silent - 1)) if too_long else None
 
 
