@@ -1,13 +1,13 @@
 """Counts, sums, extremes and deviations over windows.
 
-A short window is scanned, newest event first, and nested windows share one scan. A long one is put together from a
+A short window is scanned, and nested windows share one scan. A long one is put together from a
 tree of blocks. Each block is summarised when first needed, and again only once an event in it has appeared or ended.
 
 Sums carry their own rounding error in a second float. That makes them, once rounded, the same however the events are
 grouped into blocks, which later rows can change: a difference in the last bit would be enough to move a tree's split.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import intrinsic
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from hitherto.features.kernels.inputs import Events, Queries, extent, is_visible
 from hitherto.features.kernels.sorting import seek
-from hitherto.features.kernels.threads import inlined, kernel
+from hitherto.features.kernels.threads import inlined, kernel, loop
 from hitherto.time.calendar import ALWAYS, NEVER
 
 MOMENTS = ("rows", "count", "sum", "mean", "min", "max", "std")
@@ -31,10 +31,26 @@ Summary = tuple[float, float, float, float, float, float, float, float, int]
 NOTHING = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, np.inf, -np.inf, ALWAYS)
 
 
-@intrinsic
-def _fma(context: Any, a: Any, b: Any, c: Any) -> Any:
+# What is kept for each query while its group is worked on. The end and each window's beginning are places.
+SEEN, SKIP, READ, END, BEGINS = range(5)
+
+
+class Tree(NamedTuple):
+    """The summaries of a group's blocks."""
+
+    sums: NDArray
+    times: NDArray
+    """For each block, the latest known-time in its summary, and the instant until which that summary holds."""
+    start: int
+    size: int
+
+
+def _fused_multiply_add(context: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`, rounded once."""
     return a(a, b, c), lambda context, builder, signature, arguments: builder.fma(*arguments)
+
+
+_fma: Any = intrinsic(_fused_multiply_add)
 
 
 @inlined
@@ -56,8 +72,8 @@ def _merge(a: Summary, b: Summary) -> Summary:
         a[3] + (b[3] + error),
         squares,
         a[5] + (b[5] + squares_error),
-        min(a[6], b[6]),
-        max(a[7], b[7]),
+        a[6] if a[6] < b[6] else b[6],
+        a[7] if a[7] > b[7] else b[7],
         max(a[8], b[8]),
     )
 
@@ -89,20 +105,10 @@ def _node(level: int, block: int, size: int) -> int:
     return room - (room >> (level - 1)) + block
 
 
-@kernel
-def _refresh(
-    sums: NDArray,
-    times: NDArray,
-    events: Events,
-    values: NDArray,
-    start: int,
-    stop: int,
-    top: int,
-    block: int,
-    seen: int,
-) -> None:
-    """Summarises a block, and those inside it that have changed. `times[:, 1]` is how long a summary holds."""
-    size, level = stop - start, top
+@loop
+def _refresh(tree: Tree, events: Events, values: NDArray, top: int, block: int, seen: int) -> None:
+    """Summarises a block, and those inside it that have changed."""
+    (sums, times, start, size), level = tree, top
     while level <= top:
         summary, holds_until = NOTHING, max(seen, NEVER)
         if level == 1:
@@ -131,19 +137,10 @@ def _refresh(
         level, block = level + 1, block >> BITS
 
 
-@kernel
-def _climb(
-    sums: NDArray,
-    times: NDArray,
-    events: Events,
-    values: NDArray,
-    start: int,
-    stop: int,
-    low: int,
-    high: int,
-    seen: int,
-) -> Summary:
-    """The summary of `low:high` in the group at `start:stop`, from the largest blocks that fit."""
+@loop
+def _climb(tree: Tree, events: Events, values: NDArray, low: int, high: int, seen: int) -> Summary:
+    """The summary of the events at `low:high`, from the largest blocks that fit."""
+    sums, times, start, size = tree
     if high - low < 2 * BLOCK:
         return _scan(NOTHING, events, values, low, high, seen)
     first, last = (low - start + BLOCK - 1) >> BITS, (high - start) >> BITS
@@ -154,9 +151,9 @@ def _climb(
         while first % (width * BLOCK) == 0 and first + width * BLOCK <= last:
             level, width = level + 1, width * BLOCK
         block = first >> (BITS * (level - 1))
-        node = _node(level, block, stop - start)
+        node = _node(level, block, size)
         if times[node, 1] < seen:
-            _refresh(sums, times, events, values, start, stop, level, block, seen)
+            _refresh(tree, events, values, level, block, seen)
         summary = _merge(summary, _stored(sums, times, node))
         first += width
     return summary
@@ -171,6 +168,66 @@ def _deviation(summary: Summary) -> float:
     rest = (_fma(count, squares, -scaled) + count * squares_error) - (_fma(total, total, -squared) + 2 * total * error)
     spread = max((scaled - squared) + rest, 0.0) if summary[6] < summary[7] else 0.0
     return np.sqrt(spread / (count * (count - 1))) if count > 1 else np.nan
+
+
+@inlined
+def _write(summary: Summary, slots: NDArray, out: NDArray) -> None:
+    count, total = summary[1], summary[2] + summary[3]
+    least, most = (summary[6], summary[7]) if count else (np.nan, np.nan)
+    if slots[ROWS] >= 0:
+        out[np.uint64(slots[ROWS])] = summary[0]
+    if slots[COUNT] >= 0:
+        out[np.uint64(slots[COUNT])] = count
+    if slots[SUM] >= 0:
+        out[np.uint64(slots[SUM])] = total
+    if slots[MEAN] >= 0:
+        out[np.uint64(slots[MEAN])] = total / count
+    if slots[MIN] >= 0:
+        out[np.uint64(slots[MIN])] = least
+    if slots[MAX] >= 0:
+        out[np.uint64(slots[MAX])] = most
+    if slots[STD] >= 0:
+        out[np.uint64(slots[STD])] = _deviation(summary)
+
+
+@inlined
+def _locate(events: Events, queries: Queries, begins: Any, group: int, rows: NDArray, asked: NDArray) -> None:
+    """Fills in a line of `asked` for each of a group's rows."""
+    start, end = extent(events, queries.groups[group])
+    for query, row in enumerate(rows):
+        asked[query, SEEN], asked[query, READ], asked[query, END] = queries.seen[row], ALWAYS, queries.end[row]
+        asked[query, SKIP] = queries.skip[row] if len(queries.skip) else -1
+    for window in range(asked.shape[1] - BEGINS):
+        begin = begins[window]
+        for query, row in enumerate(rows):
+            asked[query, BEGINS + window] = begin[row]
+    for edge in range(END, asked.shape[1]):
+        place = start
+        for query in range(len(rows)):
+            place = asked[query, edge] = seek(events.at, place, start, end, asked[query, edge])
+
+
+@loop
+def _fold_column(
+    tree: Tree, events: Events, values: NDArray, rows: NDArray, asked: NDArray, slots: NDArray, out: NDArray
+) -> None:
+    for query in range(len(rows)):
+        line, results = asked[query], out[rows[query]]
+        seen, skip = line[SEEN], line[SKIP]
+        summary, high = NOTHING, line[END]
+        for window in range(len(slots)):
+            low = line[BEGINS + window]
+            if low > high:  # A month is sometimes shorter than the 30 days before it in the list.
+                summary, high = NOTHING, line[END]
+            if low <= skip < high:
+                summary, high = _merge(summary, _climb(tree, events, values, skip + 1, high, seen)), skip
+            if high - low < WORTH_THE_TREE:
+                summary = _scan(summary, events, values, low, high, seen)
+            else:
+                summary = _merge(summary, _climb(tree, events, values, low, high, seen))
+            high = min(low, high)
+            line[READ] = max(line[READ], summary[8])
+            _write(summary, slots[window], results)
 
 
 @kernel
@@ -190,58 +247,22 @@ def fold(
     `out[row, slots[column, w, moment]]` gets each moment whose slot is not -1, and `latest[row]` the latest known-time
     that was read. Short windows should come first.
     """
-    windows = slots.shape[1]
+    groups = range(np.searchsorted(queries.starts, first, "right") - 1, np.searchsorted(queries.starts, stop))
     largest, busiest = 0, 0
-    first_group, last_group = np.searchsorted(queries.starts, first, "right") - 1, np.searchsorted(queries.starts, stop)
-    for group in range(first_group, last_group):
+    for group in groups:
         start, end = extent(events, queries.groups[group])
         largest, busiest = max(largest, end - start), max(busiest, queries.starts[group + 1] - queries.starts[group])
     sums, times = np.empty((2 * (largest >> BITS), 8)), np.empty((2 * (largest >> BITS), 2), np.int64)
-    seen, read = np.empty(busiest, np.int64), np.empty(busiest, np.int64)
-    edges = np.empty((windows + 1, busiest), np.int64)
+    asked = np.empty((busiest, BEGINS + slots.shape[1]), np.int64)
 
-    for group in range(first_group, last_group):
+    for group in groups:
         start, end = extent(events, queries.groups[group])
         rows = queries.rows[max(first, queries.starts[group]) : min(stop, queries.starts[group + 1])]
-        for query, row in enumerate(rows):
-            seen[query], read[query], edges[windows, query] = queries.seen[row], ALWAYS, queries.end[row]
-        for window in range(windows):
-            begin = begins[window]
-            for query, row in enumerate(rows):
-                edges[window, query] = begin[row]
-        for window in range(windows + 1):
-            place = start
-            for query in range(len(rows)):
-                place = edges[window, query] = seek(events.at, place, start, end, edges[window, query])
-
+        _locate(events, queries, begins, group, rows, asked)
         for column in range(len(slots)):
-            values = columns[column]
             times[: 2 * ((end - start) >> BITS), 1] = ALWAYS
-            for query, row in enumerate(rows):
-                skip = queries.skip[row] if len(queries.skip) else -1
-                summary, high = NOTHING, edges[windows, query]
-                for window in range(windows):
-                    low = edges[window, query]
-                    if low > high:  # A month is sometimes shorter than the 30 days before it in the list.
-                        summary, high = NOTHING, edges[windows, query]
-                    if low <= skip < high:
-                        newer = _climb(sums, times, events, values, start, end, skip + 1, high, seen[query])
-                        summary, high = _merge(summary, newer), skip
-                    if high - low < WORTH_THE_TREE:
-                        summary = _scan(summary, events, values, low, high, seen[query])
-                    else:
-                        summary = _merge(
-                            summary, _climb(sums, times, events, values, start, end, low, high, seen[query])
-                        )
-                    high = min(low, high)
-                    read[query] = max(read[query], summary[8])
-
-                    count, total = summary[1], summary[2] + summary[3]
-                    least, most = (summary[6], summary[7]) if count else (np.nan, np.nan)
-                    for moment, figure in enumerate((summary[0], count, total, total / count, least, most)):
-                        if slots[column, window, moment] >= 0:
-                            out[row, slots[column, window, moment]] = figure
-                    if slots[column, window, STD] >= 0:
-                        out[row, slots[column, window, STD]] = _deviation(summary)
+            _fold_column(
+                Tree(sums, times, start, end - start), events, columns[column], rows, asked, slots[column], out
+            )
         for query, row in enumerate(rows):
-            latest[row] = read[query]
+            latest[row] = asked[query, READ]

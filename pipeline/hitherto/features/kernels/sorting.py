@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hitherto.features.kernels.threads import in_slices, inlined, kernel
+from hitherto.features.kernels.threads import in_slices, inlined, kernel, loop
 
 SHORT = 24
+NEAR = 6
 
 
 class Sorted(NamedTuple):
@@ -36,7 +37,7 @@ def gather(values: NDArray, rows: NDArray[np.int64]) -> NDArray:
 
 def frozen(values: NDArray, dtype: type) -> NDArray:
     """A contiguous, read-only view. Numba compiles a kernel anew for each mix of layouts and flags."""
-    view = np.ascontiguousarray(values, dtype).view()
+    view: NDArray = np.ascontiguousarray(values, dtype).view()
     view.flags.writeable = False
     return view
 
@@ -76,7 +77,7 @@ def _sort(
         _sort_one(ordered[start:end], rows[start:end], spare)
 
 
-@kernel
+@loop
 def _sort_one(times: NDArray, rows: NDArray, spare: NDArray) -> None:
     """Spreads the times over as many buckets as there are rows, which leaves each nearly in place."""
     size = len(times)
@@ -111,7 +112,7 @@ def _sort_one(times: NDArray, rows: NDArray, spare: NDArray) -> None:
     _insertion_sort(times, rows)
 
 
-@kernel
+@loop
 def _merge_sort(times: NDArray, rows: NDArray, left_times: NDArray, left_rows: NDArray) -> None:
     width = 1
     while width < len(times):
@@ -146,15 +147,17 @@ def _insertion_sort(times: NDArray, rows: NDArray) -> None:
 @inlined
 def seek(times: NDArray, guess: int, start: int, stop: int, edge: int) -> int:
     """The first place in `times[start:stop]` that is not before `edge`. Quick where it is just past `guess`."""
-    if guess > start and times[guess - 1] >= edge:
+    if start == stop:
+        return start
+    if (guess > start) & (times[np.uint64(max(guess - 1, start))] >= edge):
         stop = guess
-    elif guess + 8 <= stop and times[guess + 7] >= edge:
-        ahead = 0
-        for step in range(8):
-            ahead += times[guess + step] < edge
-        return guess + ahead
     else:
-        start = guess
+        ahead = 0
+        for step in range(NEAR):  # Counting has no branch for the CPU to guess wrong.
+            ahead += times[np.uint64(min(guess + step, stop - 1))] < edge
+        start = min(guess + ahead, stop)
+        if (ahead < NEAR) | (start == stop):
+            return start
     while start < stop:
         middle = (start + stop) >> 1
         if times[middle] < edge:

@@ -8,7 +8,9 @@ from typing import Any
 import numba
 
 kernel = numba.njit(nogil=True, cache=True, error_model="numpy")
-inlined = numba.njit(nogil=True, cache=True, error_model="numpy", forceinline=True)
+# For code that allocates nothing, and so need not count the references to each array that it passes on.
+loop = numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False)
+inlined = numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False, forceinline=True)
 
 WORTH_A_THREAD = 20_000
 
