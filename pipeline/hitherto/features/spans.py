@@ -34,7 +34,10 @@ class Askers:
         self.keys, self.seen = keys, frozen(seen, np.int64)
         # Rows with a missing key form a last group of their own, which matches no events.
         codes = keys.codes if keys.codes.min(initial=0) >= 0 else np.where(keys.codes < 0, len(keys.labels), keys.codes)
-        self.starts, self.rows, _ = sort_groups(codes, len(keys.labels) + 1, seen)
+        starts, self.rows, _ = sort_groups(codes, len(keys.labels) + 1, seen)
+        self.groups = np.flatnonzero(np.diff(starts))
+        """The groups that have any rows."""
+        self.starts = np.append(starts[self.groups], len(self.rows))
 
 
 @dataclass(eq=False)
@@ -53,7 +56,7 @@ class Span:
 
     def queries(self) -> Queries:
         askers, skip = self.askers, np.empty(0) if self.skip is None else self.skip
-        groups = self.stream.groups_of(askers.keys)
+        groups = self.stream.groups_of(askers.keys)[askers.groups]
         return Queries(
             askers.starts, askers.rows, groups, askers.seen, frozen(self.end, np.int64), frozen(skip, np.int64)
         )

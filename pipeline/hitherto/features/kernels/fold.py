@@ -13,7 +13,7 @@ import numpy as np
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from hitherto.features.kernels.inputs import Events, Queries, extent, is_visible
+from hitherto.features.kernels.inputs import Events, Queries, extent, extremes, is_visible
 from hitherto.features.kernels.sorting import seek
 from hitherto.features.kernels.threads import inlined, kernel, loop
 from hitherto.time.calendar import ALWAYS, NEVER
@@ -247,22 +247,36 @@ def fold(
     `out[row, slots[column, w, moment]]` gets each moment whose slot is not -1, and `latest[row]` the latest known-time
     that was read. Short windows should come first.
     """
-    groups = range(np.searchsorted(queries.starts, first, "right") - 1, np.searchsorted(queries.starts, stop))
-    largest, busiest = 0, 0
-    for group in groups:
-        start, end = extent(events, queries.groups[group])
-        largest, busiest = max(largest, end - start), max(busiest, queries.starts[group + 1] - queries.starts[group])
-    sums, times = np.empty((2 * (largest >> BITS), 8)), np.empty((2 * (largest >> BITS), 2), np.int64)
+    groups = np.searchsorted(queries.starts, first, "right") - 1, np.searchsorted(queries.starts, stop)
+    largest, busiest = extremes(events, queries, *groups)
+    room = Tree(np.empty((2 * (largest >> BITS), 8)), np.empty((2 * (largest >> BITS), 2), np.int64), 0, 0)
     asked = np.empty((busiest, BEGINS + slots.shape[1]), np.int64)
+    _fold_groups(first, stop, groups, events, queries, begins, columns, slots, out, latest, room, asked)
 
-    for group in groups:
-        start, end = extent(events, queries.groups[group])
+
+@loop
+def _fold_groups(
+    first: int,
+    stop: int,
+    groups: tuple[int, int],
+    events: Events,
+    queries: Queries,
+    begins: Any,
+    columns: Any,
+    slots: NDArray,
+    out: NDArray,
+    latest: NDArray,
+    room: Tree,
+    asked: NDArray,
+) -> None:
+    for group in range(*groups):
         rows = queries.rows[max(first, queries.starts[group]) : min(stop, queries.starts[group + 1])]
+        start, end = extent(events, queries.groups[group])
         _locate(events, queries, begins, group, rows, asked)
         for column in range(len(slots)):
-            times[: 2 * ((end - start) >> BITS), 1] = ALWAYS
-            _fold_column(
-                Tree(sums, times, start, end - start), events, columns[column], rows, asked, slots[column], out
-            )
+            for node in range(2 * ((end - start) >> BITS)):
+                room.times[node, 1] = ALWAYS
+            tree = Tree(room.sums, room.times, start, end - start)
+            _fold_column(tree, events, columns[column], rows, asked, slots[column], out)
         for query, row in enumerate(rows):
             latest[row] = asked[query, READ]

@@ -41,3 +41,13 @@ def is_visible(events: Events, place: int, seen: int) -> bool:
 @inlined
 def extent(events: Events, group: int) -> tuple[int, int]:
     return (events.starts[group], events.starts[group + 1]) if group >= 0 else (0, 0)
+
+
+@inlined
+def extremes(events: Events, queries: Queries, first: int, stop: int) -> tuple[int, int]:
+    """The most events, and the most queries, of any of these groups."""
+    largest, busiest = 0, 0
+    for group in range(first, stop):
+        start, end = extent(events, queries.groups[group])
+        largest, busiest = max(largest, end - start), max(busiest, queries.starts[group + 1] - queries.starts[group])
+    return largest, busiest

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hitherto.features.kernels.inputs import Events, Queries, extent, is_visible
+from hitherto.features.kernels.inputs import Events, Queries, extent, extremes, is_visible
 from hitherto.features.kernels.sorting import seek
 from hitherto.features.kernels.threads import inlined, kernel
 from hitherto.time.calendar import ALWAYS
@@ -108,10 +108,7 @@ def slide(
 
     `parameter` is, for each row, the quantile, the value whose percentile is asked, or how many events to go back.
     """
-    largest = 0
-    for group in range(first, stop):
-        start, end = extent(events, queries.groups[group])
-        largest = max(largest, end - start)
+    largest, _ = extremes(events, queries, first, stop)
     inside = np.zeros(largest, np.bool_)
     totals, commonest = np.zeros(4 * largest + 2, np.int32), np.zeros(4 * largest + 2, np.int32)
 
