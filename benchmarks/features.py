@@ -90,25 +90,26 @@ def pandas_monthly(events, rows):
     return pd.concat(parts)
 
 
-def sql_statistics(clause):
-    """The 33 features, each followed by the clause that limits it to its window."""
+def sql_statistics(days, clause=""):
     each = [("count(at_)", "count")]
     each += [(f"{s.replace('std', 'stddev')}({c})", f"{c}_{s}") for c in COLUMNS for s in STATISTICS]
-    return ", ".join(f"{call} {clause(days)} AS {name}_{days}d" for call, name in each for days in DAYS)
+    return ", ".join(f"{call} {clause} AS {name}_{days}d" for call, name in each)
 
 
 def duckdb_monthly(events, rows):
     database = duckdb.connect()
     database.register("asked", rows)
     database.register("events", events.rename(columns={"at": "at_"}))
-    columns = sql_statistics(lambda days: f"FILTER (at_ >= as_of - INTERVAL {days} DAY)")
-    query = f"""
-        SELECT * FROM asked LEFT JOIN (
-            SELECT id, as_of, {columns} FROM events
-            JOIN (SELECT DISTINCT as_of FROM asked) ON at_ < as_of AND at_ >= as_of - INTERVAL {max(DAYS)} DAY
+    joins = [
+        f"""LEFT JOIN (
+            SELECT id, as_of, {sql_statistics(days)} FROM events
+            JOIN (SELECT DISTINCT as_of, as_of - INTERVAL {days} DAY AS since FROM asked)
+            ON at_ < as_of AND at_ >= since
             GROUP BY id, as_of
         ) USING (id, as_of)"""
-    return database.sql(query).df()
+        for days in DAYS
+    ]
+    return database.sql(f"SELECT * FROM asked {' '.join(joins)}").df()
 
 
 def polars_per_event(events, rows):
@@ -124,21 +125,23 @@ def duckdb_per_event(events, rows):
     database = duckdb.connect()
     database.register("events", events.rename(columns={"at": "at_"}))
     frame = "PARTITION BY id ORDER BY at_ RANGE BETWEEN INTERVAL {} DAY PRECEDING AND INTERVAL 1 MICROSECOND PRECEDING"
-    columns = sql_statistics(lambda days: f"OVER ({frame.format(days)})")
+    columns = ", ".join(sql_statistics(days, f"OVER ({frame.format(days)})") for days in DAYS)
     return database.sql(f"SELECT id, at_ AS as_of, {columns} FROM events").df()
 
 
 def comparable(result):
     frame = result.to_pandas() if isinstance(result, pl.DataFrame) else result
     frame = frame.sort_values(["as_of", "id"], ignore_index=True)[NAMES].astype(float)
-    return frame.fillna({name: 0 for name in NAMES if name.startswith("count") or "_sum_" in name}).to_numpy()
+    return frame.fillna({name: 0 for name in NAMES if name.startswith("count") or "_sum_" in name})
 
 
 def race(title, contenders, events, rows, runs):
     ours = comparable(with_hitherto(events, rows))
     for name, contender in contenders.items():
-        np.testing.assert_allclose(comparable(contender(events, rows)), ours, rtol=1e-6, atol=1e-6, err_msg=name)
-    del ours
+        theirs = comparable(contender(events, rows))
+        for column in NAMES:
+            np.testing.assert_allclose(theirs[column], ours[column], 1e-6, 1e-6, err_msg=f"{name}: {column}")
+    del ours, theirs
     seconds = {name: [] for name in ("Hitherto", *contenders)}
     for _ in range(runs):
         for name, contender in ({"Hitherto": with_hitherto} | contenders).items():
@@ -149,7 +152,7 @@ def race(title, contenders, events, rows, runs):
     print(f"\n{title}: {len(events):,} events, {len(rows):,} rows. The outputs agree.")
     for name, times in seconds.items():
         median = statistics.median(times)
-        print(f"  {name:10}{median:7.2f} s  {median / statistics.median(seconds['Hitherto']):5.1f}x")
+        print(f"  {name:10}{median:7.2f} s  {median / statistics.median(seconds['Hitherto']):5.1f}x", flush=True)
 
 
 def main(scale=1.0, runs=5):

@@ -42,7 +42,8 @@ def check_features(spec: Spec) -> None:
                 elif not isinstance(feature, Encoded) and other not in (*stored, *spec.given, "as_of"):
                     # The columns of a pivot and the automatic features have no names until the data is read.
                     is_named_later = other.startswith(pivots) or (spec.automatic and other not in spec.features)
-                    refuse(not is_named_later, f'there is no stored feature "{other}". {suggest(other, stored)}')
+                    if not is_named_later:
+                        raise ValueError(f'there is no stored feature "{other}". {suggest(other, stored)}')
     try:
         TopologicalSorter({name: inputs_of(spec.features[name]) for name in stored}).prepare()
     except CycleError as error:
@@ -51,7 +52,8 @@ def check_features(spec: Spec) -> None:
 
 
 def check_aggregation(agg: str, column_type: str | None, of: str) -> None:
-    refuse(agg not in AGGREGATIONS, f'there is no aggregation "{agg}". {suggest(agg, AGGREGATIONS)}')
+    if agg not in AGGREGATIONS:
+        raise ValueError(f'there is no aggregation "{agg}". {suggest(agg, AGGREGATIONS)}')
     takes = AGGREGATIONS[agg].takes
     types = " or ".join(sorted(each for each in takes if each)) or "a whole table"
     found = f"has type {column_type}" if column_type else "is a whole table"

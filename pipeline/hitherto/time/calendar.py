@@ -56,7 +56,9 @@ class Calendar:
         if not by:
             return instants
         if by.unit in ("min", "h") or (self.zone == "UTC" and not by.months):
-            return np.where(np.abs(instants) < NEVER, instants + round(by.days * DAY), instants)
+            moved = instants + round(by.days * DAY)
+            are_timed = instants.max(initial=0) < NEVER and instants.min(initial=0) > ALWAYS
+            return moved if are_timed else np.where(np.abs(instants) < NEVER, moved, instants)
         codes, distinct = pd.factorize(instants)
         wall = self._to_wall_clock(distinct)
         if by.months:

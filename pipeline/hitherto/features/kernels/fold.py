@@ -10,10 +10,10 @@ grouped into blocks, which later rows can change: a difference in the last bit w
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from hitherto.features.kernels.inputs import Events, Queries, extent, extremes, is_visible
+from hitherto.features.kernels.instructions import fma, prefetch
 from hitherto.features.kernels.sorting import seek
 from hitherto.features.kernels.threads import inlined, kernel, loop
 from hitherto.time.calendar import ALWAYS, NEVER
@@ -24,6 +24,8 @@ ROWS, COUNT, SUM, MEAN, MIN, MAX, STD = range(len(MOMENTS))
 BITS = 4
 BLOCK = 1 << BITS
 WORTH_THE_TREE = 6 * BLOCK
+LOOK_AHEAD = 6
+CACHE_LINE = 64
 
 # Visible events, those with a value, the sum and its error, the sum of squares and its error, the least and the
 # greatest value, and the latest known-time.
@@ -43,14 +45,6 @@ class Tree(NamedTuple):
     """For each block, the latest known-time in its summary, and the instant until which that summary holds."""
     start: int
     size: int
-
-
-def _fused_multiply_add(context: Any, a: Any, b: Any, c: Any) -> Any:
-    """`a * b + c`, rounded once."""
-    return a(a, b, c), lambda context, builder, signature, arguments: builder.fma(*arguments)
-
-
-_fma: Any = intrinsic(_fused_multiply_add)
 
 
 @inlined
@@ -85,7 +79,7 @@ def _scan(summary: Summary, events: Events, values: NDArray, start: int, end: in
             value, known = values[place], events.known[place]
             if value == value:
                 square = value * value
-                one = (1.0, 1.0, value, -0.0, square, _fma(value, value, -square), value, value, known)
+                one = (1.0, 1.0, value, -0.0, square, fma(value, value, -square), value, value, known)
                 summary = _merge(summary, one)
             else:
                 summary = _merge(summary, (1.0, 0.0, -0.0, -0.0, -0.0, -0.0, np.inf, -np.inf, known))
@@ -165,7 +159,7 @@ def _deviation(summary: Summary) -> float:
     total, error = _add(summary[2], summary[3])
     squares, squares_error = _add(summary[4], summary[5])
     scaled, squared = count * squares, total * total
-    rest = (_fma(count, squares, -scaled) + count * squares_error) - (_fma(total, total, -squared) + 2 * total * error)
+    rest = (fma(count, squares, -scaled) + count * squares_error) - (fma(total, total, -squared) + 2 * total * error)
     spread = max((scaled - squared) + rest, 0.0) if summary[6] < summary[7] else 0.0
     return np.sqrt(spread / (count * (count - 1))) if count > 1 else np.nan
 
@@ -209,10 +203,20 @@ def _locate(events: Events, queries: Queries, begins: Any, group: int, rows: NDA
 
 @loop
 def _fold_column(
-    tree: Tree, events: Events, values: NDArray, rows: NDArray, asked: NDArray, slots: NDArray, out: NDArray
+    tree: Tree,
+    events: Events,
+    values: NDArray,
+    rows: NDArray,
+    upcoming: NDArray,
+    asked: NDArray,
+    slots: NDArray,
+    out: NDArray,
 ) -> None:
     for query in range(len(rows)):
         line, results = asked[query], out[rows[query]]
+        if query < len(upcoming):  # Rows lie all over `out`, and waiting for each would take a third of the time.
+            for byte in range(0, out.strides[0] + CACHE_LINE - 1, CACHE_LINE):
+                prefetch(out.ctypes.data + np.uint64(upcoming[query] * out.strides[0] + byte))
         seen, skip = line[SEEN], line[SKIP]
         summary, high = NOTHING, line[END]
         for window in range(len(slots)):
@@ -270,13 +274,15 @@ def _fold_groups(
     asked: NDArray,
 ) -> None:
     for group in range(*groups):
-        rows = queries.rows[max(first, queries.starts[group]) : min(stop, queries.starts[group + 1])]
+        begin = max(first, queries.starts[group])
+        rows = queries.rows[begin : min(stop, queries.starts[group + 1])]
         start, end = extent(events, queries.groups[group])
         _locate(events, queries, begins, group, rows, asked)
         for column in range(len(slots)):
             for node in range(2 * ((end - start) >> BITS)):
                 room.times[node, 1] = ALWAYS
             tree = Tree(room.sums, room.times, start, end - start)
-            _fold_column(tree, events, columns[column], rows, asked, slots[column], out)
+            upcoming = queries.rows[begin + LOOK_AHEAD : 0 if column else stop]
+            _fold_column(tree, events, columns[column], rows, upcoming, asked, slots[column], out)
         for query, row in enumerate(rows):
             latest[row] = asked[query, READ]
