@@ -29,6 +29,20 @@ class Section(BaseModel):
         return value
 
 
+class NamesEvents(Section):
+    """A section whose `of` is a table, or `table.column`."""
+
+    of: str
+
+    @property
+    def table(self) -> str:
+        return self.of.partition(".")[0]
+
+    @property
+    def column(self) -> str | None:
+        return self.of.partition(".")[2] or None
+
+
 class Misfit(ValueError):
     """A value that does not fit the rest of the spec, with the keys that lead to it."""
 

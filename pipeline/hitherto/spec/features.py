@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import ConfigDict, Discriminator, Field, Tag
 
-from hitherto.spec.base import OneOrMany, Section
+from hitherto.spec.base import NamesEvents, OneOrMany, Section
 from hitherto.spec.duration import NO_TIME, Duration, Length
 from hitherto.spec.expression import Expression
 
@@ -19,7 +19,7 @@ class Described(Section):
     """The feature in words, for reasons and the report."""
 
 
-class Aggregate(Described):
+class Aggregate(NamesEvents, Described):
     """A summary of the events that were visible at a row's instant."""
 
     of: str
@@ -54,14 +54,6 @@ class Aggregate(Described):
     """The age at which a value counts half, for `ewm`."""
     longitude: str | None = None
     """The longitude column, for `speed`, whose `of` is the latitude."""
-
-    @property
-    def table(self) -> str:
-        return self.of.partition(".")[0]
-
-    @property
-    def column(self) -> str | None:
-        return self.of.partition(".")[2] or None
 
 
 class Formula(Described):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from hitherto.spec.base import OneOrMany, Section
+from hitherto.spec.base import NamesEvents, OneOrMany, Section
 from hitherto.spec.duration import NO_TIME, Duration, Length
 from hitherto.spec.expression import Expression
 
@@ -20,7 +20,7 @@ class Population(Section):
     """Only entities whose latest visible row matches."""
 
 
-class Question(Section):
+class Question(NamesEvents):
     """What the four kinds share."""
 
     of: str
@@ -31,14 +31,6 @@ class Question(Section):
     """Time allowed for late entries, before a label counts as known."""
     metric: str | None = None
     """What `best` and tuning optimise."""
-
-    @property
-    def table(self) -> str:
-        return self.of.partition(".")[0]
-
-    @property
-    def column(self) -> str | None:
-        return self.of.partition(".")[2] or None
 
 
 class ForwardQuestion(Question):

@@ -7,10 +7,13 @@ from typing import Any
 
 import numba
 
-kernel = numba.njit(nogil=True, cache=True, error_model="numpy")
+_COMPILED: dict[str, Any] = {"nogil": True, "cache": True, "error_model": "numpy"}
 # For code that allocates nothing, and so need not count the references to each array that it passes on.
-loop = numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False)
-inlined = numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False, forceinline=True)
+_UNCOUNTED: dict[str, Any] = _COMPILED | {"_nrt": False}
+
+kernel = numba.njit(**_COMPILED)
+loop = numba.njit(**_UNCOUNTED)
+inlined = numba.njit(**_UNCOUNTED, forceinline=True)
 
 WORTH_A_THREAD = 20_000
 
