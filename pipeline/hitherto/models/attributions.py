@@ -126,3 +126,13 @@ def _walk(
                 child = root + (left[node] if goes_left else right[node])
                 shares[row, column[node]] += expected[child] - expected[node]
                 node = child
+
+
+def sharing(sources: list[list[str]], features: list[str]) -> sparse.csr_matrix:
+    """Encoded columns by features. A column made from several features is credited to them equally."""
+    place = {name: at for at, name in enumerate(features)}
+    cells = [
+        (1 / len(names), column, place[name]) for column, names in enumerate(sources) for name in names if name in place
+    ]
+    values, rows, columns = np.reshape(cells, (-1, 3)).T
+    return sparse.csr_matrix((values, (rows.astype(int), columns.astype(int))), (len(sources), len(place)))

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hitherto.models.attributions import attribute, by_substitution
+from hitherto.models.attributions import attribute, by_substitution, sharing
 from hitherto.models.blend import mix
 from hitherto.models.learner import Encoding, Learner, encode
 from hitherto.models.reasons import reasons_in_words, typical_values
@@ -113,7 +113,7 @@ class FittedModels:
         shares = attribute(learner.estimator, matrix, output)
         if shares is None:
             return self._substituted(learner, features, output)
-        shares = shares @ self._sharing(learner.encoding)
+        shares = shares @ sharing(self.preprocessors[learner.encoding].sources_, self.columns)
         shares = shares.toarray() if sparse.issparse(shares) else shares
         if self.classes and not hasattr(learner.estimator, "decision_function"):
             # A forest adds up probabilities. They become log-odds at the slope halfway along the row's path.
@@ -131,18 +131,6 @@ class FittedModels:
         names = list(self.details["importance"])[:MOST_SUBSTITUTED] if self.details else self.columns
         moves = by_substitution(scores, features, {name: self.typical.get(name) for name in names})
         return moves.reindex(columns=self.columns, fill_value=0.0).to_numpy(float)
-
-    def _sharing(self, encoding: Encoding) -> sparse.csr_matrix:
-        """Matrix columns by features. A column made from several features is credited to them equally."""
-        sources, place = self.preprocessors[encoding].sources_, {name: at for at, name in enumerate(self.columns)}
-        cells = [
-            (1 / len(names), column, place[name])
-            for column, names in enumerate(sources)
-            for name in names
-            if name in place
-        ]
-        values, rows, columns = np.reshape(cells, (-1, 3)).T
-        return sparse.csr_matrix((values, (rows.astype(int), columns.astype(int))), (len(sources), len(place)))
 
 
 def _by_class(predicted: Values) -> Values:

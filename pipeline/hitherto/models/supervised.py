@@ -11,6 +11,7 @@ from sklearn.model_selection import KFold
 from hitherto.errors import CannotTrain, InputError, suggest
 from hitherto.models.blend import blend_weights, mix
 from hitherto.models.calibration import Calibration
+from hitherto.models.details import split_details, training_details
 from hitherto.models.examples import Examples, feature_columns, training_examples
 from hitherto.models.fitted import FittedModels
 from hitherto.models.learner import Learner, Matrices, Recipe, as_prediction
@@ -69,11 +70,13 @@ def fit_supervised(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) -
         )
         if folds:
             held_out["best"] = mix(held_out, blend)
-        leader = max(blend, key=blend.__getitem__)
+        leader, half_life = max(blend, key=blend.__getitem__), kind.spec.training.half_life
         fitted.details = {
             "metric": metric,
-            "training": _training_details(kind, examples, trained_on),
-            "inner_splits": _split_details(kind, folds),
+            "training": training_details(trained_on, len(examples)) | {"half_life_days": half_life and half_life.days},
+            "inner_splits": [
+                split_details(*(examples.features["as_of"].iloc[side] for side in split)) for split in folds.splits
+            ],
             "inner_scores": {name: folds.measure(values) for name, values in held_out.items()},
             "blend": blend,
             "parameters": {name: values for name, values in parameters.items() if values},
@@ -179,29 +182,3 @@ def _kfold(recipe: Recipe, trial: Trial, examples: Examples, temporal: Folds) ->
         "kfold": shuffled.measure(as_prediction(scores)),
         "temporal": temporal.measure(as_prediction(trial.scores)),
     }
-
-
-def _training_details(kind: "Kind", examples: Examples, trained_on: pd.DataFrame) -> dict[str, Any]:
-    half_life = kind.spec.training.half_life
-    return {
-        "rows": len(trained_on),
-        "sampled_rows": len(examples),
-        "first_as_of": trained_on["as_of"].min().isoformat(),
-        "last_as_of": trained_on["as_of"].max().isoformat(),
-        "last_label_known_at": trained_on["label_known_at"].max().isoformat(),
-        "half_life_days": half_life.days if half_life else None,
-    }
-
-
-def _split_details(kind: "Kind", folds: Folds) -> list[dict[str, Any]]:
-    return [
-        {
-            "train_rows": len(training.examples),
-            "train_start": kind.calendar.stamp(training.examples.as_of.min()).isoformat(),
-            "train_end": kind.calendar.stamp(training.examples.as_of.max()).isoformat(),
-            "assess_rows": len(assessed),
-            "assess_start": kind.calendar.stamp(assessed.as_of.min()).isoformat(),
-            "assess_end": kind.calendar.stamp(assessed.as_of.max()).isoformat(),
-        }
-        for training, assessed in zip(folds.training, folds.assessing, strict=True)
-    ]

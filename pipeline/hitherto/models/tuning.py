@@ -1,6 +1,6 @@
 """Trying a model's parameters on the inner temporal splits of a cutoff's own training rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from hitherto.models.registry import SEED
 from hitherto.models.splits import Split, inner_splits
 from hitherto.scores.measures import Outcomes
 from hitherto.scores.metrics import METRICS
+from hitherto.spec.training import ModelSpec, Tuning
 
 if TYPE_CHECKING:
     from hitherto.kinds.base import Kind
@@ -33,6 +34,13 @@ class Trial:
     parameters: dict[str, Any]
     scores: Values
     """For the assessed rows of every split, one split after another."""
+
+
+def settings_to_try(line: ModelSpec, tuning: Tuning) -> Iterable[dict[str, Any]]:
+    """Every combination of a model's `tune` values, or a seeded sample of them."""
+    grid = ParameterGrid(line.tune)
+    is_sampled = tuning.search == "random" and len(grid) > tuning.trials
+    return ParameterSampler(line.tune, tuning.trials, random_state=SEED) if is_sampled else grid
 
 
 class Folds:
@@ -101,10 +109,7 @@ class Folds:
 
     def search(self, recipe: Recipe, settled: dict[str, Any] | None = None) -> Trial:
         """The best trial. `settled` holds the values of `tune` that an earlier search found."""
-        tuning, grid = self.kind.spec.training.tuning, ParameterGrid(recipe.line.tune)
-        asked = [settled] if settled else grid
-        if not settled and tuning.search == "random" and len(grid) > tuning.trials:
-            asked = ParameterSampler(recipe.line.tune, tuning.trials, random_state=SEED)
+        asked = [settled] if settled else settings_to_try(recipe.line, self.kind.spec.training.tuning)
         return min((trial for given in asked for trial in self._own_search(recipe, given)), key=self.trial_loss)
 
     def trial_loss(self, trial: Trial) -> float:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hitherto.kinds.forecast.batch import Batch, Setup
 from hitherto.kinds.forecast.kernels import Integers, Values
-from hitherto.models.attributions import attribute
+from hitherto.models.attributions import attribute, sharing
 from hitherto.models.examples import Examples
 from hitherto.models.learner import Encoding, Learner, Matrices, Recipe, encode
 from hitherto.models.registry import Task
@@ -82,10 +82,8 @@ class Pooled:
 
     def attributions(self, batch: Batch) -> pd.DataFrame | None:
         """How far each input moved each treated forecast, or None for an estimator that cannot be read."""
-        matrix, sources = self._matrix(batch), self.preprocessor.sources_
-        # An encoded column's share is split evenly between the inputs that it was made from.
-        names = batch.inputs.columns
-        split = np.array([names.isin(inputs) / max(len(inputs), 1) for inputs in sources])
+        matrix, names = self._matrix(batch), batch.inputs.columns
+        split = sharing(self.preprocessor.sources_, list(names)).toarray()
         shares = np.zeros((len(batch), len(names)))
         for learner, group in self._groups(batch):
             if (found := attribute(learner.estimator, matrix[group])) is None:

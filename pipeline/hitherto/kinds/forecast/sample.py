@@ -1,7 +1,7 @@
 """The training targets of a cutoff: a seeded sample of series x point x distance, within the budget."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -31,11 +31,6 @@ class Labelled:
 
     def take(self, targets: Integers) -> "Labelled":
         return Labelled(self.batch.take(targets), self.labels[targets], self.known_at[targets])
-
-    def extent(self, count: str, first: str, last: str) -> dict[str, Any]:
-        """The number of targets and their first and last points, under these names."""
-        as_of = self.batch.inputs["as_of"]
-        return {count: len(as_of), first: as_of.min().isoformat(), last: as_of.max().isoformat()}
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from hitherto.kinds.forecast.sample import MOST_TARGETS, Labelled, draw_sample
 from hitherto.kinds.forecast.series import names_of, spelled
 from hitherto.kinds.forecast.treatments import choose_treatment
 from hitherto.models.blend import Loss, blend_weights, mix
+from hitherto.models.details import split_details, training_details
 from hitherto.models.learner import Matrices
 from hitherto.models.repeatable import repeatable
 from hitherto.models.splits import Split, inner_splits
@@ -72,12 +73,8 @@ def fit_forecast(kind: "Forecast", features: pd.DataFrame, cutoff: pd.Timestamp)
         "treatments": choices,
         "seasons": list(setup.treatment.seasons),
         "notes": notes,
-        "training": training.extent("rows", "first_as_of", "last_as_of")
-        | {"last_label_known_at": known_at.max().isoformat()},
-        "inner_splits": [
-            inner.extent("train_rows", "train_start", "train_end")
-            | assessed.extent("assess_rows", "assess_start", "assess_end")
-        ],
+        "training": training_details(trained_on, len(trained_on)),
+        "inner_splits": [split_details(inner.batch.inputs["as_of"], assessed.batch.inputs["as_of"])],
         "inner_scores": {name: loss(values) for name, values in held_out.items()},
         "blend": weights,
         "parameters": parameters,

@@ -12,6 +12,7 @@ from hitherto.kinds.time_to_event.durations import Floats
 from hitherto.kinds.time_to_event.estimators import Estimator, WeibullEstimator
 from hitherto.kinds.time_to_event.metrics import expected_label
 from hitherto.kinds.time_to_event.samples import Rows, TrainingSet
+from hitherto.models.attributions import sharing
 from hitherto.models.examples import feature_columns
 from hitherto.models.reasons import reasons_in_words, typical_values
 from hitherto.models.registry import SEED
@@ -79,13 +80,7 @@ class SurvivalModels:
         for name, weight in self.blend.items() if len(pushes) else ():
             pushes += weight * self.estimators[name].attributions(rows.inputs(self.estimators[name]))
         columns = feature_columns(rows.kind, rows.features)
-        return pd.DataFrame(
-            pushes
-            @ np.array(
-                [[(name in names) / max(len(names), 1) for name in columns] for names in self.preprocessor.sources_]
-            ),
-            columns=columns,
-        )
+        return pd.DataFrame(pushes @ sharing(self.preprocessor.sources_, columns), columns=columns)
 
     def _batches(self, kind: "Kind", features: pd.DataFrame) -> Iterator[Rows]:
         """At least one, so that no rows still give a frame with every column."""

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import ParameterGrid, ParameterSampler
 
 from hitherto.errors import CannotTrain
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
@@ -16,10 +15,12 @@ from hitherto.kinds.time_to_event.metrics import Scorer
 from hitherto.kinds.time_to_event.registry import METRIC_NAMES, MODELS
 from hitherto.kinds.time_to_event.samples import Labelled, Rows, TrainingSet, training_set, watched_labels
 from hitherto.models.blend import blend_weights
+from hitherto.models.details import split_details, training_details
 from hitherto.models.registry import SEED, model_specs
 from hitherto.models.repeatable import repeatable
 from hitherto.models.splits import inner_splits
 from hitherto.models.training_rows import in_reach
+from hitherto.models.tuning import settings_to_try
 from hitherto.scores.metrics import METRICS
 from hitherto.spec.training import ModelSpec
 
@@ -77,9 +78,7 @@ class InnerSplit:
         return np.inf if np.isnan(value) else -value if METRICS[self.metric].higher_is_better else value
 
     def search(self, kind: "TimeToEvent", line: ModelSpec) -> Trial:
-        tuning, asked = kind.spec.training.tuning, ParameterGrid(line.tune)
-        if tuning.search == "random" and len(asked) > tuning.trials:
-            asked = ParameterSampler(line.tune, tuning.trials, random_state=SEED)
+        asked = settings_to_try(line, kind.spec.training.tuning)
         trials = (self._trial(_build(kind, line, given), given) for given in asked)
         return min(trials, key=lambda trial: self.loss(trial.curves))
 
@@ -96,12 +95,8 @@ class InnerSplit:
         curves = {name: trial.curves for name, trial in trials.items()}
         curves["best"] = SurvivalCurves.mixture([curves[name] for name in blend], list(blend.values()))
         scores = {name: self.scorer.score(self.metric, each) for name, each in curves.items()}
-        split: dict[str, Any] = {}
-        for side, rows in (("train", self.earlier.rows.features), ("assess", self.later.rows.features)):
-            start, end = rows["as_of"].min().isoformat(), rows["as_of"].max().isoformat()
-            split |= {f"{side}_rows": len(rows), f"{side}_start": start, f"{side}_end": end}
         return {
-            "inner_splits": [split],
+            "inner_splits": [split_details(self.earlier.rows.features["as_of"], self.later.rows.features["as_of"])],
             "inner_scores": {name: score for name, score in scores.items() if np.isfinite(score)},
             "parameters": {name: trial.parameters for name, trial in trials.items() if trial.parameters},
         }
@@ -134,14 +129,7 @@ def fit_models(kind: "TimeToEvent", features: pd.DataFrame, cutoff: pd.Timestamp
         counts = {"events": int(training.labels["observed"].sum())}
         fitted.details = {
             "metric": metric,
-            "training": {
-                "rows": len(trained_on),
-                "sampled_rows": len(training.durations),
-                "first_as_of": trained_on["as_of"].min().isoformat(),
-                "last_as_of": trained_on["as_of"].max().isoformat(),
-                "last_label_known_at": trained_on["label_known_at"].max().isoformat(),
-            }
-            | counts,
+            "training": training_details(trained_on, len(training.durations)) | counts,
             **(split.details(trials, blend) if split else {"inner_splits": [], "inner_scores": {}, "parameters": {}}),
             "blend": blend,
             "selected": training.preprocessor.selected_,
