@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,3 +18,10 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip("the public data is absent: set HITHERTO_SHARED to the folder that holds data/ and specs/")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def keep_captured_output_open():
+    """Keras's logger keeps the stream of the test that imported it, and closes that when Dagster sets up logging."""
+    if absl_logging := sys.modules.get("absl.logging"):
+        absl_logging.get_absl_handler().python_handler.stream = sys.__stderr__
