@@ -50,5 +50,9 @@ class History:
             self._built[key] = build()
         return self._built[key]
 
+    def forget(self) -> None:
+        """Frees the indexes, which take as much memory as the tables. Any that is needed again is rebuilt."""
+        self._built.clear()
+
     def __reduce__(self) -> tuple[Any, ...]:
         return History, (self.spec, self.tables)  # Indexes are quicker to rebuild than to send.

@@ -13,7 +13,7 @@ from hitherto.features.evaluate import evaluate
 from hitherto.features.functions import call_function
 from hitherto.features.keys import as_ids
 from hitherto.features.probe import Probe
-from hitherto.features.spans import fold_together
+from hitherto.features.spans import NO_VALUES, fold_together
 from hitherto.features.window import Window
 from hitherto.history import History
 from hitherto.spec.features import Aggregate, Derived, Encoded, Feature, Formula, Function, inputs_of
@@ -75,7 +75,7 @@ def _fold_ahead(windows: list[Window]) -> None:
     fold_together(
         (window.span, window.numbers, moment)
         if window.type
-        else (window.span, carriers.get(window.span.stream) or window.numbers, "rows")
+        else (window.span, carriers.get(window.span.stream, NO_VALUES), "rows")
         for window, moment in plain
     )
 

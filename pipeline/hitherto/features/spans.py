@@ -27,6 +27,9 @@ class Measure(NamedTuple):
     values: Floats
 
 
+NO_VALUES = Measure("no values", frozen(np.empty(0), np.float64))
+
+
 class Askers:
     """Rows in order of their group and of the instant at which they look."""
 
@@ -52,7 +55,7 @@ class Span:
     reads: list[Instants] = field(default_factory=list)
     """For each call to a kernel, the latest known-time that it read for each row."""
     results: dict[tuple[Hashable, str], Floats] = field(default_factory=dict)
-    """By the measure's name and the moment. The name None stands for the events themselves."""
+    """By the measure's name and the moment. The number of rows is the same whichever measure it came with."""
 
     def queries(self) -> Queries:
         askers, skip = self.askers, np.empty(0) if self.skip is None else self.skip
@@ -111,6 +114,6 @@ def _fold(spans: list[Span], measures: list[Measure], asked: Iterable[tuple[Span
     out, latest = np.empty((size, len(outputs))), np.empty(size, np.int64)
     in_slices(fold, size, spans[0].stream.events, spans[0].queries(), begins, columns, slots, out, latest)
     for slot, (span, name, moment) in enumerate(outputs):
-        span.results[(None, "count") if moment == "rows" else (name, moment)] = out[:, slot]
+        span.results[NO_VALUES.name if moment == "rows" else name, moment] = out[:, slot]
     for span in spans:
         span.reads.append(latest)

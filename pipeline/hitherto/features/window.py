@@ -11,7 +11,7 @@ import pandas as pd
 from hitherto.features.aggregations import AGGREGATIONS
 from hitherto.features.index import column_of, pick, places_of, relative_column, rows_at, written_at
 from hitherto.features.kernels.sorting import gather
-from hitherto.features.spans import Measure, Span, fold_together
+from hitherto.features.spans import NO_VALUES, Measure, Span, fold_together
 from hitherto.features.streams import Floats, Places
 from hitherto.spec.features import Aggregate
 from hitherto.spec.links import clock_of, column_named, group_of
@@ -115,8 +115,9 @@ class Window:
         return written_at(self.probe.history, table, clock_of(self.probe.spec, table, self.feature.column))
 
     def moment(self, moment: str, measure: Measure | None = None) -> Floats:
-        known = self.span.results.get((None, moment)) if measure is None and self.type is None else None
-        return self.span.moment(measure or self.numbers, moment) if known is None else known
+        if measure is None and self.type is None:
+            return self.span.moment(NO_VALUES, "rows")
+        return self.span.moment(measure or self.numbers, moment)
 
     def fold(self, wanted: list[tuple[Measure, str]]) -> None:
         """Computes several moments in one pass, ahead of the calls to `moment`."""

@@ -265,6 +265,8 @@ class Runner:
                 self.built.append(ledger.commit(manifest, outcome.files))
                 done += 1
                 self._progress(stage, done, len(keys))
+        if stage == "features":
+            steps.kind.history.forget()  # The training rows need the room.
 
     def _steps(self, ledger: Ledger) -> "Steps":
         from hitherto.runner.steps import Steps

@@ -76,7 +76,7 @@ def _merge(a: Summary, b: Summary) -> Summary:
 def _scan(summary: Summary, events: Events, values: NDArray, start: int, end: int, seen: int) -> Summary:
     for place in range(np.uint64(start), np.uint64(end)):  # Unsigned places need no check for a negative index.
         if is_visible(events, place, seen):
-            value, known = values[place], events.known[place]
+            value, known = values[place] if len(values) else np.nan, events.known[place]
             if value == value:
                 square = value * value
                 one = (1.0, 1.0, value, -0.0, square, fma(value, value, -square), value, value, known)
@@ -249,7 +249,7 @@ def fold(
     """Answers the queries from `first` to `stop`, for each window `[begins[w], end)` and each column of values.
 
     `out[row, slots[column, w, moment]]` gets each moment whose slot is not -1, and `latest[row]` the latest known-time
-    that was read. Short windows should come first.
+    that was read. An empty column has no values. Short windows should come first.
     """
     groups = np.searchsorted(queries.starts, first, "right") - 1, np.searchsorted(queries.starts, stop)
     largest, busiest = extremes(events, queries, *groups)
