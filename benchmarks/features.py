@@ -97,19 +97,20 @@ def sql_statistics(days, clause=""):
 
 
 def duckdb_monthly(events, rows):
-    database = duckdb.connect()
-    database.register("asked", rows)
-    database.register("events", events.rename(columns={"at": "at_"}))
-    joins = [
+    database, parts = duckdb.connect(), []
+    database.register("frame", events.rename(columns={"at": "at_"}))
+    database.sql("CREATE TABLE events AS SELECT * FROM frame ORDER BY at_")
+    joins = " ".join(
         f"""LEFT JOIN (
-            SELECT id, as_of, {sql_statistics(days)} FROM events
-            JOIN (SELECT DISTINCT as_of, as_of - INTERVAL {days} DAY AS since FROM asked)
-            ON at_ < as_of AND at_ >= since
-            GROUP BY id, as_of
-        ) USING (id, as_of)"""
+            SELECT id, {sql_statistics(days)} FROM events
+            WHERE at_ < $cutoff AND at_ >= $cutoff - INTERVAL {days} DAY GROUP BY id
+        ) USING (id)"""
         for days in DAYS
-    ]
-    return database.sql(f"SELECT * FROM asked {' '.join(joins)}").df()
+    )
+    for cutoff, part in rows.groupby("as_of"):
+        database.register("asked", part)
+        parts.append(database.execute(f"SELECT * FROM asked {joins}", {"cutoff": cutoff}).df())
+    return pd.concat(parts)
 
 
 def polars_per_event(events, rows):

@@ -1,6 +1,6 @@
 """How features scale on synthetic tables of awkward shapes: seconds and peak memory at 1x and 10x.
 
-    python benchmarks/shapes.py [--events 200000]
+    python benchmarks/shapes.py [--events 100000]
 
 Every event is a row at its own time, which is the most that can be asked of a table.
 """
@@ -74,7 +74,7 @@ SHAPES = (
 )
 
 
-def main(events=200_000):
+def main(events=100_000):
     print(f"{'':22}{events:>20,}{10 * events:>20,}")
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for shape in SHAPES:
@@ -84,5 +84,5 @@ def main(events=200_000):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--events", type=int, default=200_000)
+    parser.add_argument("--events", type=int, default=100_000)
     main(**vars(parser.parse_args()))

@@ -18,7 +18,7 @@ predict: {kind: event, of: inspections.score, given: [type]}
 # The month before a cutoff and the 36 before that train, the next 3 assess, and the cutoffs step by 3.
 cutoffs: {start: 2016-02, every: 3mo, score_from: 2019-02, end: 2021-08}
 training: {history: 37mo}
-models: ["null", linear, forest]
+models: [baseline, linear, forest]   # baseline is the null model
 
 features:
   previous_score: {of: inspections.score, agg: last}

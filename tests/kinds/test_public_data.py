@@ -24,4 +24,4 @@ def test_the_article_s_recipe_beats_the_null_model(shared, monkeypatch):
     spec = yaml.safe_load((Path(__file__).parents[2] / "examples" / "wake_article.yaml").read_text())
     spec["cutoffs"]["end"] = spec["cutoffs"]["score_from"]
     rmse = hitherto.load(spec).backtest().metrics.query("metric == 'rmse'").set_index("model")["value"]
-    assert max(rmse["linear"], rmse["forest"]) < rmse["null"]
+    assert max(rmse["linear"], rmse["forest"]) < rmse["baseline"]
