@@ -1,9 +1,9 @@
 """Predict events from timestamped tables. Every prediction is the one that a run on that day would have made."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hitherto.errors import CheckFailed, HithertoError, InputError
+from hitherto.lazy import imported_on_use
 
 if TYPE_CHECKING:
     from hitherto.kinds.time_to_event.curves import SurvivalCurves
@@ -19,9 +19,4 @@ _HOMES = {
     "SurvivalCurves": "kinds.time_to_event.curves",
     "TemporalSplit": "models.splits",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'hitherto' has no attribute {name!r}")
-    return getattr(import_module(f"hitherto.{_HOMES[name]}"), name)
+__getattr__ = imported_on_use(__name__, _HOMES)

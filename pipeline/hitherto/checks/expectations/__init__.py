@@ -1,7 +1,8 @@
 """Great Expectations on each cutoff's data. The names of the checks can be had without importing pandas."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from hitherto.lazy import imported_on_use
 
 if TYPE_CHECKING:
     from hitherto.checks.expectations.labels import label_verdicts
@@ -14,9 +15,4 @@ TABLE_CHECKS = {"volume": False, "missing_share": False, "expectations": True}
 LABEL_CHECKS = {"label_rate": False, "label_feed": True}
 
 _HOMES = {"label_verdicts": "labels", "table_verdicts": "tables"}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = imported_on_use(__name__, _HOMES)
