@@ -1,5 +1,6 @@
 import os
 import signal
+from contextlib import suppress
 
 import fsspec
 import pandas as pd
@@ -33,20 +34,29 @@ def bucket(monkeypatch, tmp_path):
     server.stop()
 
 
-def test_two_workers_and_s3_give_the_same_results_though_one_is_killed(shop, finished, bucket, monkeypatch):
+def dying_in_a_shard(last_words):
+    """The first worker to start on a shard writes the task's name there, and is killed before it can finish."""
+
+    class Dying(distributed.WorkerPlugin):
+        def transition(self, key, start, finish, **details):
+            if finish == "executing" and "shard" in key:
+                with suppress(FileExistsError):
+                    with last_words.open("x") as file:
+                        file.write(key)
+                    os.kill(os.getpid(), signal.SIGKILL)
+
+    return Dying()
+
+
+def test_two_workers_and_s3_give_the_same_results_though_one_is_killed(shop, finished, bucket, monkeypatch, tmp_path):
     monkeypatch.setattr("hitherto.runner.cluster.ROWS_A_SHARD", 40)
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.LocalCluster(**options, scheduler_port=0) as cluster, distributed.Client(cluster) as client:
-        nanny = cluster.workers[0]
-        nanny.auto_restart, killed = False, []
-
-        def kill_one(stage, done, total):
-            if (stage, done) == ("features", 1):
-                killed.append(any(client.processing().values()))
-                os.kill(nanny.pid, signal.SIGKILL)
-
-        runner = shop.run(out=bucket, dask=cluster.scheduler_address, progress=kill_one)
-    assert killed == [True]
+        client.register_plugin(dying_in_a_shard(tmp_path / "killed"))
+        at_first = set(client.nthreads())
+        runner = shop.run(out=bucket, dask=cluster.scheduler_address)
+        assert len(at_first - set(client.nthreads())) == 1
+    assert "shard" in (tmp_path / "killed").read_text()
     assert "3 shards" in runner.run("features")[-1].verdicts[0].message
     for name in ("predictions.csv", "metrics.csv"):
         assert runner.store.read(name) == (finished.out / name).read_bytes()
