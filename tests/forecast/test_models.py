@@ -8,7 +8,12 @@ import pandas as pd
 import pytest
 
 import hitherto
+from hitherto.checks.leaks import feature_verdicts
 from hitherto.errors import CannotTrain, InputError
+from hitherto.features.probe import Probe
+from hitherto.kinds.forecast.ahead import Plan
+from hitherto.kinds.forecast.series import Series
+from hitherto.time.calendar import DAY, NEVER
 from promise import assert_promise
 
 CUTOFF = pd.Timestamp("2024-06-01", tz="UTC")
@@ -120,7 +125,37 @@ def test_details_and_reasons_say_what_mattered(whole):
     assert {"season of 7", "seasonal difference", "scaling per series"} <= set(chosen)
     assert sum(details["blend"].values()) == pytest.approx(1)
     assert any("offers" in name for name in list(details["importance"])[:3])
-    assert fitted.reasons(kind, features).str.contains("offers planned").mean() > 0.3
+    assert fitted.reasons(kind, features).str.contains("the plans in offers").mean() > 0.3
+
+
+def test_a_reason_gives_the_size_of_an_offers_lift_in_units():
+    """An offer adds 60% to a day. A week before, the day had none."""
+    frames, spec = shops(), SPEC | {"models": ["linear"], "predict": SPEC["predict"] | {"distances": [1, 1]}}
+    kind, fitted, features, predictions = run(spec, frames)
+    reasons = fitted.reasons(kind, features)
+    lifts = reasons.str.extract(r"^raised by: the plans in offers \(\+([\d.]+)\)")[0].astype(float).dropna()
+    usual = predictions.query("model == 'best'")["prediction"].to_numpy()[lifts.index] / 1.6
+    assert len(lifts) > 10
+    assert np.median(lifts / usual) == pytest.approx(0.6, abs=0.2)
+
+
+@pytest.mark.parametrize("leaky", ["history", "plans"])
+def test_replay_sees_a_leak_in_what_only_the_models_read(monkeypatch, leaky):
+    kind = hitherto.load(SPEC | {"features": {"days": {"of": "sales", "agg": "count"}}}, tables=shops(30)).kind
+    rows = kind.rows(CUTOFF)
+    assert all(verdict.passed for verdict in feature_verdicts(kind, rows)[1])
+    windows, during = Series.windows, Plan.during
+    if leaky == "history":
+        monkeypatch.setattr(Series, "windows", lambda *given: windows(*given[:-1], given[-1] + 30 * DAY))
+    else:
+        monkeypatch.setattr(
+            Plan,
+            "during",
+            lambda plan, kind, probe, *span: during(plan, kind, Probe(probe.history, probe.rows, NEVER), *span),
+        )
+    replay = feature_verdicts(kind, rows)[1][1]
+    assert not replay.passed
+    assert {"history": "sales.units at lag", "plans": "offers planned at distance"}[leaky] in replay.message
 
 
 def test_a_pickled_model_predicts_one_row_as_it_did_among_all(whole):

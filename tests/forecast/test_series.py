@@ -1,5 +1,7 @@
 """Rows, labels and stored features of a forecast, on inputs small enough to work out by hand."""
 
+from collections import ChainMap
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -153,7 +155,7 @@ def test_a_delisted_series_has_no_later_rows_and_its_silence_is_not_zero():
 def planned(kind, time):
     rows = at(kind, time)
     targets = kind.grid.containing(kind.calendar.instants(kind.targets(rows)["time"]))
-    return ahead_inputs(kind, rows.iloc[[0, 0, 0]], targets, targets - 7, [])
+    return ChainMap(*ahead_inputs(kind, rows.iloc[[0, 0, 0]], targets, targets - 7, []).values())
 
 
 def test_inputs_known_ahead_line_up_with_their_distances_as_they_were_planned():

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from hitherto.kinds.forecast.diagnostics import is_exponential, is_periodic, is_stationary
-from hitherto.kinds.forecast.intervals import BAND, Margins
 from hitherto.kinds.forecast.kernels import fill_gaps
 from hitherto.kinds.forecast.treatments import Treatment, choose_treatment
 from hitherto.spec.forecast import Treatments
@@ -109,10 +108,3 @@ def test_scaling_makes_a_large_series_look_like_a_small_one():
 def test_a_gap_is_filled_from_its_own_place_in_the_season():
     nan = np.nan
     assert fill_gaps(np.array([[nan, 2, nan, 4, nan, nan]]), 3).tolist() == [[4, 2, 3, 4, 2, 3]]
-
-
-def test_margins_are_each_distances_own_quantiles_and_widen_beyond_the_last():
-    distances = np.repeat([1, 2], 20_000)
-    errors = np.random.default_rng(0).normal(size=40_000) * distances
-    upper = Margins.of(errors, distances, 1000, 8, BAND).by_column["upper"]
-    np.testing.assert_allclose(upper[[1, 2, 8]], 1.2816 * np.array([1, 2, 4]), rtol=0.03)

@@ -63,18 +63,19 @@ def replay(kind: "Kind", rows: pd.DataFrame, computed: Computed) -> Verdict:
     sample = np.sort(chance.permutation(np.flatnonzero(as_of == instant))[:REPLAYED_ROWS])
     time, some = kind.calendar.stamp(instant), rows.iloc[sample]
 
-    replayed = compute(_about(kind, some).before(time), kind.features, some).values
+    past = _about(kind, some).before(time)
+    seen = beside(computed.values.iloc[sample], kind.unstored_inputs(kind.history, some))
+    replayed = beside(compute(past, kind.features, some).values, kind.unstored_inputs(past, some))
     for name in replayed:
-        stored, again = computed.values[name].array[sample], replayed[name].array
+        stored, again = seen[name].array, replayed[name].array
         if stored.dtype != np.float64:
             stored, again = stored.astype(object), again.astype(object)
         if len(differing := np.flatnonzero(~((stored == again) | (pd.isna(stored) & pd.isna(again))))):
             first, row = differing[0], sample[differing[0]]
-            known = kind.calendar.stamp(computed.latest_known(name)[row])
-            message = (
-                f'"{name}" of {_who(kind, rows, row)} is {stored[first]} at as_of {time}, having read values known up '
-                f"to {known}. With the future removed it is {again[first]}."
-            )
+            message = f'"{name}" of {_who(kind, rows, row)} is {stored[first]} at as_of {time}'
+            if name in computed.values:
+                message += f", having read values known up to {kind.calendar.stamp(computed.latest_known(name)[row])}"
+            message += f". With the future removed it is {again[first]}."
             return Verdict("replay", False, message, evidence={"feature": name, "rows": len(differing)})
     message = f"{len(sample)} rows at {time:%Y-%m-%d %H:%M} got the same features with the future removed."
     return Verdict("replay", True, message, evidence={"rows": len(sample), "as_of": time.isoformat()})

@@ -208,6 +208,10 @@ class Kind(ABC):
         """The rows, in their order, with a column for each stored feature."""
         return beside(rows, compute(self.history, self.features, rows).values)
 
+    def unstored_inputs(self, history: History, rows: pd.DataFrame) -> pd.DataFrame:
+        """What the models read for these rows besides their features, taken from `history`, for the replay check."""
+        return pd.DataFrame(index=rows.index)
+
     def sensitive_groups(self, rows: pd.DataFrame) -> pd.DataFrame:
         """For each row, the value of each `sensitive` column at its `as_of`."""
         probe, groups = Probe(self.history, rows), {}

@@ -32,11 +32,13 @@ def reasons_in_words(
     features: pd.DataFrame,
     typical: Mapping[str, Any],
     descriptions: Mapping[str, str],
+    with_sizes: bool = False,
 ) -> pd.Series:
     """For each row, the features that did most to move its prediction the way it went, strongest first.
 
     `attributions` has a column a feature and lines up with `features` by position. A row that the model puts above
     the usual gets what raised it, and one below gets what lowered it.
+    `with_sizes` suits attributions that are in the label's units.
     """
     pushes = attributions.to_numpy(float)
     pushes = pushes * np.where(pushes.sum(axis=1, keepdims=True) < 0, -1, 1)
@@ -52,6 +54,8 @@ def reasons_in_words(
             described = descriptions.get(name, name)
             phrases = _phrases(features[name].iloc[at], typical.get(name), described) if name in features else described
             words[at] += (SEPARATOR if rank else "") + phrases
+            if with_sizes:
+                words[at] += [f" ({'+' * (size > 0)}{_spelled(size)})" for size in attributions[name].iloc[at]]
     return pd.Series(words, index=features.index, dtype="str", name="reasons").replace("", "nothing stands out")
 
 

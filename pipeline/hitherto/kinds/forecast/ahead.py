@@ -11,6 +11,7 @@ from hitherto.features.probe import Probe
 from hitherto.kinds.forecast.automatic import input_columns
 from hitherto.kinds.forecast.grid import Periods
 from hitherto.kinds.forecast.kernels import Values
+from hitherto.kinds.forecast.lags import Themed
 from hitherto.spec.duration import Duration
 from hitherto.spec.features import Derived
 from hitherto.time.calendar import ALWAYS
@@ -36,6 +37,10 @@ class Plan:
     @property
     def is_numeric(self) -> bool:
         return self.type != "category"
+
+    @property
+    def words(self) -> str:
+        return f"the {'number of ' * (self.type == 'count')}{self.of} planned"
 
     def during(self, kind: "Forecast", probe: Probe, first: Periods, last: Periods) -> pd.Series:
         """Its mean over each row's periods, as it was planned at the row's `as_of`."""
@@ -71,23 +76,22 @@ def calendar_parts(step: Duration, days_seen: float) -> list[str]:
     ]
 
 
-def ahead_inputs(
-    kind: "Forecast", rows: pd.DataFrame, targets: Periods, anchors: Periods, parts: list[str]
-) -> dict[str, Any]:
-    """Inputs by their descriptions, for rows that each have a target period and the period it is measured from."""
-    inputs: dict[str, Any] = {f"the target's {part.replace('_', ' ')}": _derived(kind, part, targets) for part in parts}
+def ahead_inputs(kind: "Forecast", rows: pd.DataFrame, targets: Periods, anchors: Periods, parts: list[str]) -> Themed:
+    """For rows that each have a target period and the period it is measured from."""
+    themed: Themed = {"the calendar": {f"the target's {part}": _derived(kind, part, targets) for part in parts}}
     if kind.question.holidays:
-        inputs["a holiday at the target date"] = holidays_in(kind, targets)
+        inputs = themed["holidays"] = {"a holiday at the target date": holidays_in(kind, targets)}
         inputs["a holiday in the period compared with"] = holidays_in(kind, anchors)
         for way, words in (("to", "to the next"), ("since", "since the last")):
             days = _derived(kind, f"days_{way}_holiday", targets, **kind.question.holiday_place)
             inputs[f"the target's days {words} holiday"] = days
     if not kind.plans:
-        return inputs
+        return themed
     probe = Probe(kind.history, rows)
     last = kind.last_usable(probe.as_of)
     for plan in kind.plans:
-        words = f"the {'number of ' * (plan.type == 'count')}{plan.of} planned for the target date"
+        inputs = themed.setdefault(f"the plans in {plan.of.partition('.')[0]}", {})
+        words = f"{plan.words} for the target date"
         inputs[words] = (planned := plan.during(kind, probe, targets, targets)).array
         if plan.type in ("number", "category") and not kind.spec.tables[plan.of.partition(".")[0]].period:
             standing = probe.between(plan.of, None, ALWAYS, kind.grid.start(targets + 1))
@@ -100,7 +104,7 @@ def ahead_inputs(
             # A price matters by its ratio, whatever the size of the item.
             size = 1.0 if plan.type == "flag" else np.maximum(np.abs(now) + np.abs(then), 1e-12)
             inputs[f"{words}, against {name}"] = (now - then) / size
-    return inputs
+    return themed
 
 
 def covariates(kind: "Forecast", rows: pd.DataFrame, first: Periods, width: int) -> Values:

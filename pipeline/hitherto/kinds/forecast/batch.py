@@ -1,7 +1,7 @@
 """Stored feature rows, repeated by distance and treated: what the models learn from and predict."""
 
-from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from hitherto.features.probe import Probe
 from hitherto.kinds.forecast.ahead import ahead_inputs
 from hitherto.kinds.forecast.automatic import in_target_units
 from hitherto.kinds.forecast.kernels import Integers, Values, fill_gaps
-from hitherto.kinds.forecast.lags import lag_inputs, window_width
+from hitherto.kinds.forecast.lags import LEVEL, UNREST, Themed, lag_inputs, window_width
 from hitherto.kinds.forecast.treatments import Treated, Treatment, season_before, seasons_back
 from hitherto.models.examples import feature_columns
 from hitherto.time.calendar import ALWAYS
@@ -49,6 +49,10 @@ class Batch:
     treated: Treated
     latest: Values
     seasonal: Values
+    themes: dict[str, str]
+    """The theme of each input that has one."""
+    unrest: list[str]
+    """The inputs that say how hard the series has been to forecast."""
 
     @classmethod
     def of(cls, kind: "Forecast", setup: Setup, rows: pd.DataFrame, distances: Integers) -> "Batch":
@@ -60,7 +64,8 @@ class Batch:
             windows = _filled_windows(kind, setup, rows.iloc[start : start + size], width)
             ahead = steps[start : start + size]
             treated = treatment.of(windows, ahead)
-            arrays = lag_inputs(windows, ahead, treated, treatment.seasons) | vars(treated)
+            lagged = lag_inputs(windows, ahead, treated, treatment.seasons)
+            arrays = _inputs_of(lagged) | vars(treated)
             arrays |= {"latest": windows[:, -1:], "seasonal": season_before(windows, ahead, treatment.season)}
             parts.append({name: np.broadcast_to(values, ahead.shape).ravel() for name, values in arrays.items()})
         own = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
@@ -78,11 +83,15 @@ class Batch:
 
         last, steps = kind.last_usable(kind.calendar.instants(rows["as_of"]))[row], steps.ravel()
         anchors = last + 1 + seasons_back(steps, treatment.season if treatment.difference == "seasonal" else 1)
-        inputs |= ahead_inputs(kind, repeated[kind.id_columns], last + steps, anchors, setup.calendar)
+        planned = ahead_inputs(kind, repeated[kind.id_columns], last + steps, anchors, setup.calendar)
+        inputs |= _inputs_of(planned)
         inputs["the distance"] = distances.ravel().astype(np.float32)
         if treatment.seasons:
             inputs["the seasons ahead"] = ((steps - 1) // treatment.season).astype(np.float32)
-        return cls(rows, row, distances.ravel(), pd.DataFrame(inputs, copy=False), treated, latest, seasonal)
+        themes = {name: theme for theme, named in (lagged | planned).items() for name in named}
+        themes |= dict.fromkeys(levels, LEVEL) | dict.fromkeys(spreads, UNREST)
+        frame = pd.DataFrame(inputs, copy=False)
+        return cls(rows, row, distances.ravel(), frame, treated, latest, seasonal, themes, list(lagged[UNREST]))
 
     def __len__(self) -> int:
         return len(self.row)
@@ -90,7 +99,11 @@ class Batch:
     def take(self, targets: Integers) -> "Batch":
         treated = Treated(**{name: values[targets] for name, values in vars(self.treated).items()})
         arrays = {name: getattr(self, name)[targets] for name in ("row", "distance", "latest", "seasonal")}
-        return Batch(self.rows, inputs=self.inputs.iloc[targets], treated=treated, **arrays)
+        return replace(self, inputs=self.inputs.iloc[targets], treated=treated, **arrays)
+
+
+def _inputs_of(themed: Themed) -> dict[str, Any]:
+    return {name: values for named in themed.values() for name, values in named.items()}
 
 
 def _filled_windows(kind: "Forecast", setup: Setup, rows: pd.DataFrame, width: int) -> Values:

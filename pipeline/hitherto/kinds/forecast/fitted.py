@@ -37,13 +37,15 @@ class FittedForecast:
 
     def predict(self, kind: Any, features: pd.DataFrame) -> pd.DataFrame:
         kind.check_size(len(features), "predictions", each=len(self.margins))
-        columns = ["prediction", *self.margins["best"].by_column]
+        columns = ["prediction", *self.margins["best"].columns]
         outputs = {name: [np.zeros((0, len(columns)))] for name in self.margins}
         with repeatable():
             for batch in self._batches(kind, features, kind.distances):
                 forecasts = forecasts_of(kind, self.setup, self.models, batch)
+                doubts = doubts_of(batch, forecasts)
                 for name, values in (forecasts | {"best": mix(forecasts, self.weights)}).items():
-                    outputs[name].append(np.column_stack([values, *self._quantiles(name, values, batch)]))
+                    margins = self.margins[name].at(doubts, batch.distance)
+                    outputs[name].append(np.column_stack([values, *self._quantiles(values, margins, batch)]))
         ids = kind.targets(features).reset_index(drop=True)
         frames = [
             ids.assign(model=name, **dict(zip(columns, np.concatenate(parts).T, strict=True)))
@@ -59,13 +61,13 @@ class FittedForecast:
         distances = np.unique(np.linspace(nearest, furthest, DISTANCES_EXPLAINED).round().astype(np.int64))
         with repeatable():
             batches = self._batches(kind, features, distances)
-            pushes = pd.concat(self.pushes(kind, batch).groupby(batch.row).mean() for batch in batches)
-        words = reasons_in_words(pushes, features, {}, kind.descriptions)
+            pushes = pd.concat(self._pushes_in_units(kind, batch).groupby(batch.row).mean() for batch in batches)
+        words = reasons_in_words(pushes, features, {}, kind.descriptions, with_sizes=True)
         totals = pushes.sum(axis=1).to_numpy()
         return np.select([totals > 0, totals < 0], ["raised by: ", "lowered by: "], "") + words
 
     def pushes(self, kind: "Forecast", batch: Batch) -> pd.DataFrame:
-        """How far each input, or each model that has none to read, moved the treated forecasts of `best`."""
+        """How far each theme, other input, or model with no inputs to read moved the treated forecasts of `best`."""
         pushes = pd.DataFrame(index=range(len(batch)))
         for name, weight in self.weights.items():
             model = self.models[name]
@@ -73,7 +75,11 @@ class FittedForecast:
             if shares is None:
                 shares = pd.DataFrame({f"the {name} model's forecast": batch.treated.apply(model.predict(kind, batch))})
             pushes = pushes.add(weight * shares, fill_value=0)
-        return pushes.drop(columns=["as_of", "the distance"], errors="ignore")
+        pushes = pushes.drop(columns=["as_of", "the distance", "the seasons ahead"], errors="ignore")
+        return pushes.T.groupby(lambda name: batch.themes.get(name, name)).sum().T
+
+    def _pushes_in_units(self, kind: "Forecast", batch: Batch) -> pd.DataFrame:
+        return self.pushes(kind, batch).mul(batch.treated.unit, axis=0)
 
     def _batches(self, kind: "Forecast", features: pd.DataFrame, distances: Integers) -> Iterator[Batch]:
         size = TARGETS_AT_ONCE // len(distances)
@@ -81,12 +87,12 @@ class FittedForecast:
             rows = features.iloc[start : start + size]
             yield Batch.of(kind, self.setup, rows, np.tile(distances, (len(rows), 1)))
 
-    def _quantiles(self, name: str, forecasts: Values, batch: Batch) -> Iterator[Values]:
+    def _quantiles(self, forecasts: Values, margins: Values, batch: Batch) -> Iterator[Values]:
         treated = batch.treated.apply(forecasts)
         # Measured from the forecast itself, so that a margin of zero is exactly the forecast.
         centre = batch.treated.reverse(treated)
-        for margins in self.margins[name].by_column.values():
-            moved = batch.treated.reverse(treated + margins[batch.distance]) - centre
+        for margin in margins.T:
+            moved = batch.treated.reverse(treated + margin) - centre
             yield np.maximum(forecasts + moved, np.minimum(self.setup.floor, forecasts))
 
 
@@ -94,3 +100,9 @@ def forecasts_of(kind: "Forecast", setup: Setup, models: dict[str, Model], batch
     """No model forecasts below zero, unless the training data or the series' own latest values did."""
     floor = np.where(np.minimum(batch.latest, batch.seasonal) < 0, -np.inf, setup.floor)
     return {name: np.maximum(model.predict(kind, batch), floor) for name, model in models.items()}
+
+
+def doubts_of(batch: Batch, forecasts: dict[str, Values]) -> Values:
+    """A line a target, of the signs that its error will be large: distance, the series' unrest, the models' discord."""
+    discord = np.std([batch.treated.apply(values) for values in forecasts.values()], axis=0)
+    return np.column_stack([batch.distance, batch.inputs[batch.unrest].to_numpy(float), discord])

@@ -1,14 +1,18 @@
-"""Split conformal quantiles: a forecast plus the errors that its model made on rows that it had not trained on."""
+"""Normalised split conformal quantiles: a forecast plus its model's errors on rows that it had not trained on.
+
+Each error is first divided by the size that was to be expected of it, so that a calm series gets a narrow band.
+"""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from hitherto.kinds.forecast.kernels import Integers, Values
 
 BAND = {"lower": 0.1, "upper": 0.9}
-ENOUGH_ERRORS = 200
-FEWEST_POINTS = 10
+ENOUGH_ERRORS = 1000
+SIZE_PENALTY = 0.01
 
 
 def quantile_columns(quantiles: list[float]) -> dict[str, float]:
@@ -17,28 +21,68 @@ def quantile_columns(quantiles: list[float]) -> dict[str, float]:
 
 
 @dataclass(frozen=True)
-class Margins:
-    """What to add to a treated forecast: for each column, one figure a distance from 0 on."""
+class ErrorSize:
+    """The expected size of an error, as a product of powers of its signs of doubt, which are never negative."""
 
-    by_column: dict[str, Values]
+    least: Values
+    most: Values
+    """A sign beyond those seen counts as the nearest that was."""
+    offsets: Values
+    regression: Any
+
+    @classmethod
+    def fit(cls, doubts: Values, errors: Values) -> "ErrorSize":
+        from sklearn.linear_model import GammaRegressor
+
+        usual = np.median(doubts, axis=0)
+        offsets = np.where(usual > 0, usual / 10, 1.0)
+        # Neither a freak error nor an exact hit may steer the fit.
+        sizes = np.minimum(np.abs(errors), np.quantile(np.abs(errors), 0.99))
+        sizes = np.maximum(sizes, sizes.mean() / 20 or 1.0)
+        regression = GammaRegressor(alpha=SIZE_PENALTY).fit(np.log(doubts + offsets), sizes)
+        return cls(doubts.min(axis=0), doubts.max(axis=0), offsets, regression)
+
+    def expected(self, doubts: Values) -> Values:
+        return self.regression.predict(np.log(np.clip(doubts, self.least, self.most) + self.offsets))
+
+
+@dataclass(frozen=True)
+class Margins:
+    """What to add to a treated forecast for each of `columns`."""
+
+    columns: list[str]
+    size: ErrorSize
+    multiples: Values
+    """Of the expected size: a line for each distance from 0 on, with a figure a column."""
 
     @classmethod
     def of(
-        cls, errors: Values, distances: Integers, points: int, furthest: int, columns: dict[str, float]
+        cls,
+        errors: Values,
+        doubts: Values,
+        distances: Integers,
+        series: int,
+        points: int,
+        furthest: int,
+        columns: dict[str, float],
     ) -> "Margins":
         """A distance with few errors borrows its neighbours'. Beyond the last with any, they grow as a random walk."""
-        levels = np.array(list(columns.values()))
-        # The conformal allowance for a finite sample, (n + 1) / n. Series err together, so n counts points, not rows.
-        ranks = np.clip(0.5 + (levels - 0.5) * (1 + 1 / max(points, FEWEST_POINTS)), levels / 2, (1 + levels) / 2)
-        counts = np.bincount(distances)
+        size, levels = ErrorSize.fit(doubts, errors), np.array(list(columns.values()))
+        errors, counts = errors / size.expected(doubts), np.bincount(distances)
         tested = np.flatnonzero(counts)
-        margins = np.zeros((furthest + 1, len(levels)))
+        multiples = np.zeros((furthest + 1, len(levels)))
         for distance in range(1, furthest + 1):
             nearest = tested[np.argsort(np.abs(tested - distance), kind="stable")]
-            pooled = nearest[: np.searchsorted(np.cumsum(counts[nearest]), ENOUGH_ERRORS) + 1]
-            found = np.quantile(errors[np.isin(distances, pooled)], ranks)
-            margins[distance] = found * np.sqrt(max(distance / tested[-1], 1))
+            pooled = errors[np.isin(distances, nearest[: np.searchsorted(counts[nearest].cumsum(), ENOUGH_ERRORS) + 1])]
+            # The conformal allowance for a finite sample is (n + 1) / n. Forecasts whose spans overlap count as one.
+            apart = min(len(pooled), series * max(points / distance, 1))
+            ranks = np.clip(0.5 + (levels - 0.5) * (1 + 1 / apart), levels / 4, (3 + levels) / 4)
+            multiples[distance] = np.quantile(pooled, ranks) * np.sqrt(max(distance / tested[-1], 1))
         # Even a biased model's band holds its own forecast.
-        margins = np.where(levels <= BAND["lower"], np.minimum(margins, 0), margins)
-        margins = np.where(levels >= BAND["upper"], np.maximum(margins, 0), margins)
-        return cls(dict(zip(columns, margins.T, strict=True)))
+        multiples = np.where(levels <= BAND["lower"], np.minimum(multiples, 0), multiples)
+        multiples = np.where(levels >= BAND["upper"], np.maximum(multiples, 0), multiples)
+        return cls(list(columns), size, multiples)
+
+    def at(self, doubts: Values, distances: Integers) -> Values:
+        """A line a target, with a figure a column."""
+        return self.multiples[distances] * self.size.expected(doubts)[:, None]

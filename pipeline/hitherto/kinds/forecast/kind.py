@@ -1,12 +1,15 @@
 """Rows are series x point. Labels and predictions repeat each by distance."""
 
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from hitherto.errors import InputError
 from hitherto.features.population import spell_ends
+from hitherto.features.probe import Probe
+from hitherto.history import History
 from hitherto.kinds.base import Fitted, Kind, Target
 from hitherto.kinds.forecast.ahead import Plan, plans_of
 from hitherto.kinds.forecast.automatic import automatic_features
@@ -14,7 +17,7 @@ from hitherto.kinds.forecast.grid import Grid, Periods, calendar_seasons, period
 from hitherto.kinds.forecast.intervals import quantile_columns
 from hitherto.kinds.forecast.kernels import Integers, Values
 from hitherto.kinds.forecast.metrics import coverages, error, naive_errors
-from hitherto.kinds.forecast.series import Series, grid_of
+from hitherto.kinds.forecast.series import Series, check_frequency, grid_of
 from hitherto.spec.duration import Duration
 from hitherto.spec.features import Feature
 from hitherto.spec.forecast import METRICS, ForecastQuestion
@@ -22,6 +25,7 @@ from hitherto.time.calendar import NEVER, Instants
 
 LONGEST_SCALE = 10_000
 MOST_ROWS_A_CUTOFF = 30_000_000
+REPLAYED_PERIODS = 60
 
 
 class Forecast(Kind):
@@ -52,7 +56,9 @@ class Forecast(Kind):
 
     @cached_property
     def series(self) -> Series:
-        return Series.of(self.history, self.question, self.grid)
+        series = Series.of(self.history, self.question, self.grid)
+        check_frequency(series, self.question, self.grid)
+        return series
 
     @cached_property
     def plans(self) -> list[Plan]:
@@ -103,6 +109,18 @@ class Forecast(Kind):
         """Each row's latest `width` usable periods, as they stood at its `as_of`."""
         as_of = self.calendar.instants(rows["as_of"])
         return self.series.windows(rows, self.last_usable(as_of), width, as_of)
+
+    def unstored_inputs(self, history: History, rows: pd.DataFrame) -> pd.DataFrame:
+        """The series' latest periods, and the plans for the nearest, the middle and the furthest distance."""
+        series = self.series if history is self.history else Series.of(history, self.question, self.grid)
+        probe = Probe(history, rows)
+        last = self.last_usable(probe.as_of)
+        names = [f"{self.question.of} at lag {self.lead + back}" for back in range(REPLAYED_PERIODS, 0, -1)]
+        inputs = dict(zip(names, series.windows(rows, last, len(names), probe.as_of).T, strict=True))
+        for plan, distance in product(self.plans, self.distances[[0, len(self.distances) // 2, -1]]):
+            target = last + self.lead + distance
+            inputs[f"{plan.words} at distance {distance}"] = plan.during(self, probe, target, target).array
+        return pd.DataFrame(inputs, index=rows.index)
 
     def check_size(self, rows: int, outputs: str, each: int = 1) -> None:
         """Refuses, before they fill the memory, too many outputs for one cutoff's `rows`."""

@@ -1,5 +1,7 @@
 """A global model's inputs from the series' own history, lined up with each target date."""
 
+from typing import Any
+
 import numpy as np
 
 from hitherto.kinds.forecast.kernels import Integers, Values
@@ -8,6 +10,11 @@ from hitherto.kinds.forecast.treatments import Treated, seasons_back
 SHORT_SEASONS = 6
 LONG_SEASONS = 3
 FEWEST_PERIODS = 24
+# Inputs of one theme say much the same, and a model may set them against each other, so only their sum is a reason.
+LEVEL, TREND, SEASON, UNREST = "the recent level", "the trend", "the seasonal pattern", "how much the series swings"
+
+Themed = dict[str, dict[str, Any]]
+"""For each theme, its inputs by their descriptions."""
 
 
 def window_width(seasons: tuple[int, ...]) -> int:
@@ -16,8 +23,8 @@ def window_width(seasons: tuple[int, ...]) -> int:
     return max(SHORT_SEASONS * short, LONG_SEASONS * long + short, FEWEST_PERIODS)
 
 
-def lag_inputs(windows: Values, steps: Integers, treated: Treated, seasons: tuple[int, ...]) -> dict[str, Values]:
-    """Each input by its description, with a line a row and one column, or one for each of `steps`.
+def lag_inputs(windows: Values, steps: Integers, treated: Treated, seasons: tuple[int, ...]) -> Themed:
+    """Each input has a line a row and one column, or one for each of `steps`.
 
     All are in units of the series' scale, so that one model serves large and small series. Most are rival forecasts,
     less the anchor, or say how well such forecasts did lately.
@@ -34,41 +41,41 @@ def lag_inputs(windows: Values, steps: Integers, treated: Treated, seasons: tupl
     earlier = cycles[rows, :, place]
     changes = history[:, season:] - history[:, :-season]
 
-    inputs = {f"the value {back + 1} {unit}s before": earlier[:, :, back] - anchor for back in (1, 2, 3)}
-    inputs["the latest value"] = history[:, -1:] - anchor
-    inputs[f"the mean of the same period in {count} {unit}s"] = earlier.mean(axis=2) - anchor
-    inputs[f"the median of the same period in 5 {unit}s"] = np.median(earlier[:, :, :5], axis=2) - anchor
-    for span in sorted({1, 2, 3, max(season // 2, 1), season}):
-        inputs[f"the growth of {_last(span)}"] = _recent(changes, span)
-    inputs[f"the growth a {unit} before"] = _recent(changes[:, :-season], season)
-    inputs["the long-run growth"] = _recent(changes, changes.shape[1])
-    inputs["the size of recent changes"] = _recent(np.abs(changes), max(season, 3))
-    inputs["the roughness of the series"] = _recent(np.abs(np.diff(changes[:, -max(3 * season, 12) :])), 3 * season + 9)
-    inputs["the unsteadiness of growth"] = np.abs(changes[:, season:] - changes[:, :-season]).mean(axis=1)[:, None]
+    pattern = {f"the value {back + 1} {unit}s before": earlier[:, :, back] - anchor for back in (1, 2, 3)}
+    pattern[f"the mean of the same period in {count} {unit}s"] = earlier.mean(axis=2) - anchor
+    pattern[f"the median of the same period in 5 {unit}s"] = np.median(earlier[:, :, :5], axis=2) - anchor
+    recent = {"the latest value": history[:, -1:] - anchor}
+    spans = sorted({1, 2, 3, max(season // 2, 1), season})
+    trend = {f"the growth of {_last(span)}": _recent(changes, span) for span in spans}
+    trend[f"the growth a {unit} before"] = _recent(changes[:, :-season], season)
+    trend["the long-run growth"] = _recent(changes, changes.shape[1])
     size = np.abs(windows).mean(axis=1, keepdims=True)
-    inputs["the volatility of the series"] = treated.scale / np.where(treated.logged | (size == 0), 1.0, size)
+    unrest = {
+        "the size of recent changes": _recent(np.abs(changes), max(season, 3)),
+        "the roughness of the series": _recent(np.abs(np.diff(changes[:, -max(3 * season, 12) :])), 3 * season + 9),
+        "the unsteadiness of growth": np.abs(changes[:, season:] - changes[:, :-season]).mean(axis=1)[:, None],
+        "the volatility of the series": treated.scale / np.where(treated.logged | (size == 0), 1.0, size),
+    }
     if not seasons:
-        return inputs
+        return {LEVEL: pattern | recent, TREND: trend, UNREST: unrest}
 
     shapes = earlier - levels[:, None, :]
-    level = levels[:, :1] - anchor
-    inputs["the mean of the latest season"] = level
-    inputs["the value a season before"] = earlier[:, :, 0] - anchor
+    recent["the mean of the latest season"] = level = levels[:, :1] - anchor
+    pattern["the value a season before"] = earlier[:, :, 0] - anchor
     for back in (1, 2):
-        inputs[f"the seasonal pattern {back + 1} seasons before"] = shapes[:, :, back] + level
+        pattern[f"the seasonal pattern {back + 1} seasons before"] = shapes[:, :, back] + level
     for span in sorted({3, min(7, count), count}):
-        inputs[f"the mean seasonal pattern of {span} seasons"] = shapes[:, :, :span].mean(axis=2) + level
-    inputs["the median seasonal pattern"] = np.median(shapes[:, :, :5], axis=2) + level
-    inputs["the growth of the period before the target's"] = changes[rows, np.maximum(place - 1, -season)]
-    inputs["the growth of the period after the target's"] = changes[rows, np.minimum(place + 1, -1)]
-    inputs["the median growth of the latest season"] = np.median(changes[:, -season:], axis=1, keepdims=True)
-    inputs["the strength of the season"] = cycles[:, 0].std(axis=1, keepdims=True)
+        pattern[f"the mean seasonal pattern of {span} seasons"] = shapes[:, :, :span].mean(axis=2) + level
+    pattern["the median seasonal pattern"] = np.median(shapes[:, :, :5], axis=2) + level
+    pattern["the strength of the season"] = cycles[:, 0].std(axis=1, keepdims=True)
+    trend["the growth of the period before the target's"] = changes[rows, np.maximum(place - 1, -season)]
+    trend["the growth of the period after the target's"] = changes[rows, np.minimum(place + 1, -1)]
+    trend["the median growth of the latest season"] = np.median(changes[:, -season:], axis=1, keepdims=True)
     adjusted = cycles[:, 0] - (cycles[:, 1:4] - levels[:, 1:4, None]).mean(axis=1)
     for span in sorted({1, min(3, season), season // 2}):
-        inputs[f"the seasonally adjusted level of {_last(span)}"] = _recent(adjusted, span) - levels[:, :1]
-    for long in seasons[1:]:
-        inputs |= _long_season(history, steps, anchor, season, long)
-    return inputs
+        recent[f"the seasonally adjusted level of {_last(span)}"] = _recent(adjusted, span) - levels[:, :1]
+    longer = {f"the {long}-period season": _long_season(history, steps, anchor, season, long) for long in seasons[1:]}
+    return {LEVEL: recent, TREND: trend, UNREST: unrest, SEASON: pattern} | longer
 
 
 def _long_season(history: Values, steps: Integers, anchor: Values, short: int, long: int) -> dict[str, Values]:

@@ -78,8 +78,6 @@ class Series:
                 f"period from {history.calendar.stamp(edges[0][at]):%Y-%m-%d %H:%M}. Add predict.agg: sum to combine "
                 "them, or give the table a key, with `recorded` or `duplicates`, to keep one."
             )
-        if not question.zero_gaps and not question.agg:
-            _check_frequency(question, grid, names, series[counts > 0], periods[counts > 0])
         bounds = np.searchsorted(series, np.arange(len(names) + 1))
         return cls(entity, names, bounds, periods, known, values, counts > 0, 0.0 if question.zero_gaps else np.nan)
 
@@ -121,10 +119,13 @@ def _check_on_grid(history: History, grid: Grid, names: pd.MultiIndex, codes: In
         )
 
 
-def _check_frequency(
-    question: ForecastQuestion, grid: Grid, names: pd.MultiIndex, series: Integers, periods: Periods
-) -> None:
-    steps = np.diff(periods)
+def check_frequency(every: Series, question: ForecastQuestion, grid: Grid) -> None:
+    """Refuses a series whose rows are periods of another length."""
+    if question.zero_gaps or question.agg:
+        return
+    names = every.names
+    series = np.repeat(np.arange(len(names)), np.diff(every.bounds))[every.stands]
+    steps = np.diff(every.periods[every.stands])
     within = (np.diff(series) == 0) & (steps > 0)
     spacing = pd.Series(steps[within]).groupby(series[1:][within]).agg(["min", "max", "count"])
     # Months, counted in days, are as even as 28 is to 31.

@@ -8,7 +8,7 @@ import pandas as pd
 from hitherto.errors import CannotTrain, InputError
 from hitherto.kinds.forecast.ahead import calendar_parts
 from hitherto.kinds.forecast.batch import Batch, Setup
-from hitherto.kinds.forecast.fitted import FittedForecast, Model, forecasts_of
+from hitherto.kinds.forecast.fitted import FittedForecast, Model, doubts_of, forecasts_of
 from hitherto.kinds.forecast.grid import calendar_seasons
 from hitherto.kinds.forecast.intervals import Margins, quantile_columns
 from hitherto.kinds.forecast.kernels import Values
@@ -60,10 +60,11 @@ def fit_forecast(kind: "Forecast", features: pd.DataFrame, cutoff: pd.Timestamp)
         held_out = forecasts_of(kind, setup, trial, assessed.batch)
         metric, loss = _loss(kind, assessed, series.assign(as_of=cutoff))
         weights = _weights(held_out, loss)
+        doubts = doubts_of(assessed.batch, held_out)
         held_out["best"] = mix(held_out, weights)
+        margins = {name: _margins(kind, assessed, values, doubts, len(series)) for name, values in held_out.items()}
         models = _fit_models(kind, setup, training, kind.rows_at([cutoff]), parameters)
 
-    margins = {name: _margins(kind, assessed, values) for name, values in held_out.items()}
     trained_on = rows[kind.id_columns].iloc[training.batch.row].reset_index(drop=True)
     known_at = kind.calendar.stamps(training.known_at)
     trained_on = trained_on.assign(distance=training.batch.distance, label_known_at=known_at)
@@ -164,14 +165,15 @@ def _loss(kind: "Forecast", assessed: Labelled, series: pd.DataFrame) -> tuple[s
     return metric, lambda forecasts: error(metric, labels, forecasts, scales)
 
 
-def _margins(kind: "Forecast", assessed: Labelled, forecasts: Values) -> Margins:
+def _margins(kind: "Forecast", assessed: Labelled, forecasts: Values, doubts: Values, series: int) -> Margins:
     batch, columns = assessed.batch, quantile_columns(kind.question.quantiles)
     errors = batch.treated.apply(assessed.labels) - batch.treated.apply(forecasts)
-    return Margins.of(errors, batch.distance, batch.inputs["as_of"].nunique(), kind.distances[-1], columns)
+    points = batch.inputs["as_of"].nunique()
+    return Margins.of(errors, doubts, batch.distance, series, points, kind.distances[-1], columns)
 
 
 def _importance(kind: "Forecast", fitted: FittedForecast, batch: Batch) -> dict[str, float]:
-    """Each input's share of what moves `best`, on the targets of the latest points."""
+    """Each theme's share of what moves `best`, on the targets of the latest points."""
     with repeatable():
         latest = batch.take(np.arange(len(batch))[-MOST_TARGETS_STUDIED:])
         sizes = fitted.pushes(kind, latest).abs().mean().sort_values(ascending=False, kind="stable")

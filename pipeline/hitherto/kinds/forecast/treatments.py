@@ -30,6 +30,11 @@ class Treated:
     anchor: Values
     """What each target is measured from, after the log."""
 
+    @property
+    def unit(self) -> Values:
+        """What a step of one from the anchor is worth in the target's units, while steps are small."""
+        return self.scale * np.exp(np.where(self.logged, self.anchor, 0))
+
     def log(self, values: Values) -> Values:
         if not self.logged.any():
             return values
