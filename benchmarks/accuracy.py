@@ -17,6 +17,7 @@ from sklearn.metrics import mean_absolute_error, roc_auc_score, root_mean_square
 
 FORECAST_POINT = "2018-01-01"
 LIFE_CAP = 125
+SEASONS = {"tourism": 12, "m4_hourly": 24}
 
 
 def best_beside_labels(out):
@@ -44,16 +45,16 @@ def forecasts(out):
     return scored[scored["as_of"] == FORECAST_POINT]
 
 
-def mase_of(scored, series, season):
+def mase_of(scored, data, name):
     """The competitions' MASE: each series' error over its seasonal naive error before the forecast point."""
-    series = pd.read_csv(series).set_axis(["series_id", "time", "value"], axis=1)
+    series = pd.read_csv(data / name / "series.csv.gz").set_axis(["series_id", "time", "value"], axis=1)
     past = series[series["time"] < FORECAST_POINT].sort_values("time")
-    scale = past.groupby("series_id")["value"].diff(season).abs().groupby(past["series_id"]).mean()
+    scale = past.groupby("series_id")["value"].diff(SEASONS[name]).abs().groupby(past["series_id"]).mean()
     return ((scored["prediction"] - scored["label"]).abs().groupby(scored["series_id"]).mean() / scale).mean()
 
 
-def mase(folder, season, out, data):
-    return mase_of(forecasts(out), data / folder / "series.csv.gz", season)
+def mase(name, out, data):
+    return mase_of(forecasts(out), data, name)
 
 
 def coverage(out, data):
@@ -84,8 +85,8 @@ SCORES = {
     "f1_dnf": {"AUC": partial(pooled, roc_auc_score)},
     "f1_top3": {"AUC": partial(pooled, roc_auc_score)},
     "f1_position": {"MAE": partial(pooled, mean_absolute_error)},
-    "tourism": {"MASE": partial(mase, "tourism", 12), "80% band covers": coverage},
-    "m4_hourly": {"MASE": partial(mase, "m4_hourly", 24), "80% band covers": coverage},
+    "tourism": {"MASE": partial(mase, "tourism"), "80% band covers": coverage},
+    "m4_hourly": {"MASE": partial(mase, "m4_hourly"), "80% band covers": coverage},
     "turbofan": {"RMSE": life_left},
 }
 

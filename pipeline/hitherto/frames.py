@@ -3,14 +3,23 @@
 from collections.abc import Sequence
 
 import pandas as pd
+from pandas.api.types import union_categoricals
 
 
 def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """The frames one under another. Categoricals stay so, though each frame has categories of its own."""
     filled = [frame for frame in frames if len(frame)] or list(frames[:1])
-    stacked = pd.concat(filled, ignore_index=True)
     categorical = [name for name, dtype in filled[0].dtypes.items() if isinstance(dtype, pd.CategoricalDtype)]
-    return stacked.assign(**{name: stacked[name].astype("str").astype("category") for name in categorical})
+    stacked = pd.concat([frame.drop(columns=categorical) for frame in filled], ignore_index=True)
+    for name in categorical:
+        joined = union_categoricals([_of_text(frame[name]) for frame in filled], sort_categories=True)
+        stacked.insert(filled[0].columns.get_loc(name), name, joined.remove_unused_categories())
+    return stacked
+
+
+def _of_text(values: pd.Series) -> pd.Categorical:
+    categorical = pd.Categorical(values)
+    return categorical.rename_categories(categorical.categories.astype("str"))
 
 
 def beside(rows: pd.DataFrame, columns: pd.DataFrame) -> pd.DataFrame:

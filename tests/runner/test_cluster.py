@@ -1,5 +1,6 @@
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import fsspec
@@ -66,3 +67,13 @@ def test_two_workers_and_s3_give_the_same_results_though_one_is_killed(shop, fin
         )
     assert shop.runner(out=bucket).plan() == []
     assert not runner.store.sizes("snapshots", ".partial")
+
+
+def test_two_runs_at_once_on_s3_leave_the_results_of_one(shop, finished, bucket):
+    runners = [shop.runner(out=bucket) for _ in range(2)]
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda runner: runner.run_all(report=False), runners))
+    last = shop.run(out=bucket)
+    assert [manifest.stage for manifest in last.built] == ["report"]
+    for name in ("predictions.csv", "metrics.csv"):
+        assert last.store.read(name) == (finished.out / name).read_bytes()

@@ -94,6 +94,29 @@ def test_a_delivery_that_fails_halfway_leaves_no_row(shop, database, monkeypatch
     assert delivered(url, table).empty
 
 
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_a_connection_lost_halfway_through_a_delivery_is_tried_again(shop, database, monkeypatch):
+    url, table = database
+    shop.spec["deliver"] = {"url": url, "table": table}
+    monkeypatch.setattr("hitherto.runner.delivery.CHUNK_ROWS", 1)
+    inserts = []
+
+    def end_the_second_insert(connection, cursor, statement, *details):
+        if statement.startswith("INSERT"):
+            inserts.append(statement)
+            if len(inserts) == 2:
+                return "SELECT pg_terminate_backend(pg_backend_pid())", ()
+        return statement, details[0]
+
+    sa.event.listen(sa.Engine, "before_cursor_execute", end_the_second_insert, retval=True)
+    try:
+        deliver(shop.project().spec, None, rows("a", "b", "c"), ["customer", "as_of"])
+    finally:
+        sa.event.remove(sa.Engine, "before_cursor_execute", end_the_second_insert)
+    assert len(inserts) == 2 + 3
+    assert sorted(delivered(url, table)["customer"]) == ["a", "b", "c"]
+
+
 def test_deliveries_at_the_same_time_add_each_row_once_and_keep_text_as_text(shop, database):
     url, table = database
     shop.spec["deliver"] = {"url": url, "table": table}

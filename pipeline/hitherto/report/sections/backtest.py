@@ -91,7 +91,7 @@ def _comparison(results: Results) -> list[Grid]:
     rows = [
         [
             each.model,
-            each.against if each.role == "baseline" else f"{each.against} (runner-up)",
+            each.against if each.role == "baseline" else f"{each.against} (strongest rival)",
             Status("too few cutoffs" if each.p_value is None else each.verdict, TONES[each.verdict]),
             f"{each.wins} of {each.cutoffs}",
             words.score(each.metric, each.difference),
