@@ -1,5 +1,6 @@
 import os
 import signal
+import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -29,8 +30,9 @@ def bucket(monkeypatch, tmp_path):
     }
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
-    fsspec.filesystem("s3").mkdir("results")
-    yield "s3://results/shop"
+    name = uuid.uuid4().hex  # The mock's buckets outlive its server.
+    fsspec.filesystem("s3").mkdir(name)
+    yield f"s3://{name}/shop"
     fsspec.get_filesystem_class("s3").clear_instance_cache()
     server.stop()
 
