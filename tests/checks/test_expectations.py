@@ -124,9 +124,55 @@ def test_a_rare_outcome_is_no_silent_feed(orders, chance):
     assert not blocked(orders, predict=SPEC["predict"] | {"of": "orders.paid"})
 
 
-@pytest.mark.parametrize("name", ["police", "cdnow", "receivables", "turbofan"])
-def test_no_public_feed_seems_silent_now_or_at_any_cutoff(shared, name):
+def seems_silent(kind, history):
+    closed = {kind.cutoffs[0]: pd.DataFrame({"label": [0.0], "label_known_at": history.complete_until})}
+    return not all(each.passed for each in label_verdicts(type(kind)(history), closed)[kind.cutoffs[0]])
+
+
+DAYS = pd.date_range("2021-01-01", "2024-12-31")
+STEADY_FEEDS = {
+    "every two or three days": lambda random: np.isin(np.arange(len(DAYS)), random.integers(2, 4, 800).cumsum()),
+    "at random": lambda random: random.poisson(0.5, len(DAYS)),
+    "on working days": lambda random: random.poisson(0.7 * (DAYS.day_of_week < 5)),
+    "growing": lambda random: random.poisson(np.linspace(0.2, 0.7, len(DAYS))),
+}
+UNEVEN_FEEDS = {
+    "sparse": lambda random: random.poisson(0.05, len(DAYS)),
+    "in clumps": lambda random: (random.random(len(DAYS)) < 0.08) * random.geometric(0.2, len(DAYS)),
+    "in waves": lambda random: random.poisson(random.gamma(1, 0.5, 49).repeat(30)[: len(DAYS)]),
+    "seasonal": lambda random: random.poisson(0.5 + 0.5 * np.sin(DAYS.day_of_year / 58.1)),
+    "closed in summer": lambda random: random.poisson(0.5 * ~DAYS.month.isin([7, 8])),
+    "at month ends": lambda random: random.poisson(12 * DAYS.is_month_end),
+    "fading": lambda random: random.poisson(np.geomspace(2, 0.05, len(DAYS))),
+}
+
+
+def feed(counts, seed, complete_until):
+    days = DAYS.repeat(counts(np.random.default_rng(seed)).astype(int))
+    tables = {"orders": {"time": "day", "columns": {"id": "id", "day": "date"}}}
+    spec = SPEC | {"tables": tables, "cutoffs": {"start": "2022-03"}, "complete_until": complete_until}
+    return hitherto.load(spec, tables={"orders": pd.DataFrame({"id": 1, "day": days})}).kind
+
+
+@pytest.mark.parametrize("name", STEADY_FEEDS)
+def test_a_small_steady_feed_that_died_45_days_ago_is_silent(name):
+    for seed in range(5):
+        kind = feed(STEADY_FEEDS[name], seed, "2025-02-15")
+        assert seems_silent(kind, kind.history)
+
+
+@pytest.mark.parametrize("name", STEADY_FEEDS | UNEVEN_FEEDS)
+def test_a_live_feed_never_seems_silent(name):
+    for seed in range(5):
+        kind = feed((STEADY_FEEDS | UNEVEN_FEEDS)[name], seed, "2025-01-01")
+        assert not any(seems_silent(kind, kind.history.before(cutoff)) for cutoff in kind.cutoffs)
+
+
+# On 2013-04-01 the police had recorded no exit for 47 days, and had never paused for over 12 in three years.
+@pytest.mark.parametrize(
+    ("name", "silent_at"), [("police", ["2013-04"]), ("cdnow", []), ("receivables", []), ("turbofan", [])]
+)
+def test_a_public_feed_seems_silent_only_at_a_cutoff_where_it_had_stopped(shared, name, silent_at):
     kind = hitherto.load(shared / "specs" / f"{name}.yaml").kind
-    for history in (kind.history, *map(kind.history.before, kind.cutoffs)):
-        closed = {kind.cutoffs[0]: pd.DataFrame({"label": [0.0], "label_known_at": history.complete_until})}
-        assert all(each.passed for each in label_verdicts(type(kind)(history), closed)[kind.cutoffs[0]])
+    assert not seems_silent(kind, kind.history)
+    assert [f"{each:%Y-%m}" for each in kind.cutoffs if seems_silent(kind, kind.history.before(each))] == silent_at

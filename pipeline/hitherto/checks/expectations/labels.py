@@ -1,7 +1,7 @@
 """Checks on each cutoff's labels."""
 
 from collections.abc import Mapping
-from math import sqrt
+from math import exp, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from hitherto.checks.verdict import Verdict
 from hitherto.history import History
 from hitherto.kinds.base import Kind
 from hitherto.spec.links import clock_of
-from hitherto.time.calendar import DAY
+from hitherto.time.calendar import DAY, Instants
 
 # A feed is silent after a pause several times its longest of recent years, if it has had enough days to judge by.
 SILENCE_FACTOR = 3
@@ -22,6 +22,9 @@ RECENT_DAYS = 3 * 365
 # Real outcomes come in waves, and dozens a month can drop to none. So the pause must also be long, or cost many.
 LONG_SILENCE_DAYS = 60
 MANY_OUTCOMES = 100
+# A steady feed that has seen every season is silent sooner: after a clear record pause that chance cannot explain.
+RECORD_FACTOR = 1.5
+LEAST_CHANCE = 1e-5
 
 
 class _Rate(NamedTuple):
@@ -96,7 +99,20 @@ def _silence(history: History) -> _Silence | None:
         year = min(365, days[-1] + 1)
         expected = silent * np.count_nonzero(known > last - year * DAY) / year
         too_long = unusual and bool(silent >= LONG_SILENCE_DAYS or expected >= MANY_OUTCOMES)
+        if days[-1] >= 365 and RECORD_FACTOR * usual < silent < 365:
+            too_long |= _chance_of_pause(days, silent) < LEAST_CHANCE
     return _Silence(calendar.stamp(last), silent, min(usual, silent - 1)) if too_long else None
+
+
+def _chance_of_pause(days: Instants, length: int) -> float:
+    """How likely `length` days without an outcome are. `days` are those that had one, counted back from the last.
+
+    Days are counted, not outcomes, so that a batch is one piece of evidence. Their number in such a stretch is taken
+    to be negative binomial, with last year's mean and variance: the more it has swung, the likelier a pause is.
+    """
+    counts = np.convolve(np.isin(np.arange(365), days), np.ones(length), "valid")
+    mean, variance = counts.mean(), counts.var()
+    return (mean / variance) ** (mean**2 / (variance - mean)) if variance > mean else exp(-mean)
 
 
 def _feed_verdict(history: History, closed: pd.DataFrame, silence: _Silence | None) -> Verdict:
