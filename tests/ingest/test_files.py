@@ -83,8 +83,8 @@ def test_another_encoding_is_refused_until_it_is_declared(tmp_path, encoding):
     [
         ("t.csv", "", "t.csv: the file is empty"),
         ("t.csv", "\n" * 60 + PLAIN, "t.csv:1: there is no header"),
-        ("t.csv", PLAIN.replace("1234.5", "1,234.5"), "t.csv:2: .* has 5 fields, and the header has 4"),
-        ("t.csv", PLAIN[:-7], "t.csv:3: .* has 3 fields"),
+        ("t.csv", PLAIN.replace("1234.5", "1,234.5"), "t.csv:2: the header has 4 fields, and this line has 5 .* 1 of 2"),
+        ("t.csv", PLAIN[:-7], "t.csv:3: .* this line has 3. .* may be cut off"),
         ("t.csv", PLAIN.replace("Café", '"Café'), "t.csv:2: a quote is out of place"),
         ("t.csv", PLAIN.replace("amount", "amuont"), 't.csv:1: there is no column "amount". Did you mean "amuont"'),
         ("t.csv", "id,day,shop,amount,amount\n", 'columns 4 and 5 are both "amount"'),
@@ -114,6 +114,45 @@ def test_lines_count_titles_empty_rows_and_quoted_line_breaks(tmp_path):
     result = cleaned(table(saved(tmp_path, content), max_bad_share=1))
     assert result.quarantine[["file", "line", "amount"]].to_numpy().tolist() == [["t.csv", 6, "oops"]]
     assert list(result.table.frame.index) == [3, 7]
+
+
+RAGGED = {
+    "too many": ("9,2024-01-26,Bar, Inc,5", "5 (a value that holds ',' needs quotes)"),
+    "too few": ("9,2024-01-26,5", "3"),
+    "a remark": ("Page 2", "1"),
+}
+
+
+@pytest.mark.parametrize("form", RAGGED)
+def test_a_ragged_line_is_set_aside_and_none_of_its_values_is_read(tmp_path, form):
+    line, count = RAGGED[form]
+    saved(tmp_path, PLAIN, "t_1.csv")
+    saved(tmp_path, PLAIN.replace("\n8", f"\n{line}\n8"), "t_2.csv")
+    source = tmp_path / "t_*.csv"
+    assert rows_of(source, max_bad_share=0.2) == EXPECTED * 2
+    ((file, number, reason, *values),) = cleaned(table(source, max_bad_share=0.2)).quarantine.to_numpy()
+    assert (file[-7:], number, reason) == ("t_2.csv", 3, f"the header has 4 fields, and this line has {count}")
+    assert pd.isna(values).all()
+
+
+def test_a_footer_is_set_aside(tmp_path):
+    assert rows_of(saved(tmp_path, PLAIN + "\n(2 rows affected)\n"), max_bad_share=0.5) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("settings", "top"),
+    [
+        ({}, {"predict": {"kind": "window", "of": "t.left", "horizon": "1mo", "where": "pay > 9"}}),
+        ({"where": "pay > 9"}, {"predict": {"kind": "window", "of": "t", "horizon": "1mo"}}),
+        ({}, {"predict": {"kind": "forecast", "of": "t.pay", "distances": [1, 2]}}),
+        ({}, {"population": {"of": "t", "until": "left"}}),
+    ],
+)
+def test_a_ragged_line_that_may_hold_an_outcome_or_an_exit_stops_the_run(tmp_path, settings, top):
+    path = saved(tmp_path, "id,day,left,pay\n1,2024-01-01,,1,5\n2,2024-01-01,,1\n")
+    columns = {"id": "id", "day": "date", "left": "date", "pay": "number"}
+    with pytest.raises(InputError, match=r"t\.csv:2: the header has 4 fields.* so the run stops"):
+        cleaned(table(path, columns=columns, max_bad_share=1, **settings), **top)
 
 
 def test_a_glob_joins_its_files_and_quarantine_names_the_right_one(tmp_path):

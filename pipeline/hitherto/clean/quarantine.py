@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hitherto.clean.dangers import dangers, ruled_out
-from hitherto.clean.schema import EMPTY, Fault
+from hitherto.clean.schema import EMPTY, RAGGED, Fault
 from hitherto.errors import InputError
 from hitherto.ingest.raw import RawTable
 from hitherto.spec import Spec
@@ -48,7 +48,7 @@ def _when_seen(table: Table, faults: list[Fault], seen: dict[str, Instants]) -> 
     """Each bad value's `row`, `column`, `why`, and `since`: when it is seen. By row, and then by that time."""
     found = []
     for fault in faults:
-        since = seen[fault.column][fault.rows] if fault.column in seen else ALWAYS
+        since = seen[fault.column][fault.rows] if fault.column in seen and fault.why != RAGGED else ALWAYS
         values = pd.DataFrame({"row": fault.rows, "column": fault.column, "why": fault.why, "since": since})
         # A value that is never revealed is absent. An unreadable date is never revealed either, but must be told.
         unreadable_date = table.spec.columns[fault.column].is_date and fault.why != EMPTY
@@ -86,9 +86,10 @@ def _reasons(raw: RawTable, faults: pd.DataFrame) -> list[str]:
     values = np.empty(len(faults), dtype=object)
     for name, positions in faults.groupby("column").indices.items():
         values[positions] = raw.frame[name].iloc[faults["row"].to_numpy()[positions]].astype(object)
+    ragged = raw.ragged()
     return [
-        f'"{name}" is {quoted(value)}, {why}'
-        for name, value, why in zip(faults["column"], values, faults["why"], strict=True)
+        ragged.get(row) or f'"{name}" is {quoted(value)}, {why}'
+        for row, name, value, why in zip(faults["row"], faults["column"], values, faults["why"], strict=True)
     ]
 
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandera.pandas as pandera
 
 EMPTY = "but every row needs one"
+RAGGED = "on a line that does not fit the header"
 _DATE_FORMATS = "the column's `format` can name a spelling, or excel or unix for numbers"
 _UNREADABLE = {
     "id": "which is an id that has lost digits (export the column as text)",

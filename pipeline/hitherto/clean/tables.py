@@ -10,7 +10,7 @@ import pandas as pd
 from hitherto.clean.columns import Parsed, parse_column
 from hitherto.clean.links import check_links, parent_times
 from hitherto.clean.quarantine import locate, quarantine_of, quoted, set_aside
-from hitherto.clean.schema import find_faults
+from hitherto.clean.schema import RAGGED, Fault, find_faults
 from hitherto.clean.spellings import MISSING_UNLESS_A_NAME, Unclear
 from hitherto.errors import InputError
 from hitherto.ingest.raw import RawTable
@@ -52,6 +52,8 @@ def _clean(spec: Spec, raw: RawTable, parent: Table | None) -> Cleaned:
     frame = pd.DataFrame({name: each.values for name, each in parsed.items()}, copy=False)
     needed = [*spec.entity, *declared.key, declared.time, declared.recorded, declared.parent_link]
     faults = find_faults(declared, parsed, frame, [name for name in needed if name])
+    if ragged := raw.ragged():
+        faults += [Fault(name, np.array(list(ragged)), RAGGED) for name in frame]
     times = None
     if parent is not None:
         times, orphans = parent_times(spec, raw.name, frame, parent)

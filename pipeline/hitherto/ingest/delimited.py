@@ -5,6 +5,7 @@ import io
 import lzma
 import re
 import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -36,9 +37,10 @@ def read_delimited(path: Path, label: str, wanted: Wanted, encoding: str) -> tup
     columns = find_columns(header, wanted, f"{label}:{above + 1}")
     start = sum(len(line.encode()) for line in top[: above + 1])
     frame = _read_regular(content, start, separator, len(header), columns, above + 2)
+    ragged: dict[int, str] = {}
     if frame is None:
-        frame = _read_irregular(content[start:].decode(), separator, header, columns, above + 2, label)
-    return frame, Part(label, len(frame), semicolons=separator == ";")
+        frame, ragged = _read_irregular(content[start:].decode(), separator, header, columns, above + 2, label)
+    return frame, Part(label, len(frame), semicolons=separator == ";", ragged=ragged)
 
 
 def _fields(line: str, separator: str) -> list[str]:
@@ -98,21 +100,31 @@ def _read_regular(
 
 def _read_irregular(
     body: str, separator: str, header: list[str], columns: dict[str, int], first_line: int, label: str
-) -> pd.DataFrame:
-    """Row by row, to keep each row's line among empty rows and quoted line breaks, or to name the broken one."""
+) -> tuple[pd.DataFrame, dict[int, str]]:
+    """Row by row, to keep each row's line among empty rows and quoted line breaks. Also gives `Part.ragged`."""
     reader = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True, strict=True)
     named = max(index for index, name in enumerate(header) if name.strip()) + 1
-    rows, line = {}, first_line
+    rows: dict[int, Sequence[str | None]] = {}
+    ragged, line = {}, first_line
+    fields: list[str] = []
     try:
         for fields in reader:
             if "".join(fields).strip() not in ("", "```"):
                 if len(fields) < named or "".join(fields[len(header) :]).strip():
-                    raise InputError(
-                        f'{label}:{line}: "{separator.join(fields)[:60]}" has {len(fields)} fields, and the header '
-                        f"has {len(header)}. Put quotes around values that hold {separator!r}, or remove the line."
-                    )
-                rows[line] = [fields[position] for position in columns.values()]
+                    # Nothing says which field is missing or split, so any value may be under the wrong name.
+                    rows[line] = [None] * len(columns)
+                    ragged[line] = f"the header has {len(header)} fields, and this line has {len(fields)}"
+                    if len(fields) > named:
+                        ragged[line] += f" (a value that holds {separator!r} needs quotes)"
+                else:
+                    rows[line] = [fields[position] for position in columns.values()]
             line = first_line + reader.line_num
     except csv.Error as error:
         raise InputError(f'{label}:{line}: a quote is out of place ({error}). Close it, or double it: "".') from None
-    return pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), dtype=int), columns=list(columns), dtype="str")
+    if 1 < len(fields) < named and (last := max(rows, default=0)) in ragged:
+        raise InputError(
+            f"{label}:{last}: {ragged[last]}. It is the last, so the file may be cut off. "
+            "Export it again, or remove the line."
+        )
+    lines = pd.Index(list(rows), dtype=int)
+    return pd.DataFrame(list(rows.values()), index=lines, columns=list(columns), dtype="str"), ragged

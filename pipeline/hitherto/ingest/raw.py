@@ -1,8 +1,8 @@
 """A table as its source has it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,8 @@ class Part:
     rows: int
     semicolons: bool = False
     """Its fields are separated as they are where the comma is the decimal mark."""
+    ragged: Mapping[int, str] = field(default_factory=dict)
+    """What is wrong with each line whose fields do not fit the header. Its row has no values."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,16 @@ class RawTable:
         ends = np.cumsum([part.rows for part in self.parts])
         labels = np.array([part.label for part in self.parts], dtype=object)
         return labels[np.searchsorted(ends, positions, side="right")]
+
+    def ragged(self) -> dict[int, str]:
+        """The position of each row whose line did not fit the header, and what is wrong with it."""
+        found, start = {}, 0
+        for part in self.parts:
+            if part.ragged:
+                positions = self.frame.index[start : start + part.rows].get_indexer(list(part.ragged))
+                found |= {start + at: why for at, why in zip(positions, part.ragged.values(), strict=True) if at >= 0}
+            start += part.rows
+        return found
 
     def place(self, position: int) -> str:
         """`pay.csv:2031`."""
