@@ -63,6 +63,22 @@ def test_an_unreadable_hidden_date_is_reported_and_leaves_the_past_alone():
     assert (len(result.table), result.table.until, result.quarantine["left"].tolist()) == (2, None, ["soon"])
 
 
+@pytest.mark.parametrize("zone", ["UTC", "America/Chicago", "Asia/Tokyo"])
+@pytest.mark.parametrize("kind", ["date", "timestamp"])
+@pytest.mark.parametrize(
+    "none", ["1900-01-01", "1/1/1900", "0001-01-01T00:00:00", "0000-00-00", pd.Timestamp("1899-12-30")]
+)
+def test_what_programs_write_for_no_date_is_missing_except_as_a_rows_time(none, kind, zone):
+    table = WORKERS | {"columns": COLUMNS | {"left": kind}}
+    result = cleaned(table, workers({"hired": "1900-01-01", "left": none}), timezone=zone)
+    assert (len(result.table), result.table.frame["left"].count(), result.notes) == (2, 0, [])
+
+
+def test_a_period_that_is_dated_by_its_last_day_is_refused():
+    with pytest.raises(InputError, match=r't:1: "hired" is 2024-01-31.* Remove tables\.t\.period'):
+        cleaned(WORKERS | {"period": "1mo"}, [GOOD | {"hired": day} for day in ("2024-01-31", "2024-02-29")])
+
+
 STOPS = {
     "an unreadable outcome": ({"left": "soon"}, {"predict": LEAVING, "population": SPELLS}, "non-event"),
     "an outcome's bad reason": ({"left": "2024-03-10", "reason": "?"}, {"predict": LEAVING}, "non-event"),

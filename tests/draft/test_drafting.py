@@ -84,12 +84,10 @@ def test_no_file_is_overwritten(exports, tmp_path):
 
 
 def test_answers_at_a_terminal_do_what_the_flags_do(exports, tmp_path):
-    replies = {"time zone": "Europe/Berlin", "whom": "employee_id", "predicted": "pay", "ahead": "6mo"}
+    replies = {"time zone": "Europe/Berlin", "Whom": "1", "predicted": "pay", "ahead": "6mo"}
 
     def ask(question, choices, default):
-        reply = next(reply for words, reply in replies.items() if words in question)
-        assert not choices or {reply, default} <= set(choices)
-        return reply
+        return next(reply for words, reply in replies.items() if words in question)
 
     asked = drafted(exports, tmp_path, ask)
     assert asked == drafted(
@@ -106,7 +104,8 @@ def test_answers_at_a_terminal_do_what_the_flags_do(exports, tmp_path):
         ({"kind": "forecast"}, "--predict: .* Name one as table.column"),
         ({"kind": "windo"}, "--kind: "),
         ({"horizon": "3m"}, "--horizon: .* ambiguous"),
-        ({"timezone": "Berlin"}, "--timezone: "),
+        ({"horizon": "0d"}, "--horizon: .* above zero"),
+        ({"timezone": "Berln"}, "--timezone: .* Europe/Berlin"),
     ],
 )
 def test_a_wrong_flag_is_named(exports, tmp_path, answers, message):
@@ -157,6 +156,91 @@ def test_a_database_is_drafted_with_its_links(company, tmp_path):
     )
     assert (tables["orders"].source, tables["orders"].columns["placed_at"].type) == ("sqlite:///shop.db", "date")
     assert len(project.cleaned["lines"].table) == 900
+
+
+def loaded(folder, **files):
+    """The project that init drafts from these frames or texts."""
+    for name, rows in files.items():
+        (folder / f"{name}.csv").write_text(rows if isinstance(rows, str) else rows.to_csv(index=False))
+    write_draft([str(folder)], folder / "hitherto.yaml", Answers(), None)
+    return hitherto.load(folder / "hitherto.yaml")
+
+
+@pytest.mark.parametrize("none", ["Present", "9999-12-31", "1900-01-01", "1970-01-01", "0000-00-00", "0"])
+def test_a_stand_in_for_no_date_is_missing(company, tmp_path, none):
+    staff = company[0]
+    project = loaded(tmp_path, staff=staff.assign(**{"Left On": staff["Left On"].dt.strftime("%F").fillna(none)}))
+    assert project.spec.predict.of == "staff.left_on"
+    assert project.cleaned["staff"].table.frame["left_on"].count() == staff["Left On"].count()
+    assert not {"badge", "why"} & set(project.spec.tables["staff"].columns)
+
+
+def test_a_word_among_empty_dates_is_not_taken_for_no_date(company, tmp_path):
+    left = company[0]["Left On"].dt.strftime("%F")
+    left[left.dropna().index[:10]] = "unknown"
+    with pytest.raises(InputError, match=r'"left_on" is "unknown".* the run stops'):
+        loaded(tmp_path, staff=company[0].assign(**{"Left On": left})).labels("2023-01")
+
+
+@pytest.mark.parametrize("none", ["ERR", "-999"])
+def test_a_stand_in_for_no_number_is_missing(company, tmp_path, none):
+    pay = company[1].assign(Bonus=company[1]["Bonus"].astype("str").mask(company[1].index < 200, none))
+    assert loaded(tmp_path, pay=pay).cleaned["pay"].table.frame["bonus"].count() == 700
+
+
+def test_copies_and_footers_change_no_guess(company, tmp_path):
+    staff, pay = company
+    absences = pay.assign(Until=pay["Date"] + pd.Timedelta(days=2)).to_csv(index=False) + "End of report\n"
+    spec = loaded(tmp_path, staff=pd.concat([staff, staff[:5]]), absences=absences).spec
+    assert (spec.predict.of, spec.tables["staff"].key) == ("staff.left_on", ["employee_id"])
+
+
+def test_columns_that_cannot_be_read_truly_are_left_out_with_the_reason(company, tmp_path):
+    staff = company[0][["Employee ID", "Hire Date", "Left On"]]
+    staff = staff.assign(Born="13-Jan-55", Shift=[f"{hour % 24}:30" for hour in range(300)], A="a", B="b")
+    project = loaded(tmp_path, staff=staff.rename(columns={"A": "Tag", "B": "Tag"}))
+    assert list(project.cleaned["staff"].table.frame) == ["employee_id", "hire_date", "left_on"]
+    for reason in ("would be read as 2055", "a time of day", "shares its header"):
+        assert reason in (tmp_path / "hitherto.yaml").read_text()
+
+
+def test_guests_orders_are_left_out_but_one_lost_id_stops_the_run(company, tmp_path):
+    pay = company[1]
+    orders = loaded(tmp_path, orders=pay.assign(EmpNo=pay["EmpNo"].mask(pay.index < 200))).cleaned["orders"]
+    assert (len(orders.table), len(orders.quarantine), orders.notes) == (700, 0, [])
+    (tmp_path / "hitherto.yaml").unlink()
+    with pytest.raises(InputError, match="give the table `where: emp_no is not missing`"):
+        loaded(tmp_path, orders=pay.assign(EmpNo=pay["EmpNo"].mask(pay.index < 1))).labels("2022-01")
+
+
+def test_failures_are_predicted_for_every_machine_that_reports(tmp_path):
+    days = pd.date_range("2023-01-01", "2024-06-30")
+    readings = pd.DataFrame({"machine_id": np.tile([1, 2, 3], len(days)), "day": days.repeat(3), "heat": 5.5})
+    project = loaded(tmp_path, readings=readings, failures=readings[::51].drop(columns="heat"))
+    assert project.spec.predict.of == "failures"
+    assert set(project.labels("2024-01")["machine_id"]) == {"1", "2", "3"}
+
+
+MONTHS = pd.date_range("2020-01-01", "2023-12-01", freq="MS")
+SALES = pd.DataFrame({"month": MONTHS.repeat(2), "store": ["a", "b"] * 48, "units": np.arange(96) + 2})
+MONTHLY = {
+    **{form: SALES.assign(month=SALES["month"].dt.strftime(form)) for form in ("%b %Y", "%B %Y", "%Y%m", "%m/%Y")},
+    "last days": SALES.assign(month=SALES["month"] + pd.offsets.MonthEnd(0)),
+    "copies": pd.concat([SALES, SALES[70:80]]),
+    "in parts": pd.concat([SALES.assign(units=1), SALES.assign(units=SALES["units"] - 1)]).drop(index=0),
+}
+
+
+@pytest.mark.parametrize("form", MONTHLY)
+def test_monthly_totals_give_the_same_forecast_labels_however_they_are_written(tmp_path, form):
+    labels = loaded(tmp_path, sales=MONTHLY[form]).labels("2023-01").query("distance == 1")
+    assert labels["label"].tolist() == [74, 75]
+    assert set(labels["label_known_at"].dt.strftime("%F")) == {"2023-02-01"}
+
+
+def test_a_month_is_known_when_it_ends_also_in_an_irregular_table(company, tmp_path):
+    pay = company[1].assign(Date=company[1]["Date"].dt.strftime("%Y-%m"))[::7]
+    assert str(loaded(tmp_path, pay=pay).spec.tables["pay"].period) == "1mo"
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,11 @@ def test_another_encoding_is_refused_until_it_is_declared(tmp_path, encoding):
     [
         ("t.csv", "", "t.csv: the file is empty"),
         ("t.csv", "\n" * 60 + PLAIN, "t.csv:1: there is no header"),
-        ("t.csv", PLAIN.replace("1234.5", "1,234.5"), "t.csv:2: the header has 4 fields, and this line has 5 .* 1 of 2"),
+        (
+            "t.csv",
+            PLAIN.replace("1234.5", "1,234.5"),
+            "t.csv:2: the header has 4 fields, and this line has 5 .* 1 of 2",
+        ),
         ("t.csv", PLAIN[:-7], "t.csv:3: .* this line has 3. .* may be cut off"),
         ("t.csv", PLAIN.replace("Café", '"Café'), "t.csv:2: a quote is out of place"),
         ("t.csv", PLAIN.replace("amount", "amuont"), 't.csv:1: there is no column "amount". Did you mean "amuont"'),

@@ -17,6 +17,8 @@ from hitherto.time.calendar import Calendar, Instants
 
 FLAGS = dict.fromkeys(("1", "true", "t", "yes", "y"), 1.0) | dict.fromkeys(("0", "false", "f", "no", "n"), 0.0)
 LARGEST_EXACT = 2**53
+NO_DATES = ["1900-01-01", "1899-12-30", "1899-12-31", "1753-01-01", "0001-01-01", "0000-00-00", "0000-00-00 00:00:00"]
+"""What databases and spreadsheets write for an empty date. Read as a date, it would have passed long ago."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Parsed:
     unreadable: Mask | None = None
     bare: Mask | None = None
     """The dates without a time of day, in a timestamp column."""
+
+
+def with_no_dates(column: Column) -> Column:
+    return column.model_copy(update={"missing": [*column.missing, *NO_DATES]}) if column.is_date else column
 
 
 def parse_column(

@@ -46,10 +46,14 @@ def ruled_out(spec: Spec, table: Table, bad: pd.DataFrame, where: Expression | N
         return np.zeros(len(bad), dtype=bool)
     rows = table.frame.iloc[bad["row"]]
     dates = {table.spec.hidden_with(name) for name in where.names}
-    anonymous = bad["column"].isin(spec.entity) & (bad["why"] == EMPTY)
-    in_doubt = bad["row"][bad["column"].isin([*where.names, *dates]) & ~anonymous]
+    in_doubt = bad["row"][bad["column"].isin([*where.names, *dates]) & ~is_anonymous(spec, bad)]
     matching = matches(where, rows.__getitem__, len(rows), Calendar(spec.timezone), table.spec.columns)
     return ~matching & ~np.isin(bad["row"], in_doubt)
+
+
+def is_anonymous(spec: Spec, bad: pd.DataFrame) -> Mask:
+    """The bad values that are an empty entity."""
+    return (bad["column"].isin(spec.entity) & (bad["why"] == EMPTY)).to_numpy()
 
 
 def _is_revised(table: Table) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hitherto.clean.dangers import dangers, ruled_out
+from hitherto.clean.dangers import dangers, is_anonymous, ruled_out
 from hitherto.clean.schema import EMPTY, RAGGED, Fault
 from hitherto.errors import InputError
 from hitherto.ingest.raw import RawTable
@@ -23,7 +23,10 @@ def set_aside(spec: Spec, raw: RawTable, table: Table, faults: list[Fault]) -> t
     first = bad.drop_duplicates("row")
     ends = np.full(len(table), NEVER)
     ends[first["row"]] = first["since"]
-    _refuse_if_unsafe(spec, raw, table, bad[~ruled_out(spec, table, bad, table.spec.where)], ends)
+    unwanted = ruled_out(spec, table, bad, table.spec.where)
+    _refuse_if_unsafe(spec, raw, table, bad[~unwanted], ends)
+    # Nobody's rows are no news where the table's own filter leaves them out.
+    first = first[~first["row"].isin(bad["row"][unwanted & is_anonymous(spec, bad)])]
 
     frame = table.frame.copy(deep=False)
     for fault in faults:
@@ -59,9 +62,12 @@ def _when_seen(table: Table, faults: list[Fault], seen: dict[str, Instants]) -> 
 def _refuse_if_unsafe(spec: Spec, raw: RawTable, table: Table, bad: pd.DataFrame, ends: Instants) -> None:
     for risky, danger in dangers(spec, table, bad, ends):
         if risky.any():
+            example, fix = bad[risky].iloc[0], "Correct or remove it."
+            if is_anonymous(spec, bad)[risky][0] and example["row"] not in raw.ragged():
+                fix += f" If it is nobody's, give the table `where: {example['column']} is not missing`."
             raise InputError(
                 f"{_describe(spec, raw, bad[risky])} Setting the row aside could {danger}, so the run stops. "
-                f"Correct or remove it. Such rows: {bad['row'][risky].nunique():,} of {len(table):,}."
+                f"{fix} Such rows: {bad['row'][risky].nunique():,} of {len(table):,}."
             )
     first, limit = bad.drop_duplicates("row"), table.spec.max_bad_share
     if len(first) > limit * len(table):

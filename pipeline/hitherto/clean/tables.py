@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hitherto.clean.columns import Parsed, parse_column
+from hitherto.clean.columns import Parsed, parse_column, with_no_dates
 from hitherto.clean.links import check_links, parent_times
 from hitherto.clean.quarantine import locate, quarantine_of, quoted, set_aside
 from hitherto.clean.schema import RAGGED, Fault, find_faults
@@ -50,6 +50,7 @@ def _clean(spec: Spec, raw: RawTable, parent: Table | None) -> Cleaned:
     declared, calendar = spec.tables[raw.name], Calendar(spec.timezone)
     parsed = {name: _parse(spec, raw, name, calendar) for name in raw.frame}
     frame = pd.DataFrame({name: each.values for name, each in parsed.items()}, copy=False)
+    _refuse_periods_dated_by_their_end(spec, raw, frame)
     needed = [*spec.entity, *declared.key, declared.time, declared.recorded, declared.parent_link]
     faults = find_faults(declared, parsed, frame, [name for name in needed if name])
     if ragged := raw.ragged():
@@ -76,13 +77,26 @@ def _clean(spec: Spec, raw: RawTable, parent: Table | None) -> Cleaned:
 def _parse(spec: Spec, raw: RawTable, name: str, calendar: Calendar) -> Parsed:
     table = spec.tables[raw.name]
     period = table.period if name == table.time else None
+    # A series may really start in 1900, and a row needs its time, its `recorded` and its key.
+    column = table.columns[name]
+    column = column if name in (table.time, table.recorded, *table.key) else with_no_dates(column)
     try:
-        return parse_column(
-            raw.frame[name], table.columns[name], calendar, period, any(p.semicolons for p in raw.parts)
-        )
+        return parse_column(raw.frame[name], column, calendar, period, raw.semicolons)
     except Unclear as unclear:
         value = quoted(raw.frame[name].iloc[unclear.example])
         raise InputError(f'{locate(spec, raw, unclear.example)}: "{name}" is {value}, {unclear}') from None
+
+
+def _refuse_periods_dated_by_their_end(spec: Spec, raw: RawTable, frame: pd.DataFrame) -> None:
+    table = spec.tables[raw.name]
+    if table.period and table.period.months:
+        times = frame[table.time].dropna()
+        if times.nunique() > 1 and times.dt.is_month_end.all():
+            raise InputError(
+                f'{locate(spec, raw, times.index[0])}: "{table.time}" is {times.iloc[0]:%Y-%m-%d}, and each is a '
+                f"month's last day, but a `period` starts at its row's time. Remove tables.{raw.name}.period: such a "
+                f"row is known when that day ends anyway. A forecast takes `period: {table.period}` under `predict`."
+            )
 
 
 def _refuse_differing_copies(spec: Spec, raw: RawTable, table: Table) -> None:

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 from zoneinfo import available_timezones
@@ -10,9 +11,9 @@ from zoneinfo import available_timezones
 import yaml
 
 from hitherto.clean import clean_tables
-from hitherto.draft.answers import Answers, Ask, settle
+from hitherto.draft.answers import Answers, Ask, pick, settle
 from hitherto.draft.found import FoundTable, identifier
-from hitherto.draft.links import entity_choices, is_linked, link_tables, name_bare_ids
+from hitherto.draft.links import entity_choices, is_linked, link_tables, name_bare_ids, skip_anonymous_rows
 from hitherto.draft.question import choose_question, fitting_cutoffs
 from hitherto.draft.schema import json_schema
 from hitherto.draft.sources import PASSWORD_VARIABLE, read_sources
@@ -55,10 +56,8 @@ def write_draft(sources: list[str], path: Path, answers: Answers, ask: Ask | Non
 def draft_spec(sources: list[str], folder: Path, answers: Answers, ask: Ask | None = None) -> Draft:
     """A commented spec for a YAML file in `folder`."""
     tables = read_sources(sources, folder, answers.encoding)
-    zone = settle(answers.timezone, ask, "Which time zone are the dates in?", [], "UTC")
-    if zone != "UTC" and zone not in (zones := available_timezones()):
-        raise InputError(f'--timezone: "{zone}" is not a time zone. {suggest(zone, sorted(zones))[:120]}')
-    named = [identifier(name) for name in (answers.entity or "").split(",") if name]
+    zone = settle(answers.timezone, ask, "Which time zone are the dates in, such as Europe/Berlin?", "UTC", _zone)
+    named = _names(answers.entity or "")
     day_first = _day_first(answers.dates, ask)
     for table in tables:
         find_types(table, named, Calendar(zone), day_first)
@@ -66,17 +65,14 @@ def draft_spec(sources: list[str], folder: Path, answers: Answers, ask: Ask | No
         name_bare_ids(tables)
     for table in tables:
         find_times(table)
-    entity = named or _choose_entity(tables, ask)
-    columns = dict.fromkeys(name for table in tables for name in table.columns)
-    for name in entity:
-        if name not in columns:
-            raise InputError(f'--entity: no table has a column "{name}". {suggest(name, columns)}')
+    entity = _entity(tables, answers.entity) if answers.entity else _choose_entity(tables, ask)
     link_tables(tables, entity)
     unlinked = [table.name for table in tables if not is_linked(table, tables, entity)]
     tables = [table for table in tables if table.name not in unlinked]
     for table in tables:
         find_period(table, entity)
         leave_out_later_values(table, entity)
+    anonymous = [note for table in tables for note in skip_anonymous_rows(table, entity)]
     question = choose_question(tables, entity, answers, ask)
 
     name = answers.name or re.sub(r"[^a-z0-9_]", "", question.predict["of"].partition(".")[0]) or "project"
@@ -91,14 +87,50 @@ def draft_spec(sources: list[str], folder: Path, answers: Answers, ask: Ask | No
         for name, column in table.columns.items()
         if column.left_out
     ]
+    notes += [
+        f'Read "{column.settings["missing"]}" in {table.name}.{name} as no value.'
+        for table in tables
+        for name, column in table.columns.items()
+        if "missing" in column.settings and not column.left_out
+    ]
     if PASSWORD_VARIABLE in text:
         notes.append(f"The password is not in the file. Export {PASSWORD_VARIABLE} before you run it.")
-    return Draft(text, notes + findings)
+    return Draft(text, notes + anonymous + findings)
+
+
+def _zone(text: str) -> str:
+    """A zone's name in any case, or its city alone."""
+    zones, wanted = sorted(available_timezones() | {"UTC"}), text.replace(" ", "_").lower()
+    found = [zone for zone in zones if zone.lower() == wanted]
+    found = found or [zone for zone in zones if zone.lower().endswith(f"/{wanted}")]
+    if len(found) != 1:
+        cities = {zone.rpartition("/")[2].lower(): zone for zone in zones}
+        near = found or [cities[city] for city in get_close_matches(wanted.rpartition("/")[2], cities, n=1)]
+        example = " or ".join(near) or "America/Chicago"
+        raise InputError(f'--timezone: "{text}" is not a time zone. Write one like {example}.')
+    return found[0]
+
+
+def _names(text: str) -> list[str]:
+    return [identifier(name) for name in text.split(",") if name.strip()]
+
+
+def _entity(tables: list[FoundTable], text: str) -> list[str]:
+    columns = dict.fromkeys(name for table in tables for name in table.columns)
+    entity = _names(text) or [text]
+    for name in entity:
+        if name not in columns:
+            raise InputError(f'--entity: no table has a column "{name}". {suggest(name, columns)}')
+    return entity
 
 
 def _choose_entity(tables: list[FoundTable], ask: Ask | None) -> list[str]:
-    choices = entity_choices(tables)
-    return [settle(None, ask, "Which column says whom or what a prediction is about?", choices, choices[0])]
+    def described(name: str) -> str:
+        holders = [table for table in tables if name in table.columns]
+        return f"{max(table.values(name).nunique() for table in holders):,} in {', '.join(t.name for t in holders)}"
+
+    menu = {name: described(name) for name in entity_choices(tables)}
+    return pick(None, ask, "Whom or what is a prediction about?", menu, lambda text: _entity(tables, text))
 
 
 def _day_first(order: str | None, ask: Ask | None) -> DayFirst:
@@ -107,9 +139,10 @@ def _day_first(order: str | None, ask: Ask | None) -> DayFirst:
 
     def day_first(doubt: str) -> bool:
         nonlocal order
-        if not order and not ask:
-            raise InputError(f"{doubt}, which can be read two ways. Add --dates day-first or --dates month-first.")
-        order = settle(order, ask, f"{doubt}. Which comes first?", DATE_ORDERS, DATE_ORDERS[0])
+        if not order:
+            if not ask:
+                raise InputError(f"{doubt}, which can be read two ways. Add --dates day-first or --dates month-first.")
+            order = ask(f"{doubt}. Which comes first?", DATE_ORDERS, DATE_ORDERS[0])
         return order == "day-first"
 
     return day_first

@@ -39,10 +39,16 @@ class FoundTable:
     comments: dict[str, str] = field(default_factory=dict)
     end: str | None = None
     """The date that closes a row, as `left` closes a spell of employment."""
+    step: str | None = None
+    """How far apart each entity's rows are, where that is regular."""
 
     @property
     def name(self) -> str:
         return self.raw.name
+
+    @property
+    def rows(self) -> int:
+        return len(next(iter(self.columns.values())).values)
 
     @property
     def time(self) -> str | None:
@@ -60,7 +66,12 @@ class FoundTable:
         return self.columns[name].values
 
     def is_unique(self, name: str) -> bool:
-        return self.values(name).nunique() == len(self.raw.frame)
+        return self.values(name).nunique() == self.rows
+
+    def keep(self, rows: pd.Series) -> None:
+        """Later guesses see only these rows. `raw` keeps them all."""
+        for column in self.columns.values():
+            column.values = column.values[rows]
 
     def rename(self, old: str, new: str) -> None:
         self.columns = {new if name == old else name: column for name, column in self.columns.items()}

@@ -28,7 +28,7 @@ def entity_choices(tables: list[FoundTable]) -> list[str]:
 
     def promise(name: str) -> tuple[float, ...]:
         holders = [table for table in tables if name in table.columns]
-        counts = [(table.values(name).nunique(), len(table.raw.frame)) for table in holders]
+        counts = [(table.values(name).nunique(), table.rows) for table in holders]
         ends = any(table.end and distinct > rows / 2 for table, (distinct, rows) in zip(holders, counts, strict=True))
         is_id = any(name in table.of_type("id") for table in holders)
         recurs = any(
@@ -60,6 +60,17 @@ def link_tables(tables: list[FoundTable], entity: list[str]) -> None:
                 table.columns[name].settings["to"] = target.name
                 if "static" in table.settings and target.time and target.settings["key"] not in entity:
                     _take_time_from(table, target, entity)
+
+
+def skip_anonymous_rows(table: FoundTable, entity: list[str]) -> list[str]:
+    """Guests' orders are nobody's, and would stop a run as bad rows. Gives a note on each id that has gaps."""
+    gaps = {name: table.values(name).isna().sum() for name in entity if name in table.columns}
+    # A few gaps are accidents, which may hide an outcome: a run points those out.
+    gaps = {name: count for name, count in gaps.items() if count >= max(10, table.rows / 100)}
+    if gaps:
+        table.settings["where"] = " and ".join(f"{name} is not missing" for name in gaps)
+        table.comments["where"] = "the other rows belong to nobody"
+    return [f"Left out the rows of {table.name} without {name}: {gaps[name]:,} of {table.rows:,}." for name in gaps]
 
 
 def is_linked(table: FoundTable, tables: list[FoundTable], entity: list[str]) -> bool:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hitherto.draft.answers import Answers, Ask, settle
+from hitherto.draft.answers import Answers, Ask, pick, settle
 from hitherto.draft.found import FoundTable, identifier, says
-from hitherto.draft.timing import OUTCOME_WORDS
+from hitherto.draft.timing import BIRTH_WORDS, OUTCOME_WORDS
 from hitherto.errors import InputError, suggest
 from hitherto.history import History
 from hitherto.kinds import KINDS
@@ -16,9 +16,11 @@ from hitherto.spec.duration import NO_TIME, Duration
 from hitherto.spec.links import clock_of
 from hitherto.time.calendar import NEVER
 
-AMOUNT_WORDS = "value|sales|sold|units|demand|quantity|qty|revenue|amount|count"
+AMOUNT_WORDS = "sales|sold|units|demand|quantity|qty|revenue|amount|count"
+MISHAP_WORDS = "failures?|breakdowns?|incidents?|outages?|cancellations?|terminations?|resignations?"
 HORIZONS = ("1w", "2w", "1mo", "3mo")
 DISTANCES = {"1h": 24, "1d": 14, "1w": 8, "1mo": 6, "3mo": 4, "1y": 2}
+HOW_FAR = "How far ahead, such as 30d, 3mo or 1y?"
 MOST_CUTOFFS = 36
 MOST_SCORED = 12
 
@@ -37,25 +39,20 @@ def choose_question(tables: list[FoundTable], entity: list[str], answers: Answer
             f'init: no table has both "{", ".join(entity)}" and a date. Add one, or give another --entity.'
         )
     outcomes = _outcomes(timed, entity)
-    of = settle(answers.predict, ask, "What should be predicted?", list(outcomes), next(iter(outcomes)))
-    table, column = _named(timed, of)
+    menu = {of: _meaning(*_named(timed, of), kind) for of, kind in outcomes.items()}
+    table, column = pick(answers.predict, ask, "What should be predicted?", menu, lambda text: _named(timed, text))
     kind = answers.kind or outcomes.get(".".join(filter(None, (table.name, column))), "event")
     if kind not in KINDS:
         raise InputError(f'--kind: "{kind}" is not a kind. {suggest(kind, KINDS)}')
     if column:
         table.columns[column].left_out, table.columns[column].comment = False, "the outcome"
-    of, who = f"{table.name}.{column}" if column else table.name, " and ".join(entity)
+    of = f"{table.name}.{column}" if column else table.name
     if kind in ("event", "forecast") and (not column or column in table.dates):
         raise InputError(f"--predict: a question of kind {kind} is about a column's value. Name one as table.column.")
     if kind == "event":
         return Question(f"What will {column} be in each new row of {table.name}?", {"kind": kind, "of": of})
     if kind == "forecast":
-        period = Duration.parse(table.settings.get("period", "1d"))
-        count = (
-            max(1, round(_duration(answers.horizon).days / period.days)) if answers.horizon else DISTANCES[str(period)]
-        )
-        words = f"What will {column} be for each {who}, up to {(period * count).words} ahead?"
-        return Question(words, {"kind": kind, "of": of, "distances": [1, count]})
+        return _forecast(table, str(column), entity, answers, ask)
     return _forward(kind, table, column, entity, timed, answers, ask)
 
 
@@ -63,20 +60,47 @@ def _outcomes(tables: list[FoundTable], entity: list[str]) -> dict[str, str]:
     """What could be predicted, and the kind of each. The likeliest comes first."""
     ranked: list[tuple[float, int, str, str]] = []
     for table in tables:
-        rows = len(table.raw.frame)
-        recurs = not table.is_unique(entity[0])
         for name in table.dates:
-            if name not in (table.time, table.settings.get("recorded")) and not table.columns[name].settings.get(
-                "known"
-            ):
-                ranked.append((5 if name == table.end else 0, rows, f"{table.name}.{name}", "window"))
+            fixed = table.columns[name].settings.get("known") or says(name, BIRTH_WORDS)
+            if name not in (table.time, table.settings.get("recorded")) and not fixed:
+                rank = 5 + _has_spells(table, entity) if name == table.end else 0
+                ranked.append((rank, table.rows, f"{table.name}.{name}", "window"))
         for name in table.of_type("number", "flag"):
-            if "period" in table.settings and table.columns[name].type == "number":
-                ranked.append((3 + says(name, AMOUNT_WORDS) / 2, rows, f"{table.name}.{name}", "forecast"))
+            if table.step and table.columns[name].type == "number":
+                ranked.append(
+                    (3 + says(name, f"value|{AMOUNT_WORDS}") / 2, table.rows, f"{table.name}.{name}", "forecast")
+                )
             else:
-                ranked.append((4 if says(name, OUTCOME_WORDS) else 1, rows, f"{table.name}.{name}", "event"))
-        ranked.append((2 if recurs else -1, rows, table.name, "window"))
+                ranked.append((4 if says(name, OUTCOME_WORDS) else 1, table.rows, f"{table.name}.{name}", "event"))
+        rank = 4 if says(table.name, MISHAP_WORDS) else -1 if table.is_unique(entity[0]) else 2
+        ranked.append((rank, table.rows, table.name, "window"))
     return {of: kind for _, _, of, kind in sorted(ranked, key=lambda each: each[:2], reverse=True)}
+
+
+def _has_spells(table: FoundTable, entity: list[str]) -> bool:
+    """Whether a row's end is the entity's own, as in a list of staff, and not that of one of its many absences."""
+    return table.end is not None and table.values(entity[0]).nunique() > table.rows / 2
+
+
+def _meaning(table: FoundTable, column: str | None, kind: str) -> str:
+    if kind == "window":
+        return "whether this date comes soon" if column else "whether a new row comes soon"
+    return "its values in the next periods" if kind == "forecast" else "its value in each new row"
+
+
+def _forecast(table: FoundTable, column: str, entity: list[str], answers: Answers, ask: Ask | None) -> Question:
+    period = Duration.parse(table.step or table.settings.get("period", "1d"))
+    horizon = settle(answers.horizon, ask, HOW_FAR, str(period * DISTANCES[str(period)]), _duration)
+    count = max(1, round(horizon.days / period.days))
+    predict: dict[str, Any] = {"kind": "forecast", "of": f"{table.name}.{column}", "distances": [1, count]}
+    if "period" not in table.settings:
+        predict["period"] = str(period)
+    rows = pd.DataFrame({name: table.values(name) for name in [*entity, str(table.time)]})
+    if not table.step or rows.duplicated().any():
+        predict["agg"] = "sum" if says(column, AMOUNT_WORDS) else "mean"
+    verb = {"sum": "add up to", "mean": "average"}.get(predict.get("agg", ""), "be")
+    words = f"What will {column} {verb} for each {' and '.join(entity)}, up to {(period * count).words} ahead?"
+    return Question(words, predict)
 
 
 def _named(tables: list[FoundTable], text: str) -> tuple[FoundTable, str | None]:
@@ -108,12 +132,11 @@ def _forward(
         population: dict[str, Any] = {"of": table.name, "until": column}
     else:
         waits = times.sort_values().groupby([table.values(name) for name in entity], observed=True).diff() * 4
-        spells = [each for each in tables if each.end and each.values(entity[0]).nunique() > len(each.raw.frame) / 2]
-        population = {"of": spells[0].name, "until": spells[0].end} if spells else {"of": table.name, "within": "12mo"}
+        population = _population(table, tables, entity)
     # Short enough that the outcome is still in doubt for many.
     typical = waits.median() / pd.Timedelta(days=1) if waits.count() else np.inf
     guess = [HORIZONS[0], *(each for each in HORIZONS if Duration.parse(each).days <= 0.6 * typical)][-1]
-    horizon = _duration(settle(answers.horizon, ask, "How far ahead (30d, 3mo, 1y)?", [], guess))
+    horizon = settle(answers.horizon, ask, HOW_FAR, guess, _duration)
     of, who = f"{table.name}.{column}" if column else table.name, " and ".join(entity)
     event = f"a date in {column}" if column in table.dates else f"a new row in {table.name}"
     predict = {"kind": kind, "of": of, "horizon": str(horizon)}
@@ -127,11 +150,22 @@ def _forward(
     )
 
 
+def _population(outcomes: FoundTable, tables: list[FoundTable], entity: list[str]) -> dict[str, Any]:
+    """Those with an open spell, else those seen lately in the widest log: failures show only machines that failed."""
+    if spells := [table for table in tables if _has_spells(table, entity)]:
+        return {"of": spells[0].name, "until": spells[0].end}
+    logs = [outcomes, *(table for table in tables if not table.is_unique(entity[0]))]
+    return {"of": max(logs, key=lambda table: (table.values(entity[0]).nunique(), table.rows)).name, "within": "12mo"}
+
+
 def _duration(text: str) -> Duration:
     try:
-        return Duration.parse(text)
+        duration = Duration.parse(text)
     except ValueError as error:
         raise InputError(f"--horizon: {error}") from None
+    if not duration:
+        raise InputError(f'--horizon: "{text}" is no time at all. Give a length above zero.')
+    return duration
 
 
 def fitting_cutoffs(history: History) -> dict[str, str]:
@@ -140,9 +174,10 @@ def fitting_cutoffs(history: History) -> dict[str, str]:
     table = history.tables[spec.predict.table]
     times = table.last_instants.get(clock_of(spec, table.name, spec.predict.column) or "", table.at)
     horizon = getattr(spec.predict, "horizon", NO_TIME)
-    step = max(1, (table.spec.period or NO_TIME).months) if spec.predict.kind == "forecast" else 1
+    step = 1
     if spec.predict.kind == "forecast":
-        horizon = (table.spec.period or Duration(1, "d")) * spec.predict.distances[1]
+        period = spec.predict.period or table.spec.period or Duration(1, "d")
+        step, horizon = max(1, period.months), period * spec.predict.distances[1]
     if not (times < NEVER).any():
         return {}
 

@@ -37,6 +37,7 @@ def find_times(table: FoundTable) -> None:
         return plain, sum(_follows(table, other, name) for other in table.dates), table.values(name).nunique()
 
     table.settings["time"] = time = max(starts, key=promise)
+    table.keep(table.values(time).notna())  # A totals row or a footer would make every id seem to have gaps.
     others = [name for name in table.dates if name != time and not says(name, BIRTH_WORDS)]
     for name in others:
         if says(name, RECORDED_WORDS) and name in full and "recorded" not in table.settings:
@@ -63,24 +64,35 @@ def _follows(table: FoundTable, name: str, earlier: str) -> bool:
 
 def find_period(table: FoundTable, entity: list[str]) -> None:
     """A table with a row for each entity at regular steps holds totals that are known only when a step ends."""
-    ids = [name for name in entity if name in table.columns]
-    if not table.time or table.end or "recorded" in table.settings:
+    if not table.time:
         return
-    rows = pd.DataFrame({name: table.values(name) for name in [*ids, table.time]}).dropna().drop_duplicates()
-    times = rows[table.time].sort_values()
+    ids = [name for name in entity if name in table.columns]
+    rows = pd.DataFrame({name: table.values(name) for name in [*ids, table.time]}).dropna()
+    times = rows.drop_duplicates()[table.time].sort_values()
     gaps = (times.groupby([rows[name] for name in ids], observed=True) if ids else times).diff().dropna()
-    for period, (shortest, longest) in _PERIODS.items():
+    period = None
+    for step, (shortest, longest) in () if table.end or "recorded" in table.settings else _PERIODS.items():
         regular = (gaps / pd.Timedelta(days=1)).between(shortest, longest).mean() >= REGULAR
         if regular and (shortest < 28 or (times.dt.day == 1).all()):
-            table.settings["period"] = period
-            table.comments["period"] = "each row covers this long, and is known when that ends"
+            table.step = period = step
+        elif regular and times.dt.is_month_end.all():
+            table.step = step  # Dated by its last day, a total is known when that ends anyway.
+    # Read as its first day, a month or a year would be known too soon.
+    written = table.columns[table.time].settings.get("format", "")
+    if not period and "%Y" in written and "%d" not in written:
+        period = "1y" if written == "%Y" else "1mo"
+    if period:
+        table.settings["period"] = period
+        table.comments["period"] = "each row covers this long, and is known when that ends"
+    if table.step and len(times) == table.rows < len(table.raw.frame) and "key" not in table.settings:
+        table.settings["key"], table.comments["key"] = [*ids, table.time], "copies of a row count once"
 
 
 def leave_out_later_values(table: FoundTable, entity: list[str]) -> None:
     """Timestamps cannot show that a value was overwritten, so a column that looks it stays out until the user says."""
     one_each = any(name in table.columns and table.is_unique(name) for name in entity) or table.end is not None
     plain = table.of_type("number", "category", "flag", "text")
-    is_log = not one_each and (len(plain) == 1 or "period" in table.settings or "recorded" in table.settings)
+    is_log = not one_each and (len(plain) == 1 or table.step or "recorded" in table.settings)
     for name in plain:
         column = table.columns[name]
         if table.end and (reason := _betrays_end(table, name, table.end)):

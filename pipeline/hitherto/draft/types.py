@@ -6,9 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from hitherto.clean.columns import parse_column
+from hitherto.clean.columns import NO_DATES, Parsed, parse_column, with_no_dates
 from hitherto.clean.spellings import Unclear, fold
 from hitherto.draft.found import FoundColumn, FoundTable, identifier, says
+from hitherto.ingest.headers import REPEATED
 from hitherto.spec.tables import Column
 from hitherto.time.calendar import Calendar
 
@@ -20,6 +21,11 @@ DATE_WORDS = "date|day|time|timestamp|ts|at|on|when|created|hired|started|left"
 PROTECTED_WORDS = "gender|sex|race|ethnicity|religion|disability|pregnant"
 _COUNTED = {"excel": (20_000, 80_000), "unix": (5e8, 5e9), "unix_ms": (5e11, 5e12)}
 _NUMERIC_DATE = re.compile(r"\d\d?([/.-])(\d\d?|[A-Za-z]{3})\1(\d{4}|\d\d)( \d\d?:\d\d)?(:\d\d)?( ?[AaPp][Mm])?")
+_CLOCK = r"\d+:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
+_NO_DATE = r"\D+|[0/.: -]+|1970-01-01.*|.*\b(?:9999|2999|2099|4712|1900|1899)\b.*"
+_NO_NUMBER = r"\D+|-9{3,}"
+_MONTHS = {r"\d{4}[/-]\d\d?": "%Y{}%m", r"\d\d?[/-]\d{4}": "%m{}%Y", r"[A-Za-z]{3}[ -]\d{4}": "%b{}%Y"}
+_MONTHS |= {r"[A-Za-z]{3,9} \d{4}": "%B{}%Y"}
 
 DayFirst = Callable[[str], bool]
 """Given a date that could be either, with its place, says whether the day comes first."""
@@ -31,30 +37,40 @@ def find_types(table: FoundTable, ids: list[str], calendar: Calendar, day_first:
         name = identifier(source_name, table.columns)
         reader = _Reader(table, raw.reset_index(drop=True), calendar)
         table.columns[name] = column = reader.column(name, name in ids, day_first)
+        if source_name.endswith(REPEATED):
+            column.source_name = source_name.removesuffix(REPEATED)
+            column.leave_out("shares its header with another column. To use it, rename one in the file")
         if says(name, PROTECTED_WORDS) and column.type in ("category", "flag"):
             column.settings["sensitive"] = True
             column.comment = "never reaches a model; the report compares its groups"
+    # Neither a ragged line nor a copy of a row should cost an id its place as the key.
+    values = pd.DataFrame({name: column.values for name, column in table.columns.items()})
+    table.keep(values.notna().any(axis=1) & ~values.duplicated())
 
 
 class _Reader:
-    def __init__(self, table: FoundTable, raw: pd.Series, calendar: Calendar) -> None:
-        self.raw, self.calendar = raw, calendar
-        self.place = table.raw.parts[0].label
-        self.semicolons = any(part.semicolons for part in table.raw.parts)
+    def __init__(self, table: FoundTable, raw: pd.Series, calendar: Calendar, missing: str | None = None) -> None:
+        self.table, self.raw, self.calendar = table, raw, calendar
         self.sample = raw.iloc[:: max(1, len(raw) // SAMPLE)] if raw.count() > len(raw) / 2 else raw.dropna()
+        self.shared = {"missing": missing} if missing else {}
         self.text = self.read(raw, type="category")
+        self.names = self.text.cat.categories.difference(NO_DATES)
+
+    def parse(self, raw: pd.Series, **settings: Any) -> Parsed:
+        column = with_no_dates(Column(**settings, **self.shared))
+        return parse_column(raw, column, self.calendar, None, self.table.raw.semicolons)
 
     def read(self, raw: pd.Series, **settings: Any) -> pd.Series:
-        return pd.Series(parse_column(raw, Column(**settings), self.calendar, None, self.semicolons).values)
+        return pd.Series(self.parse(raw, **settings).values)
 
     def found(self, **settings: Any) -> FoundColumn:
-        return FoundColumn(str(self.raw.name), settings, self.read(self.raw, **settings))
+        return FoundColumn(str(self.raw.name), settings | self.shared, self.read(self.raw, **settings))
 
     def fits(self, share: float = MOSTLY, **settings: Any) -> FoundColumn | None:
         """The column, if enough of its values can be read so. A sample rules most types out quickly."""
         for raw in (self.sample, self.raw):
             try:
-                parsed = parse_column(raw, Column(**settings), self.calendar, None, self.semicolons)
+                parsed = self.parse(raw, **settings)
             except Unclear:
                 if raw is self.raw:
                     raise
@@ -62,17 +78,21 @@ class _Reader:
             read = pd.Series(parsed.values)
             if parsed.unreadable is not None and read.count() < share * (read.count() + parsed.unreadable.sum()):
                 return None
-        return FoundColumn(str(self.raw.name), settings, read) if read.count() else None
+        return FoundColumn(str(self.raw.name), settings | self.shared, read) if read.count() else None
 
     def column(self, name: str, is_id: bool, day_first: DayFirst) -> FoundColumn:
-        names = self.text.cat.categories
+        names = self.names
         if names.empty:
             column = self.found(type="category")
             column.leave_out("has no values")
             return column
         if is_id or re.search(ID_NAME, name):
             return self.found(type="id")
-        if typed := self.date(name, day_first) or self.fits(share=1, type="flag"):
+        if self.raw.dtype.kind == "m" or names.str.fullmatch(_CLOCK).all():
+            column = self.found(type="category")
+            column.leave_out("is a time of day or a duration, which no type reads")
+            return column
+        if typed := self.without_stand_in(name, day_first) or self.date(name, day_first) or self.fits(1, type="flag"):
             return typed
         is_code = names.str.fullmatch(r"\d+").all() and (says(name, CODE_WORDS) or names.str.match(r"0\d").any())
         if (not is_code or says(name, "price|cost|count")) and (typed := self.number()):
@@ -89,6 +109,22 @@ class _Reader:
         elif names.map(fold).has_duplicates:
             column.settings["fold"], column.comment = True, "some values differ only in case, spaces or accents"
         return column
+
+    def without_stand_in(self, name: str, day_first: DayFirst) -> FoundColumn | None:
+        """Dates or numbers whose commonest value stands for none: `Present`, `9999-12-31`, `-999`."""
+        counts = self.text.value_counts()
+        common = counts.index[0]
+        if len(counts) <= 20 or counts.iloc[0] < max(3, 0.02 * counts.sum()):
+            return None
+        is_no_date, is_no_number = re.fullmatch(_NO_DATE, common), re.fullmatch(_NO_NUMBER, common)
+        if not (is_no_date or is_no_number):
+            return None
+        rest = _Reader(self.table, self.raw, self.calendar, missing=common)
+        # Beside empty dates, a word says something else: that there is a date, but nobody knows it.
+        is_word = not re.search(r"\d", common) and self.text.isna().mean() > 0.02
+        return (rest.date(name, day_first) if is_no_date and not is_word else None) or (
+            rest.number() if is_no_number and not says(name, CODE_WORDS) else None
+        )
 
     def number(self) -> FoundColumn | None:
         try:
@@ -107,19 +143,26 @@ class _Reader:
                 # Exports often add 00:00:00 to a date. Read as an instant, the day would be known as it began.
                 own_clock = self.raw.dropna().dt if isinstance(self.raw.dtype, pd.DatetimeTZDtype) else times.dt
                 whole_days = (own_clock.hour == 0).all() and (own_clock.minute == 0).all()
-                return self.found(**settings | {"type": "date"}) if whole_days else column
+                column = self.found(**settings | {"type": "date"}) if whole_days else column
+                # strptime puts the years 00 to 68 in this century.
+                if "%y" in settings.get("format", "") and times.dt.year.max() > pd.Timestamp.now().year + 20:
+                    column.leave_out(f"has two-digit years, and one would be read as {times.dt.year.max()}")
+                return column
         return None
 
     def date_settings(self, name: str, day_first: DayFirst) -> list[dict[str, Any]]:
         """The ways in which the column might be a date."""
-        names = self.text.cat.categories
+        names = self.names
         if self.raw.dtype.kind == "M":
             return [{}]
-        if names.str.fullmatch(r"\d{4}-\d\d").all():
-            return [{"format": "%Y-%m"}]
+        for pattern, form in _MONTHS.items():
+            if names.str.fullmatch(pattern).mean() >= MOSTLY:
+                return [{"format": form.format(re.sub(r"\w", "", names[len(names) // 2]))}]
         if names.str.fullmatch(r"[\d.]+").all() and not names.str.contains(r"\..*\.").any():
             if name == "year":
                 return [{"format": "%Y"}]
+            if says(name, "month|period|yyyymm") and (names.str.len() == len("202401")).all():
+                return [{"format": "%Y%m"}]
             middle = pd.to_numeric(names[len(names) // 2], errors="coerce")
             counted = [{"format": form} for form, (low, high) in _COUNTED.items() if low < middle < high]
             return [*counted, {}] if says(name, DATE_WORDS) else []
@@ -137,6 +180,10 @@ class _Reader:
         day, month = ({"format": f"{first}{mark}{second}{tail}"} for first, second in (("%d", "%m"), ("%m", "%d")))
         readable = [self.read(self.raw, type="timestamp", **each).count() for each in (day, month)]
         if readable[0] == readable[1] and mark != ".":
-            return [day if day_first(f'{self.place}: "{self.raw.name}" has dates like "{written[0]}"') else month]
+            return [
+                day
+                if day_first(f'{self.table.raw.parts[0].label}: "{self.raw.name}" has dates like "{written[0]}"')
+                else month
+            ]
         # The format is written down, so that a later export with only early days is read the same way.
         return [day if readable[0] >= readable[1] else month, {}]

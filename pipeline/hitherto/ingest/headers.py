@@ -12,6 +12,8 @@ Wanted = Mapping[str, str] | None
 """Each declared column's name in the source. None asks for every column, as `hitherto init` does."""
 
 HEADER_WITHIN = 50
+REPEATED = " (repeated)"
+"""Where every column is asked for, this ends the name of one whose header is not its own."""
 
 
 def find_header(rows: Sequence[Sequence[Any]], wanted: Wanted) -> tuple[int, int]:
@@ -46,9 +48,9 @@ def find_columns(header: Sequence[Any], wanted: Wanted, place: str) -> dict[str,
         if not found:
             hint = suggest(name, [other[:40] for other in names[:50] if other])
             raise InputError(f'{place}: there is no column "{name}". {hint} `from:` gives its name in the source.')
-        if len(found) > 1:
+        if len(found) > 1 and wanted is not None:
             raise InputError(f'{place}: columns {found[0] + 1} and {found[1] + 1} are both "{name}". Rename one.')
-        positions[column] = found[0]
+        positions[column + REPEATED if len(found) > 1 else column] = found[0]
     return positions
 
 

@@ -34,6 +34,10 @@ class RawTable:
     ordered: bool = True
     """False for a database, which may return the same rows in any order."""
 
+    @property
+    def semicolons(self) -> bool:
+        return any(part.semicolons for part in self.parts)
+
     def take(self, mask: NDArray[np.bool_], without: Sequence[str] = ()) -> "RawTable":
         """The marked rows, which keep their files and lines, without some columns."""
         by_part = np.split(mask, np.cumsum([part.rows for part in self.parts])[:-1])
@@ -48,7 +52,8 @@ class RawTable:
 
     def ragged(self) -> dict[int, str]:
         """The position of each row whose line did not fit the header, and what is wrong with it."""
-        found, start = {}, 0
+        found: dict[int, str] = {}
+        start = 0
         for part in self.parts:
             if part.ragged:
                 positions = self.frame.index[start : start + part.rows].get_indexer(list(part.ragged))
