@@ -221,10 +221,78 @@ def test_failures_are_predicted_for_every_machine_that_reports(tmp_path):
     assert set(project.labels("2024-01")["machine_id"]) == {"1", "2", "3"}
 
 
+def test_exits_in_a_table_of_their_own_are_predicted_for_all_staff(company, tmp_path):
+    staff = company[0]
+    exits = staff[["Employee ID", "Left On"]].dropna()
+    project = loaded(tmp_path, staff=staff[["Employee ID", "Hire Date"]], terminations=exits)
+    leaving = staff["Left On"].between("2023-01-01", "2023-03-31") & (staff["Hire Date"] < "2023-01-01")
+    assert project.labels("2023-01")["label"].sum() == leaving.sum() > 0
+    assert "Nothing in staff says who has left" in " ".join(draft_spec([str(tmp_path)], tmp_path, Answers()).notes)
+
+
+def test_exports_that_repeat_each_other_give_the_labels_of_the_latest(company, tmp_path):
+    staff = company[0][["Employee ID", "Hire Date", "Left On"]].rename(columns={"Employee ID": "Worker"})
+    staff["Worker"] = "w" + staff["Worker"].astype("str")
+    earlier = staff.assign(**{"Left On": staff["Left On"].where(staff["Left On"] < "2022")})
+    (tmp_path / "one").mkdir()
+    both = loaded(tmp_path, staff_2021=earlier[earlier["Hire Date"] < "2022"], staff_2023=staff)
+    pd.testing.assert_frame_equal(both.labels("2023-01"), loaded(tmp_path / "one", staff=staff).labels("2023-01"))
+
+
+def test_tables_with_the_same_columns_are_pointed_out(company, tmp_path):
+    loaded(tmp_path, east=company[1][:450], west=company[1][450:])
+    assert "east, west have the same columns" in " ".join(draft_spec([str(tmp_path)], tmp_path, Answers()).notes)
+
+
+def test_the_entity_of_order_lines_is_the_one_who_comes_back(company, tmp_path):
+    orders = company[1].assign(order_no=range(900), customer="c " + (company[1]["EmpNo"] % 50).astype("str"))
+    lines = pd.concat([orders, orders.assign(Bonus=1.5)]).drop(columns="EmpNo")
+    assert loaded(tmp_path, lines=lines).spec.entity == ["customer"]
+
+
+def test_a_column_with_many_unreadable_values_is_left_out_unless_it_is_the_end(company, tmp_path):
+    staff = company[0][["Employee ID", "Hire Date", "Left On"]].astype("str")
+    vague = pd.Series([f"about {2000 + row % 9}" for row in staff.index])
+    often = staff.index % 7 == 0
+    project = loaded(tmp_path, staff=staff.assign(Trained=staff["Hire Date"].mask(often, vague)))
+    assert len(project.cleaned["staff"].table) == 300
+    assert 'no date, such as "about 2000", in 43 rows' in (tmp_path / "hitherto.yaml").read_text()
+    (tmp_path / "hitherto.yaml").unlink()
+    with pytest.raises(InputError, match=r'staff\.csv:2: "left_on" is "about 2000"'):
+        loaded(tmp_path, staff=staff.assign(**{"Left On": staff["Left On"].mask(often, vague)})).labels("2023-01")
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("7,2024-01-05\n8,2024-01-06\n", 'the date "2024-01-05", so there is no header'),
+        ("id,day,note\n7,2024-01-05\n8,2024-01-06\nEnd\n", "the header has 3 fields, and this line has 2"),
+        ("store,Jan,Feb\na,5,6\nb,7,8\n", "no column says when a row happened"),
+        ("id,day\n7,03 04 2024\n8,05 06 2024\n", '"day" has .* whether the day or the month comes first'),
+    ],
+)
+def test_a_file_without_usable_dates_is_refused_with_the_cause(tmp_path, rows, message):
+    with pytest.raises(InputError, match=rf"t\.csv:.*{message}"):
+        loaded(tmp_path, t=rows)
+
+
+def test_dates_with_and_without_a_time_of_day_are_all_read(company, tmp_path):
+    days = company[1]["Date"].dt.strftime("%m/%d/%Y")
+    pay = company[1].assign(Date=days.mask(days.index % 3 > 0, days + " 13:45"))
+    assert len(loaded(tmp_path, pay=pay).cleaned["pay"].table) == 900
+
+
+def test_a_week_that_is_dated_by_its_end_is_not_taken_for_the_next(tmp_path):
+    sales = pd.DataFrame({"store_id": 1, "Week Ending": pd.date_range("2023-01-01", periods=80, freq="W")})
+    labels = loaded(tmp_path, sales=sales.assign(units=range(2, 82))).labels("2024-01")
+    assert (f"{labels['time'].iloc[0]:%F}", labels["label"].iloc[0]) == ("2024-01-01", 55)
+
+
 MONTHS = pd.date_range("2020-01-01", "2023-12-01", freq="MS")
 SALES = pd.DataFrame({"month": MONTHS.repeat(2), "store": ["a", "b"] * 48, "units": np.arange(96) + 2})
+MONTH_FORMS = ("%b %Y", "%B %Y", "%b-%y", "%Y%m", "%m/%Y")
 MONTHLY = {
-    **{form: SALES.assign(month=SALES["month"].dt.strftime(form)) for form in ("%b %Y", "%B %Y", "%Y%m", "%m/%Y")},
+    **{form: SALES.assign(month=SALES["month"].dt.strftime(form)) for form in MONTH_FORMS},
     "last days": SALES.assign(month=SALES["month"] + pd.offsets.MonthEnd(0)),
     "copies": pd.concat([SALES, SALES[70:80]]),
     "in parts": pd.concat([SALES.assign(units=1), SALES.assign(units=SALES["units"] - 1)]).drop(index=0),

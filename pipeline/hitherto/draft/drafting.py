@@ -14,7 +14,7 @@ from hitherto.clean import clean_tables
 from hitherto.draft.answers import Answers, Ask, pick, settle
 from hitherto.draft.found import FoundTable, identifier
 from hitherto.draft.links import entity_choices, is_linked, link_tables, name_bare_ids, skip_anonymous_rows
-from hitherto.draft.question import choose_question, fitting_cutoffs
+from hitherto.draft.question import Question, choose_question, fitting_cutoffs
 from hitherto.draft.schema import json_schema
 from hitherto.draft.sources import PASSWORD_VARIABLE, read_sources
 from hitherto.draft.text import SCHEMA_FILE, as_yaml
@@ -24,6 +24,7 @@ from hitherto.errors import InputError, suggest
 from hitherto.history import History
 from hitherto.ingest.raw import RawTable
 from hitherto.spec import Spec, read_spec
+from hitherto.spec.tables import DATES
 from hitherto.time.calendar import Calendar
 
 DATE_ORDERS = ["day-first", "month-first"]
@@ -65,6 +66,7 @@ def draft_spec(sources: list[str], folder: Path, answers: Answers, ask: Ask | No
         name_bare_ids(tables)
     for table in tables:
         find_times(table)
+    _refuse_without_dates(tables)
     entity = _entity(tables, answers.entity) if answers.entity else _choose_entity(tables, ask)
     link_tables(tables, entity)
     unlinked = [table.name for table in tables if not is_linked(table, tables, entity)]
@@ -93,9 +95,43 @@ def draft_spec(sources: list[str], folder: Path, answers: Answers, ask: Ask | No
         for name, column in table.columns.items()
         if "missing" in column.settings and not column.left_out
     ]
+    notes += _doubts(tables, question)
     if PASSWORD_VARIABLE in text:
         notes.append(f"The password is not in the file. Export {PASSWORD_VARIABLE} before you run it.")
     return Draft(text, notes + anonymous + findings)
+
+
+def _refuse_without_dates(tables: list[FoundTable]) -> None:
+    if not any(table.time for table in tables):
+        doubts = [
+            f' "{column.source_name}" {column.comment.removesuffix(".")}.'
+            for table in tables
+            for column in table.columns.values()
+            if column.left_out and column.type in DATES
+        ]
+        raise InputError(
+            f"{', '.join(table.raw.parts[0].label for table in tables)}: no column says when a row happened."
+            f"{''.join(doubts)} Give each row a date, such as 2024-01-31, in one column."
+        )
+
+
+def _doubts(tables: list[FoundTable], question: Question) -> list[str]:
+    """What would make the backtest misleading, and only the user can put right."""
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for table in tables:
+        alike.setdefault(tuple(table.columns), []).append(table.name)
+    doubts = [
+        f"{', '.join(names)} have the same columns, and are drafted as separate tables. If they are parts of one, "
+        "save them as files that differ only in a number (orders_1.csv, orders_2.csv), and draft again."
+        for names in alike.values()
+        if len(names) > 1
+    ]
+    if list(question.population) == ["of"]:
+        doubts.append(
+            f"Nothing in {question.population['of']} says who has left, so they stay in the population and flatter "
+            "the backtest. If some leave, add that date to the table, and draft again."
+        )
+    return doubts
 
 
 def _zone(text: str) -> str:

@@ -68,6 +68,10 @@ class FoundTable:
     def is_unique(self, name: str) -> bool:
         return self.values(name).nunique() == self.rows
 
+    def count_distinct(self, *names: str) -> int:
+        """How many combinations of values these columns have."""
+        return len(pd.DataFrame({name: self.values(name) for name in names}).dropna().drop_duplicates())
+
     def keep(self, rows: pd.Series) -> None:
         """Later guesses see only these rows. `raw` keeps them all."""
         for column in self.columns.values():

@@ -31,15 +31,18 @@ def entity_choices(tables: list[FoundTable]) -> list[str]:
         counts = [(table.values(name).nunique(), table.rows) for table in holders]
         ends = any(table.end and distinct > rows / 2 for table, (distinct, rows) in zip(holders, counts, strict=True))
         is_id = any(name in table.of_type("id") for table in holders)
-        recurs = any(
-            table.time and 1 < distinct < rows for table, (distinct, rows) in zip(holders, counts, strict=True)
-        )
+        recurs = any(_recurs(table, name) for table in holders)
         return ends and is_id, is_id and (recurs or len(holders) > 1), recurs, is_id, len(holders), max(counts)[0]
 
     names = dict.fromkeys(name for table in tables for name in table.of_type("id", "category"))
     if not names:
         raise InputError("init: no column says whom or what a row is about. Name one with --entity, or add one.")
     return sorted(names, key=promise, reverse=True)
+
+
+def _recurs(table: FoundTable, name: str) -> bool:
+    """Whether a value comes back at another time, as a customer does, and an order's number on its lines does not."""
+    return bool(table.time) and 1 < table.values(name).nunique() < table.count_distinct(name, str(table.time))
 
 
 def link_tables(tables: list[FoundTable], entity: list[str]) -> None:
@@ -50,7 +53,7 @@ def link_tables(tables: list[FoundTable], entity: list[str]) -> None:
         _adopt_other_names(tables, entity[0])
     for table in tables:
         unique = [name for name in table.of_type("id") if table.is_unique(name)]
-        if unique:
+        if unique and "key" not in table.settings:
             table.settings["key"] = min(
                 unique, key=lambda name: (not says(name, table.name.rstrip("s")), name not in entity)
             )

@@ -41,6 +41,7 @@ def choose_question(tables: list[FoundTable], entity: list[str], answers: Answer
     outcomes = _outcomes(timed, entity)
     menu = {of: _meaning(*_named(timed, of), kind) for of, kind in outcomes.items()}
     table, column = pick(answers.predict, ask, "What should be predicted?", menu, lambda text: _named(timed, text))
+    column = None if column == table.time else column  # A row's own time comes with the row.
     kind = answers.kind or outcomes.get(".".join(filter(None, (table.name, column))), "event")
     if kind not in KINDS:
         raise InputError(f'--kind: "{kind}" is not a kind. {suggest(kind, KINDS)}')
@@ -95,8 +96,7 @@ def _forecast(table: FoundTable, column: str, entity: list[str], answers: Answer
     predict: dict[str, Any] = {"kind": "forecast", "of": f"{table.name}.{column}", "distances": [1, count]}
     if "period" not in table.settings:
         predict["period"] = str(period)
-    rows = pd.DataFrame({name: table.values(name) for name in [*entity, str(table.time)]})
-    if not table.step or rows.duplicated().any():
+    if not table.step or table.count_distinct(*entity, str(table.time)) < table.rows:
         predict["agg"] = "sum" if says(column, AMOUNT_WORDS) else "mean"
     verb = {"sum": "add up to", "mean": "average"}.get(predict.get("agg", ""), "be")
     words = f"What will {column} {verb} for each {' and '.join(entity)}, up to {(period * count).words} ahead?"
@@ -151,11 +151,13 @@ def _forward(
 
 
 def _population(outcomes: FoundTable, tables: list[FoundTable], entity: list[str]) -> dict[str, Any]:
-    """Those with an open spell, else those seen lately in the widest log: failures show only machines that failed."""
+    """Those with an open spell, else those in the widest table: a list of failures has only machines that failed."""
     if spells := [table for table in tables if _has_spells(table, entity)]:
         return {"of": spells[0].name, "until": spells[0].end}
-    logs = [outcomes, *(table for table in tables if not table.is_unique(entity[0]))]
-    return {"of": max(logs, key=lambda table: (table.values(entity[0]).nunique(), table.rows)).name, "within": "12mo"}
+    befalls_few = outcomes.is_unique(entity[0]) or says(outcomes.name, MISHAP_WORDS)
+    lists = [outcomes, *(table for table in tables if befalls_few or not table.is_unique(entity[0]))]
+    widest = max(lists, key=lambda table: (table.values(entity[0]).nunique(), table.rows))
+    return {"of": widest.name} if widest.is_unique(entity[0]) else {"of": widest.name, "within": "12mo"}
 
 
 def _duration(text: str) -> Duration:

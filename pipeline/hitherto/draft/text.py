@@ -8,7 +8,7 @@ from hitherto.draft.found import FoundTable
 from hitherto.draft.question import Question
 
 SCHEMA_FILE = "hitherto.schema.json"
-_ORDER = ("source", "table", "sheet", "encoding", "time", "period", "recorded", "static", "key", "where")
+_ORDER = ("source", "table", "sheet", "encoding", "time", "period", "recorded", "static", "key", "duplicates", "where")
 
 
 def as_yaml(top: dict[str, Any], tables: list[FoundTable], question: Question, cutoffs: dict[str, str]) -> str:

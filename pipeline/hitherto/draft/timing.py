@@ -16,7 +16,7 @@ AHEAD_WORDS = "due|planned|scheduled|expected|promised|deadline|expires|expiry"
 BIRTH_WORDS = "born|birth|birthdate|birthday|dob"
 RECORDED_WORDS = "recorded|entered|loaded|ingested|inserted"
 OVERWRITTEN_WORDS = "last|latest|current|updated|modified"
-STATE_WORDS = f"status|stage|active|outcome|disputed|refunded|late|overdue|{END_WORDS}"
+STATE_WORDS = f"status|stage|active|attrition|outcome|disputed|refunded|late|overdue|{END_WORDS}"
 RUNNING_WORDS = "total|lifetime|ltv|tenure|age|balance|remaining|since|to_date|ytd"
 _PERIODS = {"1y": (365, 366), "3mo": (90, 92), "1mo": (28, 31), "1w": (6.9, 7.1), "1d": (0.9, 1.1), "1h": (0.04, 0.042)}
 
@@ -38,6 +38,7 @@ def find_times(table: FoundTable) -> None:
 
     table.settings["time"] = time = max(starts, key=promise)
     table.keep(table.values(time).notna())  # A totals row or a footer would make every id seem to have gaps.
+    _keep_latest_exports(table, time)
     others = [name for name in table.dates if name != time and not says(name, BIRTH_WORDS)]
     for name in others:
         if says(name, RECORDED_WORDS) and name in full and "recorded" not in table.settings:
@@ -57,6 +58,22 @@ def find_times(table: FoundTable) -> None:
     table.comments["time"] = "other dates stay hidden until they have passed" if later else ""
 
 
+def _keep_latest_exports(table: FoundTable, time: str) -> None:
+    """Where each export repeats the rows of the last, a leaver's old row would stay open beside the closed one."""
+    if len(table.raw.parts) == 1:
+        return
+    for name in table.of_type("id", "category"):
+        ids = table.values(name)
+        once_a_file = not pd.DataFrame({"id": ids, "file": table.raw.files(ids.index.to_numpy())}).duplicated().any()
+        repeated = not ids.hasnans and not table.is_unique(name)
+        if repeated and once_a_file and ids.nunique() >= NEARLY_ALL * table.count_distinct(name, time):
+            table.columns[name].settings["type"] = "id"
+            table.settings |= {"key": name, "duplicates": "last"}
+            table.comments["duplicates"] = "the files repeat rows: the last by name stands"
+            table.keep(~ids.duplicated(keep="last"))
+            return
+
+
 def _follows(table: FoundTable, name: str, earlier: str) -> bool:
     gaps = (table.values(name).dt.normalize() - table.values(earlier).dt.normalize()).dropna()
     return (gaps >= pd.Timedelta(0)).mean() >= NEARLY_ALL
@@ -73,13 +90,13 @@ def find_period(table: FoundTable, entity: list[str]) -> None:
     period = None
     for step, (shortest, longest) in () if table.end or "recorded" in table.settings else _PERIODS.items():
         regular = (gaps / pd.Timedelta(days=1)).between(shortest, longest).mean() >= REGULAR
-        if regular and (shortest < 28 or (times.dt.day == 1).all()):
-            table.step = period = step
-        elif regular and times.dt.is_month_end.all():
+        if regular and (times.dt.is_month_end.all() or (step == "1w" and says(table.time, "end|ending|ended"))):
             table.step = step  # Dated by its last day, a total is known when that ends anyway.
+        elif regular and (shortest < 28 or (times.dt.day == 1).all()):
+            table.step = period = step
     # Read as its first day, a month or a year would be known too soon.
     written = table.columns[table.time].settings.get("format", "")
-    if not period and "%Y" in written and "%d" not in written:
+    if not period and "%y" in written.lower() and "%d" not in written:
         period = "1y" if written == "%Y" else "1mo"
     if period:
         table.settings["period"] = period

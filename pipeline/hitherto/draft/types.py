@@ -2,25 +2,31 @@
 
 import re
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import pandas as pd
 
 from hitherto.clean.columns import NO_DATES, Parsed, parse_column, with_no_dates
+from hitherto.clean.quarantine import quoted
 from hitherto.clean.spellings import Unclear, fold
 from hitherto.draft.found import FoundColumn, FoundTable, identifier, says
+from hitherto.draft.timing import END_WORDS
+from hitherto.errors import InputError
 from hitherto.ingest.headers import REPEATED
-from hitherto.spec.tables import Column
+from hitherto.spec.tables import DATES, Column, TableSpec
 from hitherto.time.calendar import Calendar
 
 SAMPLE = 2_000
 MOSTLY = 0.9
+HALF = 0.5
 ID_NAME = r"(?:^|_)(?:id|key|uuid|guid|no|nr|number|sku|ref)$|^id_|^(?:cust|emp|user|customer|employee|order)(?:id|no)$"
 CODE_WORDS = "code|zip|zipcode|postcode|unit|type|category|class|dept|department|region|store|site|team"
 DATE_WORDS = "date|day|time|timestamp|ts|at|on|when|created|hired|started|left"
+MONTH_WORDS = "month|period|yyyymm"
 PROTECTED_WORDS = "gender|sex|race|ethnicity|religion|disability|pregnant"
 _COUNTED = {"excel": (20_000, 80_000), "unix": (5e8, 5e9), "unix_ms": (5e11, 5e12)}
-_NUMERIC_DATE = re.compile(r"\d\d?([/.-])(\d\d?|[A-Za-z]{3})\1(\d{4}|\d\d)( \d\d?:\d\d)?(:\d\d)?( ?[AaPp][Mm])?")
+_NUMERIC_DATE = re.compile(r"\d\d?([/.-])(\d\d?|[A-Za-z]{3})\1(\d{4}|\d\d)( \d\d?:\d\d)?(:\d\d)?( ?[AaPp][Mm])?( UTC)?")
 _CLOCK = r"\d+:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[AaPp][Mm])?"
 _NO_DATE = r"\D+|[0/.: -]+|1970-01-01.*|.*\b(?:9999|2999|2099|4712|1900|1899)\b.*"
 _NO_NUMBER = r"\D+|-9{3,}"
@@ -33,10 +39,19 @@ DayFirst = Callable[[str], bool]
 
 def find_types(table: FoundTable, ids: list[str], calendar: Calendar, day_first: DayFirst) -> None:
     """Fills in the table's columns. `ids` are names that the user says are ids."""
+    if len(ragged := table.raw.ragged()) > HALF * len(table.raw.frame):
+        raise InputError(f"{table.raw.place(min(ragged))}: {ragged[min(ragged)]}. Most lines are so. Export it again.")
     for source_name, raw in table.raw.frame.items():
         name = identifier(source_name, table.columns)
         reader = _Reader(table, raw.reset_index(drop=True), calendar)
         table.columns[name] = column = reader.column(name, name in ids, day_first)
+        if column.type in ("number", *DATES) and not column.left_out:
+            reader.leave_out_if_often_unreadable(name, column)
+        if column.type in DATES and re.match(r"\d+[/.-]\d+[/.-]\d", source_name):
+            raise InputError(
+                f'{table.raw.parts[0].label}: the first row has the date "{source_name}", so there is no header. '
+                "Put the columns' names above it."
+            )
         if source_name.endswith(REPEATED):
             column.source_name = source_name.removesuffix(REPEATED)
             column.leave_out("shares its header with another column. To use it, rename one in the file")
@@ -67,14 +82,16 @@ class _Reader:
         return FoundColumn(str(self.raw.name), settings | self.shared, self.read(self.raw, **settings))
 
     def fits(self, share: float = MOSTLY, **settings: Any) -> FoundColumn | None:
-        """The column, if enough of its values can be read so. A sample rules most types out quickly."""
+        """The column, if enough of its values can be read so; left out if in two ways. A sample rules most out."""
         for raw in (self.sample, self.raw):
             try:
                 parsed = self.parse(raw, **settings)
-            except Unclear:
-                if raw is self.raw:
-                    raise
-                continue
+            except Unclear as unclear:
+                if raw is not self.raw:
+                    continue
+                column = FoundColumn(str(self.raw.name), settings, self.text)
+                column.leave_out(f"has {quoted(self.raw.iloc[unclear.example])}, {unclear}")
+                return column
             read = pd.Series(parsed.values)
             if parsed.unreadable is not None and read.count() < share * (read.count() + parsed.unreadable.sum()):
                 return None
@@ -86,7 +103,7 @@ class _Reader:
             column = self.found(type="category")
             column.leave_out("has no values")
             return column
-        if is_id or re.search(ID_NAME, name):
+        if is_id or re.search(ID_NAME, name) or str(self.raw.name).endswith("#"):
             return self.found(type="id")
         if self.raw.dtype.kind == "m" or names.str.fullmatch(_CLOCK).all():
             column = self.found(type="category")
@@ -95,7 +112,7 @@ class _Reader:
         if typed := self.without_stand_in(name, day_first) or self.date(name, day_first) or self.fits(1, type="flag"):
             return typed
         is_code = names.str.fullmatch(r"\d+").all() and (says(name, CODE_WORDS) or names.str.match(r"0\d").any())
-        if (not is_code or says(name, "price|cost|count")) and (typed := self.number()):
+        if (not is_code or says(name, "price|cost|count")) and (typed := self.fits(type="number")):
             return typed
         words = pd.Series(names).str.count(" ").mean() + 1
         varied = len(names) > max(20, self.text.count() / 2)
@@ -110,6 +127,14 @@ class _Reader:
             column.settings["fold"], column.comment = True, "some values differ only in case, spaces or accents"
         return column
 
+    def leave_out_if_often_unreadable(self, name: str, column: FoundColumn) -> None:
+        """A run would stop at such a column. An end date stays, since the question is probably about it."""
+        bad = self.parse(self.raw, **column.settings).unreadable
+        is_end = column.type in DATES and says(name, END_WORDS)
+        if bad is not None and bad.mean() > TableSpec.model_fields["max_bad_share"].default and not is_end:
+            example = quoted(self.raw.iloc[bad.argmax()])
+            column.leave_out(f"has values that are no {column.type}, such as {example}, in {bad.sum():,} rows")
+
     def without_stand_in(self, name: str, day_first: DayFirst) -> FoundColumn | None:
         """Dates or numbers whose commonest value stands for none: `Present`, `9999-12-31`, `-999`."""
         counts = self.text.value_counts()
@@ -123,20 +148,14 @@ class _Reader:
         # Beside empty dates, a word says something else: that there is a date, but nobody knows it.
         is_word = not re.search(r"\d", common) and self.text.isna().mean() > 0.02
         return (rest.date(name, day_first) if is_no_date and not is_word else None) or (
-            rest.number() if is_no_number and not says(name, CODE_WORDS) else None
+            rest.fits(type="number") if is_no_number and not says(name, CODE_WORDS) else None
         )
 
-    def number(self) -> FoundColumn | None:
-        try:
-            return self.fits(type="number")
-        except Unclear as unclear:
-            column = FoundColumn(str(self.raw.name), {"type": "number"}, self.text)
-            column.leave_out(f'has "{self.raw.iloc[unclear.example]}", {unclear}')
-            return column
-
     def date(self, name: str, day_first: DayFirst) -> FoundColumn | None:
-        for settings in self.date_settings(name, day_first):
-            if column := self.fits(**settings, type="timestamp"):
+        for share, settings in product((MOSTLY, HALF), self.date_settings(name, day_first)):
+            if column := self.fits(share, **settings, type="timestamp"):
+                if column.left_out:
+                    return column
                 times = column.values.dropna()
                 if not times.dt.year.between(1800, 2200).mean() >= MOSTLY / 2:
                     continue
@@ -158,23 +177,22 @@ class _Reader:
         for pattern, form in _MONTHS.items():
             if names.str.fullmatch(pattern).mean() >= MOSTLY:
                 return [{"format": form.format(re.sub(r"\w", "", names[len(names) // 2]))}]
+        if says(name, MONTH_WORDS) and names.str.fullmatch(r"[A-Za-z]{3}-\d\d").all():
+            return [{"format": "%b-%y"}]
         if names.str.fullmatch(r"[\d.]+").all() and not names.str.contains(r"\..*\.").any():
             if name == "year":
                 return [{"format": "%Y"}]
-            if says(name, "month|period|yyyymm") and (names.str.len() == len("202401")).all():
+            if says(name, MONTH_WORDS) and (names.str.len() == len("202401")).all():
                 return [{"format": "%Y%m"}]
             middle = pd.to_numeric(names[len(names) // 2], errors="coerce")
             counted = [{"format": form} for form, (low, high) in _COUNTED.items() if low < middle < high]
             return [*counted, {}] if says(name, DATE_WORDS) else []
         written = _NUMERIC_DATE.fullmatch(names[len(names) // 2])
         if not written:
-            try:
-                return [{}] if self.fits(type="timestamp") else []
-            except Unclear:
-                return []
-        mark, middle_part, year, clock, seconds, half = written.groups("")
+            return [{}]
+        mark, middle_part, year, clock, seconds, half, zone = written.groups("")
         tail = f"{mark}{'%Y' if len(year) == 4 else '%y'}{clock and (' %I:%M' if half else ' %H:%M')}"
-        tail += f"{seconds and ':%S'}{half and half[:-2] + '%p'}"
+        tail += f"{seconds and ':%S'}{half and half[:-2] + '%p'}{zone and ' %Z'}"
         if middle_part.isalpha():
             return [{"format": f"%d{mark}%b{tail}"}]
         day, month = ({"format": f"{first}{mark}{second}{tail}"} for first, second in (("%d", "%m"), ("%m", "%d")))
