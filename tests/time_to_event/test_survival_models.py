@@ -11,6 +11,7 @@ from hitherto.errors import CannotTrain, InputError
 from hitherto.kinds.time_to_event import SurvivalCurves, registry
 from hitherto.kinds.time_to_event.durations import Durations
 from hitherto.kinds.time_to_event.estimators import Inputs, Sample
+from hitherto.kinds.time_to_event.stretches import log_odds_by_stretch
 from promise import assert_promise
 
 
@@ -190,3 +191,31 @@ def test_automatic_features_leave_out_what_everyone_has_done(pumps):
         for each in (as_window, spec)
     ]
     assert groups[0] - groups[1] == {"everyone"}
+
+
+@pytest.fixture(scope="module")
+def tangled():
+    """More features than the trees keep, which nearly repeat three hidden causes."""
+    random, size = np.random.default_rng(0), 2000
+    causes = random.normal(size=(size, 3))
+    matrix = (causes @ random.normal(size=(3, 70)) + random.normal(0, 0.3, (size, 70))).round(1)
+    days = np.floor(40 * np.exp(causes[:, 0] * causes[:, 1] + causes[:, 2]) * random.weibull(2, size))
+    return Sample(Inputs(matrix), Durations(days, np.ones(size, bool), 1.0).censored_at(90), np.ones(size))
+
+
+@pytest.mark.parametrize("rounds", [10, 30])
+def test_the_trees_read_for_all_stretches_at_once_agree_with_scikit_learn(tangled, rounds):
+    model, matrix = registry.MODELS["boosted"].build({"max_iter": 30}, 60, 1.0), tangled.inputs.matrix
+    model.fit(tangled)
+    guide = model._guide_hazards(tangled.inputs)
+    cells = [np.column_stack([matrix, hazard, np.full(len(matrix), at)]) for at, hazard in enumerate(guide.T)]
+    expected = np.column_stack([dict(model.trees.stages(columns))[rounds] for columns in cells])
+    np.testing.assert_allclose(log_odds_by_stretch(model.trees, rounds, matrix, guide), expected, atol=1e-12)
+
+
+def test_the_weibull_regression_reaches_its_optimum_among_correlated_features(tangled):
+    model = registry.MODELS["linear"].build({"penalty": 0.001}, 60, 1.0)
+    model.fit(tangled)
+    once = model.coefficients
+    model._solve(tangled, 0.001, once)
+    np.testing.assert_allclose(model.coefficients, once, atol=1e-3)

@@ -70,8 +70,9 @@ class SurvivalCurves:
         shares = np.reshape(weights, (-1, 1, 1))
         # A small hazard is lost when its chance is rounded to 1, and a large one when its chance is rounded to 0.
         happened = (shares * -np.expm1(-hazards)).sum(axis=0)
-        small, large = -np.log1p(-np.minimum(happened, 0.5)), -logsumexp(-hazards, axis=0, b=shares)
-        return cls(parts[0].knots, np.where(happened < 0.5, small, large))
+        mixed, large = -np.log1p(-np.minimum(happened, 0.5)), happened >= 0.5
+        mixed[large] = -logsumexp(-hazards[:, large], axis=0, b=shares[:, 0])
+        return cls(parts[0].knots, mixed)
 
     def __len__(self) -> int:
         return len(self.cumulative_hazard)

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import minimize
 
+from hitherto.encoders.columns import spread_evenly
 from hitherto.kinds.time_to_event import likelihood
 from hitherto.kinds.time_to_event.curves import SurvivalCurves, knots_for
 from hitherto.kinds.time_to_event.durations import Durations, Floats, kaplan_meier
@@ -14,6 +16,8 @@ from hitherto.spec.time_to_event import WeibullParams
 
 if TYPE_CHECKING:
     from hitherto.kinds.time_to_event.sequences import Sequences
+
+BEND_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -117,18 +121,38 @@ class WeibullRegression(WeibullEstimator):
         ridge = penalty * (shares @ durations.observed) + 1 / len(shares)
         limits = np.log([likelihood.ALPHA_LIMIT, likelihood.BETA_LIMIT])
 
-        def loss(flat: Floats) -> tuple[float, Floats]:
-            slopes = flat.reshape(-1, 2)[1:]
-            outputs = flat[:2] + matrix @ slopes
+        def fits_and_pulls(flat: Floats) -> tuple[Floats, Floats]:
+            """Each row's log-likelihood, and its slopes along the two outputs."""
+            outputs = flat[:2] + matrix @ flat.reshape(-1, 2)[1:]
             log_alpha, log_beta = likelihood.log_parameters(outputs, self.mean_wait)
-            fit = likelihood.log_likelihood(
+            fits = likelihood.log_likelihood(
                 durations.days, durations.observed, log_alpha, log_beta, durations.resolution
             )
-            pull = likelihood.gradient(durations, log_alpha, log_beta) * (1 - np.tanh(outputs / limits) ** 2)
-            pull *= shares[:, None]
-            descent = np.vstack([-pull.sum(axis=0), ridge * slopes - matrix.T @ pull])
-            return ridge / 2 * (slopes**2).sum() - shares @ fit, descent.ravel()
+            return fits, likelihood.gradient(durations, log_alpha, log_beta) * (1 - np.tanh(outputs / limits) ** 2)
 
         first = np.zeros(2 * matrix.shape[1] + 2) if start is None else start.ravel()
-        found = minimize(loss, first, jac=True, method="L-BFGS-B", options={"maxiter": 200, "ftol": 1e-7})
-        self.coefficients = found.x.reshape(-1, 2)
+        axes = _even_axes(matrix, fits_and_pulls(first)[1], shares, ridge)
+
+        def loss(step: Floats) -> tuple[float, Floats]:
+            flat = first + axes @ step
+            slopes, (fits, pulls) = flat.reshape(-1, 2)[1:], fits_and_pulls(flat)
+            pulls *= shares[:, None]
+            descent = np.vstack([-pulls.sum(axis=0), ridge * slopes - matrix.T @ pulls])
+            return ridge / 2 * (slopes**2).sum() - shares @ fits, descent.ravel() @ axes
+
+        found = minimize(
+            loss, np.zeros(len(first)), jac=True, method="L-BFGS-B", options={"maxiter": 200, "ftol": 1e-7}
+        )
+        self.coefficients = (first + axes @ found.x).reshape(-1, 2)
+
+
+def _even_axes(matrix: Floats, pulls: Floats, shares: Floats, ridge: float) -> Floats:
+    """Directions along which the loss bends about equally, so that correlated features do not slow the search.
+
+    The bend is estimated by the spread of a sample of the rows' gradients.
+    """
+    rows = spread_evenly(len(matrix), BEND_ROWS)
+    inputs = np.column_stack([np.ones(len(rows)), matrix[rows]]) * np.sqrt(shares[rows] / shares[rows].sum())[:, None]
+    gradients = (inputs[:, :, None] * pulls[rows, None, :]).reshape(len(rows), -1)
+    identity = np.eye(gradients.shape[1])
+    return solve_triangular(cholesky(gradients.T @ gradients + ridge * identity), identity)

@@ -1,13 +1,12 @@
 """Boosted trees for the chance of the event between two knots, given that it has not happened yet."""
 
-from collections.abc import Iterable, Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Floats
 from hitherto.kinds.time_to_event.estimators import Estimator, Inputs, Sample, WeibullRegression
+from hitherto.kinds.time_to_event.stretches import log_odds_by_stretch
 from hitherto.models.attributions import attribute
 from hitherto.models.boosting import BoostedClassifier
 from hitherto.spec.time_to_event import HazardParams, WeibullParams
@@ -44,29 +43,17 @@ class BoostedHazard(Estimator):
         self.trees.fit(*self._training_cells(sample))
 
     def predict(self, inputs: Inputs) -> SurvivalCurves:
-        log_odds = [self._log_odds(columns) for columns in self._in_stretches(inputs, range(self.stretches))]
-        return SurvivalCurves.from_steps(self.knots, np.logaddexp(0, np.column_stack(log_odds)))
+        log_odds = log_odds_by_stretch(self.trees, self.rounds, inputs.matrix, self._guide_hazards(inputs))
+        return SurvivalCurves.from_steps(self.knots, np.logaddexp(0, log_odds))
 
     def attributions(self, inputs: Inputs) -> Floats:
         midway = min(int(np.searchsorted(self.knots, self.horizon / 2)), self.stretches - 1)
-        pushes = np.asarray(attribute(self.trees, next(self._in_stretches(inputs, [midway]))))
+        guide = self._guide_hazards(inputs)[:, midway]
+        pushes = np.asarray(attribute(self.trees, np.column_stack([inputs.matrix, guide, np.full(len(guide), midway)])))
         # What the trees took from the Weibull regression goes back to its features, in proportion to their pushes.
         through_guide = self.guide.attributions(inputs)
         size = np.abs(through_guide.sum(axis=1, keepdims=True))
         return pushes[:, :-2] + through_guide * np.abs(pushes[:, -2:-1]) / np.maximum(size, 1)
-
-    def _log_odds(self, columns: Floats) -> Floats:
-        if self.rounds == self.trees.max_iter:
-            return self.trees.decision_function(columns)
-        return next(log_odds for rounds, log_odds in self.trees.stages(columns) if rounds == self.rounds)
-
-    def _in_stretches(self, inputs: Inputs, stretches: Iterable[int]) -> Iterator[Floats]:
-        """The rows' cells in one stretch after another, written over the same matrix."""
-        guide = self._guide_hazards(inputs)
-        columns = np.asfortranarray(np.pad(inputs.matrix, [(0, 0), (0, 2)]))
-        for stretch in stretches:
-            columns[:, -2], columns[:, -1] = guide[:, stretch], stretch
-            yield columns
 
     def _training_cells(self, sample: Sample) -> tuple[Floats, NDArray[np.bool_], Floats]:
         durations = sample.durations
@@ -91,7 +78,7 @@ class BoostedHazard(Estimator):
         weights = np.where(happened, 1, np.clip((days - starts) / (ends - starts), 0, 1)) * sample.weights[:, None]
 
         # Most cells are quiet. They are sampled, the more surprising ones first, and weighted up to match.
-        guide = self._guide_hazards(sample.inputs)[:, : self.stretches]
+        guide = self._guide_hazards(sample.inputs)
         quiet, events = (weights > 0) & ~happened, max(int(happened.sum()), 1)
         surprise = np.sqrt(-np.expm1(-guide) + events / len(days) / self.stretches / 10) * quiet
         wanted = max(FEWEST_QUIET, QUIET_FOR_EACH_EVENT * min(events, MOST_EVENTS))
@@ -102,4 +89,4 @@ class BoostedHazard(Estimator):
         return columns, happened[cell], weights[cell] / chance[cell]
 
     def _guide_hazards(self, inputs: Inputs) -> Floats:
-        return np.diff(self.guide.predict(inputs).cumulative_hazard, axis=1, prepend=0)
+        return np.diff(self.guide.predict(inputs).cumulative_hazard, axis=1, prepend=0)[:, : self.stretches]

@@ -1,6 +1,7 @@
 """Fitting a cutoff's survival models: choose on an inner temporal split, then fit on all the training rows."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from hitherto.errors import CannotTrain
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
-from hitherto.kinds.time_to_event.durations import Durations, Floats, chance_followed
+from hitherto.kinds.time_to_event.durations import Durations, chance_followed
 from hitherto.kinds.time_to_event.estimators import Estimator, KaplanMeier
 from hitherto.kinds.time_to_event.fitted import SurvivalModels
 from hitherto.kinds.time_to_event.metrics import Scorer
@@ -86,10 +87,11 @@ class InnerSplit:
         """Each model stands in the search as a unit vector, so that any mix of them is its own list of weights."""
         parts = [trial.curves for trial in trials.values()]
 
-        def loss(weights: Floats) -> float:
-            return self.loss(SurvivalCurves.mixture(parts, weights.tolist()))
+        @cache
+        def loss(*weights: float) -> float:
+            return self.loss(SurvivalCurves.mixture(parts, weights))
 
-        return blend_weights(dict(zip(trials, np.eye(len(trials)), strict=True)), loss)
+        return blend_weights(dict(zip(trials, np.eye(len(trials)), strict=True)), lambda weights: loss(*weights))
 
     def details(self, trials: dict[str, Trial], blend: dict[str, float]) -> dict[str, Any]:
         curves = {name: trial.curves for name, trial in trials.items()}
