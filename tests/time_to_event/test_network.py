@@ -1,4 +1,7 @@
+import mmap
 import pickle
+import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -59,7 +62,7 @@ def test_an_lstm_recovers_known_alpha_and_beta_in_the_continuous_form():
     durations = Durations(alpha * random.weibull(beta), np.ones(size, bool)).censored_at(alpha * random.weibull(beta))
     values = np.zeros((size, 3, 1), np.float32)
     values[:, 0, 0] = group
-    inputs = Inputs(np.zeros((size, 1)), sequences.Sequences(values, np.arange(size)))
+    inputs = Inputs(np.zeros((size, 1)), sequences.Sequences([values]))
     model = MODELS["wtte_rnn"].build({"cell": "lstm", "units": 16, "learning_rate": 0.005}, 60, 0.0)
     model.fit(Sample(inputs, durations, np.ones(size)))
     found_alpha, found_beta = model.parameters(inputs)
@@ -100,10 +103,22 @@ def test_a_sequence_is_filled_padded_and_as_visible_at_its_own_row(monkeypatch):
         [(two, 3), (0, 3), (one, 9), (0, 9)],
         [(0, 50)] * 4,
     ]
-    np.testing.assert_allclose(found.values, expected, rtol=1e-6)
+    np.testing.assert_allclose(found.values(np.arange(3)), expected, rtol=1e-6)
     values, mask = found.read(np.arange(3), found.scaling(np.arange(3)))
     assert np.isfinite(values).all()
     assert mask.tolist() == [[False, True, True, True], [True] * 4, [True] * 4]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the process's memory from /proc")
+def test_sequences_that_were_written_and_read_do_not_stay_in_memory():
+    def resident_bytes():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+    chunk, before = np.ones((128, 64, 64), np.float32), resident_bytes()
+    stored = sequences.Sequences(chunk * number for number in range(50))
+    for number in range(50):
+        assert (stored.values(np.arange(128) + 128 * number) == number).all()
+    assert resident_bytes() - before < 20 * chunk.nbytes
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 """Each row's look-back sequence, as it was visible at the row's own instant."""
 
 import tempfile
-from dataclasses import dataclass, replace
+import weakref
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,24 +27,33 @@ LARGEST = float(np.finfo(np.float32).max)
 Scaling = tuple[NDArray, NDArray]
 
 
-@dataclass(frozen=True)
 class Sequences:
-    values: NDArray[np.float32]
     """Rows by steps by channels, oldest step first, in a temporary file. Steps before an entity's first are NaN."""
-    rows: NDArray[np.intp]
 
-    def take(self, rows: NDArray) -> "Sequences":
-        return replace(self, rows=self.rows[rows])
+    def __init__(self, chunks: Iterable[NDArray]) -> None:
+        self.file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+        for chunk in chunks:
+            self.shape = chunk.shape[1:]
+            self.file.write(np.ascontiguousarray(chunk, np.float32).data)
+
+    def values(self, rows: NDArray) -> NDArray[np.float32]:
+        """The file is read, not mapped, because a map's pages stay in the process's memory once they are touched."""
+        values = np.empty((len(rows), *self.shape), np.float32)
+        for row, sequence in zip(rows.tolist(), values, strict=True):
+            self.file.seek(row * sequence.nbytes)
+            self.file.readinto(sequence.data)
+        return values
 
     def scaling(self, rows: NDArray) -> Scaling:
         """Each channel's mean and deviation over these rows."""
-        steps = pd.DataFrame(self.values[self.rows[rows]].reshape(-1, self.values.shape[2]), dtype=np.float64)
+        steps = pd.DataFrame(self.values(rows).reshape(-1, self.shape[1]), dtype=np.float64)
         spread = steps.std()
         return steps.mean().to_numpy(), spread.where(spread > 0).to_numpy()
 
     def read(self, rows: NDArray, scaling: Scaling) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
         """The scaled sequences, with a value never yet seen at its mean, and a mask that is false for padding."""
-        values, (mean, spread) = self.values[self.rows[rows]], scaling
+        values, (mean, spread) = self.values(rows), scaling
         scaled = np.nan_to_num(np.arcsinh((values - mean) / spread), posinf=0, neginf=0)
         return scaled.astype(np.float32), ~np.isnan(values).all(axis=2)
 
@@ -55,15 +65,10 @@ def step_for(params: NetworkParams, horizon: float) -> Duration:
 
 def look_back(history: "History", rows: pd.DataFrame, step: Duration, steps: int) -> Sequences:
     """Works through the rows in chunks, so that memory does not grow with their number."""
-    counts, values = channels(history.spec)
-    shape = (len(rows), steps, len(counts) + len(values))
-    # The map outlives the handle, and the system frees the file with the map.
-    with tempfile.TemporaryFile() as file:
-        stored = np.memmap(file, np.float32, "w+", shape=shape)
-    size = max(VALUES_IN_CHUNK // (shape[1] * shape[2]), 1)
-    for start in range(0, len(rows), size):
-        stored[start : start + size] = _chunk(history, rows.iloc[start : start + size], step, steps)
-    return Sequences(stored, np.arange(len(rows)))
+    size = max(VALUES_IN_CHUNK // (steps * sum(map(len, channels(history.spec)))), 1)
+    return Sequences(
+        _chunk(history, rows.iloc[start : start + size], step, steps) for start in range(0, len(rows), size)
+    )
 
 
 def channels(spec: Spec) -> tuple[list[Aggregate], list[Aggregate]]:
