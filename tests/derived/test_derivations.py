@@ -205,6 +205,12 @@ def test_an_input_of_the_wrong_type_is_refused(run):
         run("weekday", numbers(1))
 
 
+def test_an_error_in_a_derivation_names_its_feature_once():
+    project = hitherto.load(spec_with(on={"derive": "weekday", "of": "visits.lat"}), TABLES)
+    with pytest.raises(InputError, match=r'^features\.on: "visits\.lat" is a number'):
+        project.features(pd.DataFrame({"id": ["a"], "as_of": ["2024-02-01"]}))
+
+
 def test_the_engine_gives_a_derivation_as_of_and_the_entitys_latest_values():
     features = {
         "on": {"derive": ["weekday", "month"]},

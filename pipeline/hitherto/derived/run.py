@@ -15,18 +15,14 @@ FITS = {"number": ["number"], "date": ["date"], "text": ["text", "category"], "c
 
 def run(feature: Derived, inputs: list[pd.Series], history: History) -> pd.Series:
     entry = DERIVATIONS[feature.derive]
-    name = next((name for name, line in history.spec.features.items() if line == feature), feature.derive)
     for word, column, (role, wanted) in zip(feature.of, inputs, entry.takes.items(), strict=False):
         if (found := type_of(column.dtype)) not in FITS[wanted]:
             raise InputError(
-                f'features.{name}.of: "{word}" is a {found}, and the {role} of {feature.derive} must be a '
+                f'"{word}" is a {found}, and the {role} of {feature.derive} must be a '
                 f"{' or '.join(FITS[wanted])}. Name another feature, or change the column's type."
             )
     options = read_options(entry.compute, feature.options)
     if options.get("table"):
         options["table"] = Reference.read(options["table"], history)
-    try:
-        values = pd.Series(entry.compute(*inputs, **options), copy=False).set_axis(inputs[0].index)
-    except InputError as error:
-        raise InputError(f"features.{name}: {error}") from error
+    values = pd.Series(entry.compute(*inputs, **options), copy=False).set_axis(inputs[0].index)
     return values.astype(float) if type_of(values.dtype) == "number" else values

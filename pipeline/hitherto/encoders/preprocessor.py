@@ -18,6 +18,7 @@ from hitherto.encoders.defaults import Defaults
 from hitherto.encoders.options import read_options
 from hitherto.encoders.stock import Stock
 from hitherto.errors import InputError
+from hitherto.features.blame import blaming
 from hitherto.spec.features import Encoded
 
 
@@ -71,7 +72,7 @@ class Preprocessor(Step):
         self.fits_: list[Fit] = []
         self.selected_: dict[str, list[str]] = {}
         for name, line in self.encoded.items():
-            with _blaming(name):
+            with blaming(name):
                 self._fit_line(name, line, stock, y)
         self.live_ = stock.live
         self.defaults_ = Defaults(self.family, self.dense, frozenset(stock.scaled))
@@ -85,7 +86,7 @@ class Preprocessor(Step):
             return np.zeros((0, len(self.names_)), np.float32)
         pool = _columns(X)
         for fit in self.fits_:
-            with _blaming(fit.name):
+            with blaming(fit.name):
                 pool = pool.beside(fit.named(fit.transformer.transform(fit.given(pool)), pool.frame.index))
         return self.defaults_.transform(pool.pick(self.live_))
 
@@ -113,14 +114,6 @@ class Preprocessor(Step):
             outputs += fit.outputs
             self.fits_.append(fit)
         stock.replace([] if keep else inputs, name, outputs)
-
-
-@contextmanager
-def _blaming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"features.{name}: {error}") from error
 
 
 def _columns(X: pd.DataFrame) -> Columns:

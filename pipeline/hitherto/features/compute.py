@@ -9,6 +9,7 @@ import pandas as pd
 
 from hitherto.errors import InputError, suggest
 from hitherto.features.aggregations import AGGREGATIONS, DATES
+from hitherto.features.blame import blaming
 from hitherto.features.evaluate import evaluate
 from hitherto.features.functions import call_function
 from hitherto.features.keys import as_ids
@@ -37,13 +38,13 @@ def compute(history: History, features: Mapping[str, Feature], rows: pd.DataFram
     probe = Probe(history, rows)
     stored = {name: feature for name, feature in features.items() if not isinstance(feature, Encoded)}
     windows = {name: probe.window(feature) for name, feature in stored.items() if isinstance(feature, Aggregate)}
-    _fold_ahead(list(windows.values()))
+    _fold_ahead(windows)
 
     values: dict[str, pd.Series] = {}
     reads: dict[str, list[Instants]] = {}
     for name in TopologicalSorter({name: inputs_of(feature) for name, feature in stored.items()}).static_order():
         feature = stored.get(name)
-        try:
+        with blaming(name):
             if feature is None or (isinstance(feature, Aggregate) and name == feature.of and feature.column):
                 values[name], reads[name] = _input(probe, name, stored)
             elif isinstance(feature, Aggregate):
@@ -53,23 +54,18 @@ def compute(history: History, features: Mapping[str, Feature], rows: pd.DataFram
             else:
                 values[name] = _from_others(history, feature, values, len(rows))
                 reads[name] = [times for other in inputs_of(feature) for times in reads[other]]
-        except InputError as error:
-            raise InputError(f"features.{name}: {error}") from None
     columns = {name: _without_unused_categories(values[name]).set_axis(rows.index) for name in stored}
     return Computed(pd.DataFrame(columns, index=rows.index, copy=False), reads)
 
 
-def _fold_ahead(windows: list[Window]) -> None:
+def _fold_ahead(windows: Mapping[str, Window]) -> None:
     """Lets the plain counts, sums and means of a table share one pass over it."""
-    windows = sorted(windows, key=lambda window: window.feature.window.days if window.feature.window else np.inf)
-    try:
-        plain = [
-            (window, moment)
-            for window in windows
-            if (moment := AGGREGATIONS[window.feature.agg].moment) and window.type not in DATES and window.span
-        ]
-    except InputError:
-        return  # It is raised again for the feature that it concerns, with that feature's name.
+    plain = []
+    for name, window in windows.items():
+        with blaming(name):
+            if (moment := AGGREGATIONS[window.feature.agg].moment) and window.type not in DATES and window.span:
+                plain.append((window, moment))
+    plain.sort(key=lambda each: each[0].feature.window.days if each[0].feature.window else np.inf)
     # Rows are counted along with any column, so a table's own count needs no pass of its own.
     carriers = {window.span.stream: window.numbers for window, _ in plain if window.type}
     fold_together(
