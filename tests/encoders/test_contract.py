@@ -1,9 +1,7 @@
 """What every registered encoder promises."""
 
-import os
 import pickle
 import re
-from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -12,19 +10,10 @@ from scipy import sparse
 from sklearn.base import clone
 
 from hitherto.encoders import ENCODERS
-from hitherto.encoders.extras import EXTRAS
+from toolbox_lines import encoder_line, why_unavailable
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
 
-INPUTS = {"numbers": ["pay", "age"], "categories": ["team"], "text": ["note"], "selection": "*"}
-OPTIONS = {
-    "fixed_bins": {"edges": [1, 40]},
-    "binarize": {"above": 1},
-    "word_vectors": {"path": "vectors.txt"},
-    "sentence_model": {"model": os.environ.get("HITHERTO_SENTENCE_MODEL")},
-    "embedding": {"steps": 3},
-    "lda": {"size": 2, "most": 4},
-}
 READ_LABELS = ["bin_count", "embedding", *(name for name in ENCODERS if name.startswith("select_"))]
 
 
@@ -34,12 +23,9 @@ def dense(matrix):
 
 @pytest.fixture(params=ENCODERS)
 def line(request):
-    name, entry = request.param, ENCODERS[request.param]
-    if entry.extra and not all(map(find_spec, EXTRAS[entry.extra])):
-        pytest.skip(f"the {entry.extra} extra is not installed")
-    if name == "sentence_model" and not OPTIONS[name]["model"]:
-        pytest.skip("set HITHERTO_SENTENCE_MODEL to a model's folder or name, such as Xenova/all-MiniLM-L6-v2")
-    return {"encode": name, "of": INPUTS[entry.topic], **OPTIONS.get(name, {})}
+    if reason := why_unavailable(request.param):
+        pytest.skip(reason)
+    return encoder_line(request.param)
 
 
 @pytest.fixture(scope="module")

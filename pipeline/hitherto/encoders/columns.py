@@ -36,7 +36,12 @@ class Columns:
 
     def pick(self, wanted: Sequence[str]) -> "Columns":
         """These columns: the dense ones in the order asked for, then the sparse."""
-        found = [(names, matrix, names.isin(wanted)) for names, matrix in self.blocks]
+        # `Index.isin` converts every wanted name anew for each block, which is slow for thousands of buckets.
+        chosen = set(wanted)
+        found = [
+            (names, matrix, np.array([name in chosen for name in names.tolist()], bool))
+            for names, matrix in self.blocks
+        ]
         blocks = [(names[at], matrix if at.all() else matrix[:, at]) for names, matrix, at in found if at.any()]
         present = set(self.frame.columns)
         dense = {name: self.frame[name] for name in wanted if name in present}

@@ -1,7 +1,5 @@
 """The one transformer in front of every model: the spec's encoders in order, then the family's defaults."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -17,7 +15,6 @@ from hitherto.encoders.columns import CONTEXT, Columns
 from hitherto.encoders.defaults import Defaults
 from hitherto.encoders.options import read_options
 from hitherto.encoders.stock import Stock
-from hitherto.errors import InputError
 from hitherto.features.blame import blaming
 from hitherto.spec.features import Encoded
 
