@@ -173,3 +173,22 @@ def test_outcomes_that_arrive_sooner_do_not_bias_the_newest_training_rows():
     kind = project({"sales": (table, rows)}, predict=SCORING).kind
     training = kind.labels(kind.rows_before(stamp(C)), stamp(C)).dropna()
     assert (training["label"].mean(), training["as_of"].max()) == (0.5, stamp("2024-01-19"))
+
+
+@pytest.mark.parametrize("kind", ["window", "time_to_event"])
+def test_a_row_at_an_event_has_a_label_only_while_that_event_stands(kind):
+    table = {"time": "at", "columns": {"id": "id", "sale": "id", "at": "date", "entered": "date", "void": "flag"}}
+    rows = """id,sale,at,entered,void
+        late,1,2024-01-10,2024-03-05,0
+        voided,2,2024-01-10,2024-01-10,0
+        voided,2,2024-01-10,2024-03-05,1
+        moved,3,2024-01-30,2024-01-30,0
+        moved,3,2024-02-02,2024-03-05,0"""
+    asked = project(
+        {"sales": (table | {"key": "sale", "recorded": "entered", "deleted": "void"}, rows)},
+        predict={"kind": kind, "at": "sales", "of": "sales", "horizon": "1w"},
+        complete_until="2024-06-01",
+    ).kind
+    january = asked.rows(stamp("2024-01"))
+    assert list(asked.labels(january, stamp(C)).dropna(subset="label")["id"]) == ["voided", "moved"]
+    assert list(asked.labels(january).dropna(subset="label")["id"]) == ["late"]

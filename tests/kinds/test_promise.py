@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
@@ -51,3 +52,25 @@ def test_automatic_features_keep_to_the_budget_and_are_described_and_printable(n
     assert all(automatic.descriptions[name] for name in automatic.features)
     printed = hitherto.load(spec | yaml.safe_load(as_yaml(automatic.features)), tables=frames)
     pd.testing.assert_frame_equal(printed.features(rows), values)
+
+
+@pytest.mark.parametrize("kind", ["window", "time_to_event"])
+def test_the_promise_holds_where_the_events_that_make_rows_are_entered_late(kind):
+    random, count = np.random.default_rng(0), 300
+    day = pd.Timestamp("2023-09-01") + pd.to_timedelta(random.integers(240, size=count), "D")
+    entered = day + pd.to_timedelta(random.choice([0, 0, 60], count), "D")
+    visits = pd.DataFrame({"id": random.integers(20, size=count), "day": day, "entered": entered})
+    # An appointment is known ahead, so the run on the day has a row to predict.
+    visits.loc[count] = [0, pd.Timestamp("2024-03-01"), pd.Timestamp("2024-02-01")]
+    table = {"time": "day", "recorded": "entered", "ahead": True}
+    spec = {
+        "name": "visits",
+        "entity": "id",
+        "tables": {"visits": table | {"columns": {"id": "id", "day": "date", "entered": "date"}}},
+        "predict": {"kind": kind, "at": "visits", "of": "visits", "horizon": "2w"},
+        "cutoffs": {"score_from": "2024-03", "end": "2024-03"},
+        "features": {"visits": {"of": "visits", "agg": "count", "window": "1mo"}},
+        "models": ["linear"],
+    }
+    is_entered_in_time = (visits["day"] != "2024-03-01") | (visits["entered"] < visits["day"])
+    assert_promise(spec, {"visits": visits[is_entered_in_time]}, "2024-03-01")

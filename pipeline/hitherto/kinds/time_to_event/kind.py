@@ -7,6 +7,7 @@ import pandas as pd
 
 from hitherto.features.population import spell_ends
 from hitherto.kinds.base import Fitted, Kind, Target
+from hitherto.kinds.event import events_stand
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Durations, Floats
 from hitherto.kinds.time_to_event.registry import METRIC_NAMES
@@ -40,7 +41,7 @@ class TimeToEvent(Kind):
         """The days until the event if `observed`, or else the days for which the row was watched without one.
 
         Watching ends when the entity leaves the population, or where the data known at `known_at` ends. The label of
-        a row that had not been watched at all is missing.
+        a row that had not been watched at all, or whose own event does not stand, is missing.
         """
         calendar, seen = self.calendar, self.closed_by(known_at)
         as_of, watched_until = calendar.instants(rows["as_of"]), self._watched_until(seen)
@@ -49,7 +50,7 @@ class TimeToEvent(Kind):
         observed = (event < NEVER) & (self._as_exits_are_written(event) <= left)
         end = np.where(observed, event, np.minimum(left, watched_until))
         closed = np.where(observed | (left < watched_until), np.minimum(self._settled(end), seen), seen)
-        watched = as_of < watched_until
+        watched = (as_of < watched_until) & events_stand(self, rows, calendar.stamp(seen))
         return rows[self.id_columns].assign(
             label=np.where(watched, np.maximum(calendar.days_between(as_of, end), 0), np.nan),
             label_known_at=calendar.stamps(np.where(watched, np.maximum(closed, as_of), NEVER)),
