@@ -141,6 +141,13 @@ def test_three_durations_give_a_finite_fit(days, time):
     assert ((usual["probability"] > 0.5) == (max(days) < 10)).all()
 
 
+def test_events_that_all_lie_beyond_the_curves_last_knot_give_a_small_chance():
+    spec, frames = three_machines([pd.Timestamp("2024-01-26")] * 3)
+    spec["predict"]["horizon"] = "1d"
+    kind, models, features = fit(spec, frames, "2024-02")
+    assert models.predict(kind, features.assign(age=330.0))["probability"].between(0, 0.2).all()
+
+
 def test_all_rows_censored_is_a_clear_error():
     with pytest.raises(CannotTrain, match="no events to learn from: all 3 training rows are censored"):
         fit(*three_machines([None] * 3), "2024-02")

@@ -63,10 +63,10 @@ class BoostedHazard(Estimator):
         self.stretches = min(int(np.searchsorted(self.knots, last_event, "right")) + 1, len(self.knots))
         columns, happened, weights = self._cells(sample)
         # An event weighs about 1 however the rows were sampled, so that `l2_regularization` keeps its meaning.
-        weights /= weights[happened].mean()
-        if happened.all():
+        weights /= weights[happened].mean() if happened.any() else 1
+        if happened.all() or not happened.any():
             # Trees need both outcomes, so half a cell is held back, as in the Kaplan-Meier curve.
-            return np.vstack([columns, columns[:1]]), np.append(happened, False), np.append(weights, 0.5)
+            return np.vstack([columns, columns[:1]]), np.append(happened, not happened[0]), np.append(weights, 0.5)
         return columns, happened, weights
 
     def _cells(self, sample: Sample) -> tuple[Floats, NDArray[np.bool_], Floats]:
