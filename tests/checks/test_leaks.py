@@ -136,3 +136,23 @@ def test_a_column_that_alone_predicts_the_label_fails_until_vouched_for(declared
     verdict = overwritten_columns(asked.kind, asked.features(asked.kind.rows(stamp("2024-01"))), stamp(C))
     assert verdict.passed == passed
     assert passed or 'people.amount alone predicts the label almost perfectly, through "tier"' in verdict.message
+
+
+@pytest.mark.parametrize(("noise", "passed"), [(0, False), (0.02, False), (0.3, True)])
+def test_readings_with_their_own_times_are_judged_by_their_strength_alone(noise, passed):
+    """Wear that was worked out after the failure makes the same table as a very precise sensor, so both are stopped."""
+    rng = np.random.default_rng(0)
+    life, start = rng.integers(40, 300, 150), pd.Timestamp("2023-06-01")
+    machine, age = np.nonzero(np.arange(300) < life[:, None])
+    wear = np.exp((age - life[machine]) / 60) + rng.normal(0, noise, len(age))
+    machines = pd.DataFrame({"id": range(150), "hired": start, "left": start + pd.to_timedelta(life, "D")})
+    readings = pd.DataFrame({"id": machine, "at": start + pd.to_timedelta(age, "D"), "amount": wear})
+    asked = project(
+        {"machines": (SPELLS, machines), "readings": (SALES, readings)},
+        population={"of": "machines", "until": "left"},
+        predict={"kind": "time_to_event", "of": "machines.left", "horizon": "1mo"},
+        features={"wear": {"of": "readings.amount", "agg": "last"}},
+    )
+    verdict = overwritten_columns(asked.kind, asked.features(asked.kind.rows_before(stamp(C))), stamp(C))
+    assert verdict.passed == passed
+    assert passed or "`vouched: true`" in verdict.message
