@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -131,28 +132,27 @@ class WeibullRegression(WeibullEstimator):
             return fits, likelihood.gradient(durations, log_alpha, log_beta) * (1 - np.tanh(outputs / limits) ** 2)
 
         first = np.zeros(2 * matrix.shape[1] + 2) if start is None else start.ravel()
-        axes = _even_axes(matrix, fits_and_pulls(first)[1], shares, ridge)
+        # The search runs along axes on which the loss bends about equally, so that correlated features do not slow it.
+        along_axes = partial(
+            solve_triangular, _root_of_bend(matrix, fits_and_pulls(first)[1], shares, ridge), check_finite=False
+        )
 
         def loss(step: Floats) -> tuple[float, Floats]:
-            flat = first + axes @ step
+            flat = first + along_axes(step)
             slopes, (fits, pulls) = flat.reshape(-1, 2)[1:], fits_and_pulls(flat)
             pulls *= shares[:, None]
             descent = np.vstack([-pulls.sum(axis=0), ridge * slopes - matrix.T @ pulls])
-            return ridge / 2 * (slopes**2).sum() - shares @ fits, descent.ravel() @ axes
+            return ridge / 2 * (slopes**2).sum() - shares @ fits, along_axes(descent.ravel(), trans="T")
 
         found = minimize(
             loss, np.zeros(len(first)), jac=True, method="L-BFGS-B", options={"maxiter": 200, "ftol": 1e-7}
         )
-        self.coefficients = (first + axes @ found.x).reshape(-1, 2)
+        self.coefficients = (first + along_axes(found.x)).reshape(-1, 2)
 
 
-def _even_axes(matrix: Floats, pulls: Floats, shares: Floats, ridge: float) -> Floats:
-    """Directions along which the loss bends about equally, so that correlated features do not slow the search.
-
-    The bend is estimated by the spread of a sample of the rows' gradients.
-    """
+def _root_of_bend(matrix: Floats, pulls: Floats, shares: Floats, ridge: float) -> Floats:
+    """The Cholesky factor of the loss's curvature, as estimated by the spread of a sample of the rows' gradients."""
     rows = spread_evenly(len(matrix), BEND_ROWS)
     inputs = np.column_stack([np.ones(len(rows)), matrix[rows]]) * np.sqrt(shares[rows] / shares[rows].sum())[:, None]
     gradients = (inputs[:, :, None] * pulls[rows, None, :]).reshape(len(rows), -1)
-    identity = np.eye(gradients.shape[1])
-    return solve_triangular(cholesky(gradients.T @ gradients + ridge * identity), identity)
+    return cholesky(gradients.T @ gradients + ridge * np.eye(gradients.shape[1]))
