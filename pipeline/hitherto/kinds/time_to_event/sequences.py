@@ -55,7 +55,7 @@ class Sequences:
         """The scaled sequences, with a value never yet seen at its mean, and a mask that is false for padding."""
         values, (mean, spread) = self.values(rows), scaling
         scaled = np.nan_to_num(np.arcsinh((values - mean) / spread), posinf=0, neginf=0)
-        return scaled.astype(np.float32), ~np.isnan(values).all(axis=2)
+        return scaled.astype(np.float32), np.logical_not(np.isnan(values).all(axis=2))
 
 
 def step_for(params: NetworkParams, horizon: float) -> Duration:

@@ -36,7 +36,7 @@ def _sum_of_leaves(
             while 0 <= columns[shared] < width:
                 shared = children[shared, int(cell[columns[shared]] > values[shared])]
             if columns[shared] < 0:
-                in_all += values[shared]
+                in_all += float(values[shared])
                 continue
             for stretch in range(guide.shape[1]):
                 node, cell[width], cell[width + 1] = shared, guide[row, stretch], stretch
