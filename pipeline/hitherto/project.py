@@ -146,8 +146,10 @@ class Project:
 
     @cached_property
     def kind(self) -> "Kind":
+        from hitherto.features.blame import check_conditions
         from hitherto.kinds import kind_of
 
+        check_conditions(self.history)
         return kind_of(self.history)
 
     def _raw(self, name: str) -> "RawTable":

@@ -158,11 +158,11 @@ def test_a_database_is_drafted_with_its_links(company, tmp_path):
     assert len(project.cleaned["lines"].table) == 900
 
 
-def loaded(folder, **files):
+def loaded(folder, predict=None, **files):
     """The project that init drafts from these frames or texts."""
     for name, rows in files.items():
         (folder / f"{name}.csv").write_text(rows if isinstance(rows, str) else rows.to_csv(index=False))
-    write_draft([str(folder)], folder / "hitherto.yaml", Answers(), None)
+    write_draft([str(folder)], folder / "hitherto.yaml", Answers(predict=predict), None)
     return hitherto.load(folder / "hitherto.yaml")
 
 
@@ -221,12 +221,18 @@ def test_failures_are_predicted_for_every_machine_that_reports(tmp_path):
     assert set(project.labels("2024-01")["machine_id"]) == {"1", "2", "3"}
 
 
-def test_exits_in_a_table_of_their_own_are_predicted_for_all_staff(company, tmp_path):
+@pytest.mark.parametrize("name", ["terminations", "abgang"])
+def test_exits_in_a_table_of_their_own_end_the_spells_of_staff(company, tmp_path, name):
     staff = company[0]
-    exits = staff[["Employee ID", "Left On"]].dropna()
-    project = loaded(tmp_path, staff=staff[["Employee ID", "Hire Date"]], terminations=exits)
-    leaving = staff["Left On"].between("2023-01-01", "2023-03-31") & (staff["Hire Date"] < "2023-01-01")
-    assert project.labels("2023-01")["label"].sum() == leaving.sum() > 0
+    exits = {name: staff[["Employee ID", "Left On"]].dropna()}
+    labels = loaded(tmp_path, name, staff=staff[["Employee ID", "Hire Date"]], **exits).labels("2023-01")
+    present = staff[(staff["Hire Date"] < "2023-01-01") & ~(staff["Left On"] < "2023-01-01")]
+    assert len(labels) == len(present) < (staff["Hire Date"] < "2023-01-01").sum()
+    assert labels["label"].sum() == (present["Left On"] < "2023-04-01").sum() > 0
+
+
+def test_a_list_that_never_says_who_left_is_pointed_out(company, tmp_path):
+    loaded(tmp_path, staff=company[0][["Employee ID", "Hire Date"]], incidents=company[1][:300])
     assert "Nothing in staff says who has left" in " ".join(draft_spec([str(tmp_path)], tmp_path, Answers()).notes)
 
 

@@ -192,3 +192,23 @@ def test_a_row_at_an_event_has_a_label_only_while_that_event_stands(kind):
     january = asked.rows(stamp("2024-01"))
     assert list(asked.labels(january, stamp(C)).dropna(subset="label")["id"]) == ["voided", "moved"]
     assert list(asked.labels(january).dropna(subset="label")["id"]) == ["late"]
+
+
+def test_a_column_of_a_row_s_own_event_may_be_given_where_later_ones_make_the_label():
+    tables = {"sales": (SALES, "id,at,amount\na,2024-01-05,1\na,2024-01-09,2\na,2024-01-20,4")}
+    predict = {"kind": "window", "at": "sales", "of": "sales.amount", "agg": "sum", "horizon": "1mo", "given": "amount"}
+    assert list(project(tables, predict=predict, complete_until="2024-04-01").labels("2024-01")["label"]) == [6, 4, 0]
+
+
+@pytest.mark.parametrize("section", ["tables.sales", "predict", "population"])
+def test_a_condition_whose_types_do_not_fit_is_named(section):
+    def where(place):
+        return {"where": "amount == 'high'"} if place == section else {}
+
+    asked = project(
+        {"sales": (SALES | where("tables.sales"), "id,at,amount\na,2024-01-05,1\na,2024-03-05,1")},
+        predict={"kind": "window", "of": "sales", "horizon": "1mo"} | where("predict"),
+        population={"of": "sales"} | where("population"),
+    )
+    with pytest.raises(InputError, match=rf"^{section}\.where: in .*compared with text"):
+        asked.labels("2024-02")

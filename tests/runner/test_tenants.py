@@ -60,6 +60,12 @@ def test_a_source_for_each_tenant_and_one_that_is_gone_stops_no_other(shop, fini
     assert shop.files(*OUTPUTS, out=shop.out / "acme") == finished.files(*OUTPUTS)
 
 
+def test_a_ragged_line_could_be_any_tenant_s(mixed):
+    mixed.add("orders", "c001,2024-02-10,5,50,acme")
+    with pytest.raises(InputError, match=r"orders\.csv:2402: the header has 4 fields, and this line has 5"):
+        mixed.project().tenants()
+
+
 def test_tenants_are_never_pooled(mixed):
     with pytest.raises(InputError, match="for_tenant"):
         mixed.project().labels("2024-03")

@@ -18,6 +18,7 @@ from hitherto.time.calendar import ALWAYS, Calendar, Instants
 from hitherto.time.table import Table
 
 LOST_OUTCOME = "turn an outcome into a non-event"
+KEPT_LEAVER = "keep someone in the population who has left it"
 
 
 def dangers(spec: Spec, table: Table, bad: pd.DataFrame, ends: Instants) -> Iterator[tuple[Mask, str]]:
@@ -35,9 +36,11 @@ def dangers(spec: Spec, table: Table, bad: pd.DataFrame, ends: Instants) -> Iter
         yield risky, "lower a sum or empty a period" if predict.kind == "forecast" else LOST_OUTCOME
     if table.name in _read_by_outcomes(spec):
         yield everything, LOST_OUTCOME
-    if population:
-        risky = everything if population.where or _is_revised(table) else columns == population.until
-        yield risky, "keep someone in the population who has left it"
+    exits = spec.exits if spec.exits and spec.exits.table == table.name else None
+    if (population and (population.where or _is_revised(table))) or (exits and not population):
+        yield everything, KEPT_LEAVER
+    elif exits:
+        yield columns == exits.column, KEPT_LEAVER
 
 
 def ruled_out(spec: Spec, table: Table, bad: pd.DataFrame, where: Expression | None) -> Mask:

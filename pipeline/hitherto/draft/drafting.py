@@ -129,7 +129,7 @@ def _doubts(tables: list[FoundTable], question: Question) -> list[str]:
     if list(question.population) == ["of"]:
         doubts.append(
             f"Nothing in {question.population['of']} says who has left, so they stay in the population and flatter "
-            "the backtest. If some leave, add that date to the table, and draft again."
+            "the backtest. If some leave, name the date or the table that says so as the population's `until`."
         )
     return doubts
 

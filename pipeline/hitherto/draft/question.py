@@ -17,7 +17,9 @@ from hitherto.spec.links import clock_of
 from hitherto.time.calendar import NEVER
 
 AMOUNT_WORDS = "sales|sold|units|demand|quantity|qty|revenue|amount|count"
-MISHAP_WORDS = "failures?|breakdowns?|incidents?|outages?|cancellations?|terminations?|resignations?"
+EXIT_WORDS = "terminations?|resignations?|separations?|leavers|exits"
+REPEATING_WORDS = "failures?|breakdowns?|incidents?|outages?"
+MISHAP_WORDS = f"{EXIT_WORDS}|{REPEATING_WORDS}|cancellations?"
 HORIZONS = ("1w", "2w", "1mo", "3mo")
 DISTANCES = {"1h": 24, "1d": 14, "1w": 8, "1mo": 6, "3mo": 4, "1y": 2}
 HOW_FAR = "How far ahead, such as 30d, 3mo or 1y?"
@@ -157,7 +159,11 @@ def _population(outcomes: FoundTable, tables: list[FoundTable], entity: list[str
     befalls_few = outcomes.is_unique(entity[0]) or says(outcomes.name, MISHAP_WORDS)
     lists = [outcomes, *(table for table in tables if befalls_few or not table.is_unique(entity[0]))]
     widest = max(lists, key=lambda table: (table.values(entity[0]).nunique(), table.rows))
-    return {"of": widest.name} if widest.is_unique(entity[0]) else {"of": widest.name, "within": "12mo"}
+    population = {"of": widest.name} if widest.is_unique(entity[0]) else {"of": widest.name, "within": "12mo"}
+    # What happens only once ends the chance of it, whatever its name.
+    exits = [table for table in tables if says(table.name, EXIT_WORDS)]
+    exits += [outcomes] if outcomes.is_unique(entity[0]) and not says(outcomes.name, REPEATING_WORDS) else []
+    return population | next(({"until": table.name} for table in exits if table is not widest), {})
 
 
 def _duration(text: str) -> Duration:

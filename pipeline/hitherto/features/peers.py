@@ -130,6 +130,8 @@ def _stretches(history: History, group: Field | None, value: Aggregate | None) -
     lifetimes: dict[str, set[Duration | None]] = {
         table: {spec.population.within if spec.population else None} for table in listing_tables(spec)
     }
+    if spec.exits:
+        lifetimes.setdefault(spec.exits.table, set())
     if group and group.column not in spec.entity:
         lifetimes.setdefault(group.table, set()).add(column_named(spec, *group).expires)
     if value and value.column:

@@ -6,7 +6,9 @@ from numpy.typing import NDArray
 
 from hitherto.features.index import entities, rows_at
 from hitherto.features.probe import Probe
+from hitherto.features.window import Window
 from hitherto.history import History
+from hitherto.spec.base import NamesEvents
 from hitherto.spec.links import listing_tables
 from hitherto.time.calendar import ALWAYS, NEVER, Instants
 
@@ -33,27 +35,36 @@ def is_member(probe: Probe) -> NDArray[np.bool_]:
     begin = probe.edge(-population.within) if population.within else probe.start_of_time
     listed = probe.between(population.of, None, begin, now)
     member = listed.count() > 0
-    if population.until:
-        spells = (probe.between(population.of, None, ALWAYS, now) if population.within else listed).count()
-        member &= _open_spells(probe, population.of, population.until, spells) > 0
+    if exits := probe.spec.exits:
+        member &= _has_open_spell(
+            probe.between(population.of, None, ALWAYS, now) if population.within else listed, exits
+        )
     if population.where:
         matching = listed.but(where=population.where)
         member &= rows_at(matching.span.stream, matching.last()) == rows_at(listed.span.stream, listed.last())
     return member
 
 
-def _open_spells(probe: Probe, table: str, until: str, begun: NDArray) -> NDArray:
-    return begun - probe.between(f"{table}.{until}", None, ALWAYS, probe.as_of).count()
+def _has_open_spell(starts: Window, exits: NamesEvents) -> NDArray[np.bool_]:
+    probe = starts.probe
+    ends = probe.between(exits.of, None, ALWAYS, probe.as_of)
+    begun, ended = starts.count(), ends.count()
+    if exits.table == starts.feature.table:
+        return begun > ended
+    # Two tables need not pair up: a rehire may overwrite the first start, and an exit may be entered twice. So the
+    # later day decides. On the same day, only the counts tell a transfer from someone who left as they came.
+    started, left = (probe.calendar.start_of_day(window.last_time()) for window in (starts, ends))
+    return (begun > 0) & ((ended == 0) | (started > left) | ((started == left) & (begun == ended + 1)))
 
 
 def spell_ends(history: History, rows: pd.DataFrame, seen: pd.Timestamp | int | None) -> Instants:
     """When each row's entity left the population, as known at `seen`, or `NEVER`. Going quiet is not leaving."""
     population, probe = history.spec.population, Probe(history, rows, NEVER if seen is None else seen)
     ends = np.full(len(rows), NEVER)
-    if population and population.until:
-        ends = probe.between(f"{population.of}.{population.until}", None, probe.as_of, NEVER).first_time()
-        begun = probe.between(population.of, None, ALWAYS, probe.as_of).count()
-        had_left = (begun > 0) & (_open_spells(probe, population.of, population.until, begun) <= 0)
+    if population and (exits := history.spec.exits):
+        ends = probe.between(exits.of, None, probe.as_of, NEVER).first_time()
+        starts = probe.between(population.of, None, ALWAYS, probe.as_of)
+        had_left = (starts.count() > 0) & ~_has_open_spell(starts, exits)
         ends = np.where(had_left, probe.as_of, ends)
     if population and population.where:
         ends = np.minimum(ends, probe.between(population.of, ~population.where, probe.as_of, NEVER).first_time())

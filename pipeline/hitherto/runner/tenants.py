@@ -61,6 +61,9 @@ class MixedTable:
         self.owners: pd.Categorical = parse_column(
             raw.frame[_TENANT], Column(type="id"), Calendar(spec.timezone)
         ).values
+        if ragged := raw.ragged():
+            first = min(ragged)
+            raise InputError(f"{raw.place(first)}: {ragged[first]}, so it could be any tenant's. Mend or remove it.")
         if (unowned := pd.isna(self.owners)).any():
             raise InputError(
                 f"{raw.place(int(unowned.argmax()))}: the tenant is empty, so the row could be anyone's. "

@@ -137,6 +137,13 @@ def clock_of(spec: Spec, table: str, column: str | None) -> str | None:
     return None if clock == declared.time else clock
 
 
+def time_column(spec: Spec, table: str, column: str | None) -> Column:
+    """The date column that times these events: their clock, the table's own time, or its parent's."""
+    name = clock_of(spec, table, column) or spec.tables[table].time or ""
+    parent, _, theirs = name.partition(".")
+    return column_named(spec, parent, theirs) if theirs and parent in spec.tables else column_named(spec, table, name)
+
+
 def listing_tables(spec: Spec) -> list[str]:
     """The tables that list the entities. With no `population`, any timed table that has the whole entity does."""
     if spec.population:

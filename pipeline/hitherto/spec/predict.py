@@ -13,7 +13,7 @@ class Population(Section):
     of: str
     """The table that lists the entities."""
     until: str | None = None
-    """The date column that ends a spell."""
+    """What ends a spell: a date column of that table, or another table of exits (a table, or `table.date_column`)."""
     within: Length | None = None
     """Only entities with a row this recently."""
     where: Expression | None = None

@@ -87,6 +87,12 @@ def _check_has_entity(spec: Spec, table: str) -> None:
     refuse(absent, f'table "{table}" needs the entity\'s column "{"".join(absent[:1])}". Declare it there.')
 
 
+def _check_has_time(spec: Spec, events: str) -> None:
+    name, _, column = events.partition(".")
+    has_time = column_named(spec, name, column).is_date if column else not table_named(spec, name).static
+    refuse(not has_time, f'"{events}" has no time. Name a timed table, or a date column.')
+
+
 def _check_question(spec: Spec) -> None:
     question = spec.predict
     with placed_at("predict", "of"):
@@ -117,9 +123,7 @@ def _check_question(spec: Spec) -> None:
             _check_has_entity(spec, spec.row_table)
             refuse(spec.cutoffs.points, "rows are made from events, so `cutoffs.points` has no use. Remove it.")
         if at := getattr(question, "at", None):
-            name, _, column = at.partition(".")
-            has_time = column_named(spec, name, column).is_date if column else not table_named(spec, name).static
-            refuse(not has_time, f'"{at}" has no time. Name a timed table, or a date column.')
+            _check_has_time(spec, at)
     with placed_at("predict", "given"):
         _check_given(spec)
 
@@ -130,7 +134,8 @@ def _check_given(spec: Spec) -> None:
         assert spec.row_table
         declared, question = column_named(spec, spec.row_table, name), spec.predict
         clock = clock_of(spec, spec.row_table, name)
-        refuse(f"{spec.row_table}.{name}" == question.of, f'"{name}" is what is predicted. Remove it.')
+        is_label = question.kind == "event" and name == question.column
+        refuse(is_label, f'"{name}" is what is predicted. Remove it.')
         refuse(declared.sensitive, f'"{name}" is sensitive, so it cannot reach a model. Remove it.')
         refuse(declared.lookup or "." in name, f'"{name}" is looked up. Write a feature for it instead.')
         refuse(name in OUTPUT_COLUMNS, f'"{name}" is a column of the results. Rename it, with `from: {name}`.')
@@ -152,7 +157,8 @@ def _check_population(spec: Spec) -> None:
     with placed_at("population", "where"):
         check_condition(spec, population.of, population.where)
     with placed_at("population", "until"):
-        if population.until:
-            refuse(not column_named(spec, population.of, population.until).is_date, "must be a date column.")
-            is_start = population.until in (table.time, table.recorded)
+        if exits := spec.exits:
+            _check_has_entity(spec, exits.table)
+            _check_has_time(spec, exits.of)
+            is_start = exits.table == population.of and exits.column in (None, table.time, table.recorded)
             refuse(is_start, "every spell would end as it begins, leaving nobody. Name the date that ends one.")

@@ -9,7 +9,7 @@ from zoneinfo import available_timezones
 from pydantic import BeforeValidator, Field, field_validator
 
 from hitherto.errors import suggest
-from hitherto.spec.base import OneOrMany, Section
+from hitherto.spec.base import NamesEvents, OneOrMany, Section
 from hitherto.spec.duration import Duration, Length
 from hitherto.spec.features import Feature
 from hitherto.spec.forecast import ForecastQuestion
@@ -87,6 +87,16 @@ class Spec(Operations, Quality):
     def automatic(self) -> AutoFeatures | None:
         wanted = not self.features if self.auto_features is None else self.auto_features
         return AutoFeatures() if wanted is True else wanted or None
+
+    @property
+    def exits(self) -> NamesEvents | None:
+        """The events that end a spell in the population."""
+        population = self.population
+        if not population or not population.until:
+            return None
+        is_own = population.until in self.tables[population.of].columns
+        is_elsewhere = not is_own and population.until.partition(".")[0] in self.tables
+        return NamesEvents(of=population.until if is_elsewhere else f"{population.of}.{population.until}")
 
     @property
     def given(self) -> list[str]:

@@ -265,7 +265,7 @@ class Candidates:
         return LADDER[max(shortest, 0) : shortest + 2]
 
     def outcomes_of_group(self, group: str, tier: float) -> None:
-        question, population = self.spec.predict, self.spec.population
+        question, exits = self.spec.predict, self.spec.exits
         table = self.profiles[question.table]
         names = [question.column, *(question.where.names if question.where else ())]
         if any(table.spec.columns[name].sensitive for name in names if name in table.spec.columns):
@@ -280,7 +280,7 @@ class Candidates:
             self.aggregate(tier + 2, question.of, "std", window=long, **options)
         elif question.column in table.columns(*NAMES):
             self.aggregate(tier, question.of, "mode", window=long, **options)
-        elif population and question.of == f"{population.of}.{population.until}":
+        elif exits and question.of == exits.of:
             self.aggregate(tier, question.of, "attrition", window=short, **options)
             now = self.aggregate(tier, question.of, "attrition", window=long, **options)
             before = self.aggregate(tier + 1, question.of, "attrition", window=long, offset=long, **options)

@@ -12,7 +12,7 @@ from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Durations, Floats
 from hitherto.kinds.time_to_event.registry import METRIC_NAMES
 from hitherto.spec.duration import NO_TIME, Duration
-from hitherto.spec.links import clock_of, column_named
+from hitherto.spec.links import clock_of, time_column
 from hitherto.time.calendar import NEVER, Instants
 from hitherto.time.table import ONE_DAY
 
@@ -77,16 +77,10 @@ class TimeToEvent(Kind):
 
     @cached_property
     def _covered(self) -> Duration:
-        name = self.spec.predict.table
-        table, clock = self.spec.tables[name], clock_of(self.spec, name, self.spec.predict.column)
-        if clock is None and table.period:
-            return table.period
-        column = clock or table.time or ""
-        parent, _, theirs = column.partition(".")
-        declared = column_named(
-            self.spec, *((parent, theirs) if theirs and parent in self.spec.tables else (name, column))
-        )
-        return ONE_DAY if declared.type == "date" else NO_TIME
+        name, column = self.spec.predict.table, self.spec.predict.column
+        if clock_of(self.spec, name, column) is None and (period := self.spec.tables[name].period):
+            return period
+        return ONE_DAY if time_column(self.spec, name, column).type == "date" else NO_TIME
 
     def _watched_until(self, seen: int) -> int:
         """Every event before this had arrived and settled by `seen`. A day or period counts only once it is whole."""
@@ -103,9 +97,9 @@ class TimeToEvent(Kind):
 
     def _as_exits_are_written(self, events: Instants) -> Instants:
         """Where leaving has only a date, an event at any time of that day came before it."""
-        population = self.spec.population
-        dated = population and population.until and column_named(self.spec, population.of, population.until).type
-        return self.calendar.start_of_day(events) if dated == "date" else events
+        exits = self.spec.exits
+        is_dated = exits and time_column(self.spec, exits.table, exits.column).type == "date"
+        return self.calendar.start_of_day(events) if is_dated else events
 
     def _settled(self, written: Instants) -> Instants:
         return self._after_waiting(self.calendar.shift(written, self._covered))
