@@ -335,3 +335,32 @@ def test_public_data_gets_its_natural_question(shared, tmp_path, folder, entity,
     assert not {"days_late", "days_to_settle", "disputed"} & set(
         project.spec.tables[project.spec.predict.table].columns
     )
+
+
+DAYS = pd.date_range("2022-01-01", "2023-12-31")
+DAILY = pd.DataFrame({"Date": DAYS, "Sales": np.arange(len(DAYS)) % 17 + 0.5})
+
+
+@pytest.mark.parametrize(
+    ("rows", "times"),
+    [
+        pytest.param(DAILY, 1, id="dates and numbers"),
+        pytest.param(DAILY.assign(Weather=np.where(DAYS.day % 3, "sun", "rain")), 1, id="a category is no entity"),
+        pytest.param(DAILY.assign(row_id=range(len(DAYS))), 1, id="nor is a row's number"),
+        pytest.param(pd.concat([DAILY, DAILY]), 2, id="transactions"),
+    ],
+)
+def test_dated_numbers_without_an_id_are_one_series(tmp_path, rows, times):
+    project = loaded(tmp_path, takings=rows.assign(Sales=rows["Sales"] + np.arange(len(rows)) // len(DAYS)))
+    assert (project.spec.entity, project.spec.predict.kind) == (["series"], "forecast")
+    first = project.labels("2023-01").iloc[0]
+    assert (first["series"], first["label"]) == ("all", DAILY["Sales"][365] * times + times - 1)
+
+
+def test_a_sheet_for_each_year_is_one_table(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        for year, rows in DAILY.groupby(DAYS.year):
+            rows.to_excel(book, sheet_name=f"Sales {year}", index=False)
+        pd.DataFrame({"Notes": ["From the till"]}).to_excel(book, sheet_name="Sales notes", index=False)
+    project = loaded(tmp_path)
+    assert {name: len(table) for name, table in project.history.tables.items()} == {"sales": len(DAYS)}

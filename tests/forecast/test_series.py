@@ -254,3 +254,16 @@ def test_a_cutoff_with_too_many_labels_is_refused_before_they_are_made():
     kind = kind_of(rows, "1h", table, {"distances": [1, 1000]}, complete_until="2024-03-01")
     with pytest.raises(InputError, match="37,200,000 labels for one cutoff"):
         kind.rows(kind.calendar.cutoff("2024-01"))
+
+
+def test_a_fixed_value_makes_one_series_of_all_the_shops():
+    rows = pd.DataFrame({"shop": [*"abab"], "time": ["2024-01-01"] * 2 + ["2024-02-01"] * 2, "units": [1, 2, 4, 8]})
+    spec = {
+        "name": "total",
+        "entity": "chain",
+        "tables": {"sales": {"time": "time", "period": "1mo", "columns": {"chain": {"type": "id", "value": "all"}}}},
+        "predict": {"kind": "forecast", "of": "sales.units", "distances": [1, 1], "agg": "sum"},
+    }
+    spec["tables"]["sales"]["columns"] |= COLUMNS
+    labels = hitherto.load(spec, tables={"sales": rows}).labels("2024-02")
+    assert labels[["chain", "label"]].to_numpy().tolist() == [["all", 12]]

@@ -191,6 +191,13 @@ def test_two_sheets_with_the_columns_need_a_name(tmp_path):
     assert rows_of(path, sheet="B") == EXPECTED
 
 
+def test_a_pattern_reads_several_sheets_and_each_must_have_the_columns(tmp_path):
+    path = workbook(tmp_path, y1=[list(COLUMNS), EXPECTED[0]], y2=[["Sales"], list(COLUMNS), EXPECTED[1]], z=[["a"]])
+    assert rows_of(path, sheet="y*") == EXPECTED
+    with pytest.raises(InputError, match=r't\.xlsx\[z\]:1: there is no column "id"'):
+        rows_of(path, sheet="*")
+
+
 def test_an_error_cell_is_bad_and_a_number_cell_ignores_the_decimal_mark_of_text_cells(tmp_path):
     amounts = [1.125, "2.500,5", "#REF!"]
     path = workbook(tmp_path, Data=[list(COLUMNS), *([1, "2024-01-01", "a", each] for each in amounts)])

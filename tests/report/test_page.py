@@ -39,17 +39,18 @@ def test_the_verdict_gives_the_figures_of_metrics_csv(results):
 
 
 @pytest.mark.parametrize(
-    ("p_value", "verdict", "said"),
+    ("p_value", "verdict", "wins", "said"),
     [
-        (0.4, "no clear difference", "no clear difference"),
-        (0.01, "worse", "clearly worse"),
-        (None, "", "rule out luck"),
+        (0.4, "no clear difference", 3, "no clear difference"),
+        (0.1, "no clear difference", 4, "too few independent periods"),
+        (0.01, "worse", 0, "clearly worse"),
+        (None, "", 4, "too few cutoffs"),
     ],
 )
-def test_the_verdict_owns_up_to_a_model_that_is_not_clearly_better(results, p_value, verdict, said):
+def test_the_verdict_owns_up_to_a_model_that_is_not_clearly_better(results, p_value, verdict, wins, said):
     summary = copy.deepcopy(results.summary())
     for line in summary["comparison"]:
-        line.update(p_value=p_value, verdict=verdict)
+        line.update(p_value=p_value, verdict=verdict, wins=wins)
     assert said in headline(summary).sentence
 
 

@@ -13,7 +13,14 @@ import yaml
 from hitherto.clean import clean_tables
 from hitherto.draft.answers import Answers, Ask, pick, settle
 from hitherto.draft.found import FoundTable, identifier
-from hitherto.draft.links import entity_choices, is_linked, link_tables, name_bare_ids, skip_anonymous_rows
+from hitherto.draft.links import (
+    entity_choices,
+    is_linked,
+    link_tables,
+    name_bare_ids,
+    name_single_series,
+    skip_anonymous_rows,
+)
 from hitherto.draft.question import Question, choose_question, fitting_cutoffs
 from hitherto.draft.schema import json_schema
 from hitherto.draft.sources import PASSWORD_VARIABLE, read_sources
@@ -67,6 +74,8 @@ def draft_spec(sources: list[str], folder: Path, answers: Answers, ask: Ask | No
     for table in tables:
         find_times(table)
     _refuse_without_dates(tables)
+    if not answers.entity:
+        name_single_series(tables)
     entity = _entity(tables, answers.entity) if answers.entity else _choose_entity(tables, ask)
     link_tables(tables, entity)
     unlinked = [table.name for table in tables if not is_linked(table, tables, entity)]

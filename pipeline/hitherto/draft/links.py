@@ -1,9 +1,13 @@
 """Guessing the entity, each table's key, and the ids that point from one table to another."""
 
-from hitherto.draft.found import FoundTable, says
+import pandas as pd
+
+from hitherto.draft.found import FoundColumn, FoundTable, identifier, says
+from hitherto.draft.timing import NEARLY_ALL, regular_step
 from hitherto.errors import InputError
 
 CONTAINED = 0.9
+ONLY_SERIES = "all"
 POINTER_WORDS = "manager|supervisor|boss|parent|referrer"
 
 
@@ -23,6 +27,22 @@ def name_bare_ids(tables: list[FoundTable]) -> None:
                 table.rename("id", name)
 
 
+def name_single_series(tables: list[FoundTable]) -> None:
+    """Gives an id to a table of dates and numbers that are about one thing, such as a company's daily sales."""
+    has_names = any(_recurs(table, name) for table in tables for name in table.of_type("id", "category"))
+    ids = [(table, name) for table in tables for name in table.of_type("id")]
+    if len({name for _, name in ids}) < len(ids) or any(_recurs(*each) for each in ids):
+        return
+    name = identifier("series", {name for table in tables for name in table.columns})
+    for table in tables:
+        if table.time and not table.end and table.of_type("number"):
+            is_regular = table.count_distinct(table.time) >= NEARLY_ALL * table.rows and regular_step(table, [])[1]
+            if is_regular or not (has_names or ids):
+                values = pd.Series(ONLY_SERIES, table.values(table.time).index, "category")
+                column = FoundColumn(name, {"type": "id", "value": ONLY_SERIES}, values, "all rows are one series")
+                table.columns = {name: column} | table.columns
+
+
 def entity_choices(tables: list[FoundTable]) -> list[str]:
     """The likeliest first: an id whose rows have an end, then one that most tables have, then one that recurs."""
 
@@ -32,7 +52,16 @@ def entity_choices(tables: list[FoundTable]) -> list[str]:
         ends = any(table.end and distinct > rows / 2 for table, (distinct, rows) in zip(holders, counts, strict=True))
         is_id = any(name in table.of_type("id") for table in holders)
         recurs = any(_recurs(table, name) for table in holders)
-        return ends and is_id, is_id and (recurs or len(holders) > 1), recurs, is_id, len(holders), max(counts)[0]
+        is_series = any("value" in table.columns[name].settings for table in holders)
+        return (
+            is_series,
+            ends and is_id,
+            is_id and (recurs or len(holders) > 1),
+            recurs,
+            is_id,
+            len(holders),
+            max(counts)[0],
+        )
 
     names = dict.fromkeys(name for table in tables for name in table.of_type("id", "category"))
     if not names:
@@ -48,7 +77,8 @@ def _recurs(table: FoundTable, name: str) -> bool:
 def link_tables(tables: list[FoundTable], entity: list[str]) -> None:
     for table in tables:
         for name in set(entity) & set(table.columns):
-            table.columns[name].settings, table.columns[name].left_out = {"type": "id"}, False
+            if "value" not in table.columns[name].settings:
+                table.columns[name].settings, table.columns[name].left_out = {"type": "id"}, False
     if len(entity) == 1:
         _adopt_other_names(tables, entity[0])
     for table in tables:

@@ -4,6 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from hitherto.ingest.sql import fetch
 TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET, *WORKBOOKS, *SQLITE_SUFFIXES)
 PASSWORD_VARIABLE = "DATABASE_PASSWORD"
 
+_NUMBER = re.compile(r"\d(?:[\d_-]*\d)?")
 _Read = tuple[str, pd.DataFrame, tuple[Part, ...], dict[str, Any]]
 
 
@@ -68,7 +70,7 @@ def _holds_tables(path: Path) -> bool:
 def _pattern(path: Path) -> str:
     """The glob of a series of exports: `pay_*.csv` for `pay_2024-01.csv`."""
     stem = _plain(path).stem
-    numbered = re.sub(r"\d(?:[\d_-]*\d)?", "*", glob.escape(stem))
+    numbered = _NUMBER.sub("*", glob.escape(stem))
     return str(Path(glob.escape(str(path.parent))) / f"{numbered}{path.name.removeprefix(stem)}")
 
 
@@ -78,14 +80,26 @@ def _files(pattern: str, paths: list[Path], folder: Path, encoding: str | None) 
     is_series = len(paths) > 1 and len(shapes) == 1 and set(find_files(pattern, folder, "init")) == set(paths)
     for source, group in [(pattern, paths)] if is_series else [(str(path), [path]) for path in paths]:
         sheets = read[group[0]]
-        for sheet in sheets:
-            frames, parts = zip(*(read[path][sheet] for path in group), strict=True)
+        for sheet, titles in _series_of_sheets({title: list(frame) for title, (frame, _) in sheets.items()}).items():
+            frames, parts = zip(*(read[path][title] for path in group for title in titles), strict=True)
             settings: dict[str, Any] = {"source": _from(folder, source)}
             if sheet and len(sheets) > 1:
                 settings["sheet"] = sheet
             if encoding and not sheet and group[0].suffix.lower() not in PARQUET:
                 settings["encoding"] = encoding
-            yield settings.get("sheet") or _plain(Path(source)).stem, join_parts(frames, ()), parts, settings
+            title = settings.get("sheet", "").replace("[0-9]*", "").strip()
+            yield title or _plain(Path(source)).stem, join_parts(frames, ()), parts, settings
+
+
+def _series_of_sheets(columns: dict[str, list[str]]) -> dict[str, list[str]]:
+    """The sheets of each table, by its `sheet` setting: `Sales [0-9]*` for `Sales 2023` and `Sales 2024`."""
+    series: dict[str, list[str]] = {}
+    for title in columns:
+        pattern = _NUMBER.sub("[0-9]*", title)
+        alike = [other for other in columns if fnmatchcase(other, pattern)]
+        fits = all(_NUMBER.sub("[0-9]*", other) == pattern and columns[other] == columns[title] for other in alike)
+        series |= {pattern: alike} if fits and len(alike) > 1 else {title: [title]}
+    return series
 
 
 def _from(folder: Path, path: str) -> str:

@@ -79,21 +79,26 @@ def _follows(table: FoundTable, name: str, earlier: str) -> bool:
     return (gaps >= pd.Timedelta(0)).mean() >= NEARLY_ALL
 
 
+def regular_step(table: FoundTable, ids: list[str]) -> tuple[pd.Series, str | None]:
+    """The distinct times of each entity, and the step that most of them are apart, if any."""
+    rows = pd.DataFrame({name: table.values(name) for name in [*ids, str(table.time)]}).dropna()
+    times = rows.drop_duplicates()[table.time].sort_values()
+    gaps = (times.groupby([rows[name] for name in ids], observed=True) if ids else times).diff().dropna()
+    steps = (step for step, days in _PERIODS.items() if (gaps / pd.Timedelta(days=1)).between(*days).mean() >= REGULAR)
+    return times, None if table.end or "recorded" in table.settings else next(steps, None)
+
+
 def find_period(table: FoundTable, entity: list[str]) -> None:
     """A table with a row for each entity at regular steps holds totals that are known only when a step ends."""
     if not table.time:
         return
     ids = [name for name in entity if name in table.columns]
-    rows = pd.DataFrame({name: table.values(name) for name in [*ids, table.time]}).dropna()
-    times = rows.drop_duplicates()[table.time].sort_values()
-    gaps = (times.groupby([rows[name] for name in ids], observed=True) if ids else times).diff().dropna()
+    times, step = regular_step(table, ids)
     period = None
-    for step, (shortest, longest) in () if table.end or "recorded" in table.settings else _PERIODS.items():
-        regular = (gaps / pd.Timedelta(days=1)).between(shortest, longest).mean() >= REGULAR
-        if regular and (times.dt.is_month_end.all() or (step == "1w" and says(table.time, "end|ending|ended"))):
-            table.step = step  # Dated by its last day, a total is known when that ends anyway.
-        elif regular and (shortest < 28 or (times.dt.day == 1).all()):
-            table.step = period = step
+    if step and (times.dt.is_month_end.all() or (step == "1w" and says(table.time, "end|ending|ended"))):
+        table.step = step  # Dated by its last day, a total is known when that ends anyway.
+    elif step and (_PERIODS[step][0] < 28 or (times.dt.day == 1).all()):
+        table.step = period = step
     # Read as its first day, a month or a year would be known too soon.
     written = table.columns[table.time].settings.get("format", "")
     if not period and "%y" in written.lower() and "%d" not in written:

@@ -44,6 +44,12 @@ class RawTable:
         parts = tuple(replace(part, rows=int(kept.sum())) for part, kept in zip(self.parts, by_part, strict=True))
         return replace(self, frame=self.frame.drop(columns=without)[mask], parts=parts)
 
+    def with_values(self, values: Mapping[str, str]) -> "RawTable":
+        """With a column for each value, which every row has."""
+        codes = np.zeros(len(self.frame), np.int8)
+        columns = {name: pd.Categorical.from_codes(codes, [value]) for name, value in values.items()}
+        return replace(self, frame=self.frame.assign(**columns))
+
     def files(self, positions: NDArray[np.intp]) -> NDArray[Any]:
         """The label of the part that each of these rows came from."""
         ends = np.cumsum([part.rows for part in self.parts])

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import closing
 from datetime import datetime, time
+from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from hitherto.ingest.raw import Part, one_type
 def read_sheets(
     path: Path, label: str, wanted: Wanted, sheet: str | None, numbers: Sequence[str]
 ) -> dict[str, tuple[pd.DataFrame, Part]]:
-    """The named sheet, or else the one that has the wanted columns; every sheet if none are wanted in particular."""
+    """The sheets that match `sheet`, or else the one that has the wanted columns. With none wanted, every sheet."""
     try:
         with (
             warnings.catch_warnings(action="ignore", category=UserWarning),  # About styles and extensions.
@@ -31,19 +32,26 @@ def read_sheets(
             closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book,
         ):
             sheets = {each.title: each for each in book.worksheets}
-            if sheet and sheet not in sheets:
+            # Excel allows no *, ? or bracket in a sheet's name, so a name matches only itself.
+            found = {title: _header(sheets[title], wanted) for title in sheets if fnmatchcase(title, sheet or "*")}
+            if sheet and not found:
                 raise InputError(f'{label}: there is no sheet "{sheet}". {suggest(sheet, sheets)}')
-            found = {title: _header(sheets[title], wanted) for title in ([sheet] if sheet else sheets)}
-            most = max(matches for _, matches in found.values())
-            titles = [title for title, (_, matches) in found.items() if matches >= (most if wanted else 1)]
-            if wanted and len(titles) > 1 and most == len(set(wanted.values())):
-                raise InputError(f"{label}: the sheets {', '.join(titles)} all have the columns. Name one in `sheet`.")
             return {
                 title: _read_sheet(sheets[title], found[title][0], f"{label}[{title}]", wanted, numbers)
-                for title in (titles[:1] if wanted else titles)
+                for title in (found if sheet else _likeliest(found, wanted, label))
             }
     except (BadZipFile, ZlibError, KeyError, ValueError, ParseError) as error:
         raise InputError(f"{label}: not a readable workbook ({error}). Save it again, without a password.") from None
+
+
+def _likeliest(found: dict[str, tuple[int, int]], wanted: Wanted, label: str) -> list[str]:
+    most = max(matches for _, matches in found.values())
+    titles = [title for title, (_, matches) in found.items() if matches >= (most if wanted else 1)]
+    if wanted and len(titles) > 1 and most == len(set(wanted.values())):
+        raise InputError(
+            f"{label}: the sheets {', '.join(titles)} all have the columns. Name one in `sheet`, or several with *."
+        )
+    return titles[:1] if wanted else titles
 
 
 def _header(sheet: Any, wanted: Wanted) -> tuple[int, int]:

@@ -68,6 +68,8 @@ def _sentence(summary: Summary) -> str:
         )
         if versus["p_value"] is None:
             sentence += " (too few cutoffs to rule out luck)"
+        elif versus["verdict"] != "better" and versus["wins"] == versus["cutoffs"]:
+            sentence += " (too few independent periods to rule out luck)"
         elif versus["verdict"] != "better":
             sentence += ", which is " + ("clearly worse" if versus["verdict"] == "worse" else versus["verdict"])
     else:

@@ -16,7 +16,7 @@ COUNTED_FORMATS = ("excel", "unix", "unix_ms")
 _TYPES_OF_SETTING = {
     **dict.fromkeys(("min", "max", "decimal", "units", "scale"), ("number",)),
     "allowed": ("id", "category", "number"),
-    "fold": ("id", "category"),
+    **dict.fromkeys(("fold", "value"), ("id", "category")),
     "format": DATES,
     "to": ("id",),
 }
@@ -44,6 +44,8 @@ class Column(Section):
     """The table that this id points to."""
     lookup: str | None = None
     """`table.column`: not read from the source, but taken from that table as it stood at each row's own time."""
+    value: Spelling | None = Field(None, min_length=1)
+    """Not read from the source: every row has this value. It names a single series, or the total of several."""
     expires: Length | None = None
     """How long a value stands as the latest one."""
     sensitive: bool = False
@@ -87,6 +89,8 @@ class Column(Section):
             raise Misfit(("min",), f"{self.min:g} is above max, {self.max:g}. Swap them.")
         if self.format and self.format not in COUNTED_FORMATS and not re.search("%[Yy]", self.format):
             raise Misfit(("format",), f'"{self.format}" has no year. Write it like "%d/%m/%Y", or as excel or unix.')
+        if self.value and (self.source_name or self.lookup):
+            raise Misfit(("value",), "a column with a value is read from nowhere. Remove this, or `from` and `lookup`.")
         if self.known == "ahead" and not self.is_date:
             raise Misfit(("known",), f"ahead is for dates. A {self.type} is known with its row anyway: remove it.")
         return self
@@ -106,7 +110,7 @@ class TableSpec(Section):
     cursor: str | None = None
     """A column that grows as rows are added to a database table. Later runs fetch only the new rows."""
     sheet: Spelling | None = None
-    """The workbook's sheet. Default: the one that has the declared columns."""
+    """The workbook's sheet, or a pattern of several (`Sales *`). Default: the one that has the declared columns."""
     encoding: str = "utf-8"
     """The encoding of a CSV file, such as `cp1252` or `utf-16`."""
     asset: str | None = None
@@ -154,6 +158,8 @@ class TableSpec(Section):
             raise Misfit(("deleted",), "marks a revision, so the table needs key and recorded. Add them.")
         if self.period and self.parent:
             raise Misfit(("period",), f'the rows take their time from "{self.parent}". Set the period there.')
+        if not self.source_columns:
+            raise Misfit(("columns",), "none is read from the source. Declare one that is.")
         return self
 
     @model_validator(mode="after")
@@ -174,6 +180,8 @@ class TableSpec(Section):
                     raise Misfit((setting,), f'"{name}" must be known with its row. {fix}, or name another column.')
         if self.cursor:
             self._check_column(("cursor",), self.cursor, ("id", "number", *DATES))
+            if self.columns[self.cursor].value:
+                raise Misfit(("cursor",), f'"{self.cursor}" never grows. Name a column that the source has.')
         for name, column in self.columns.items():
             if column.known and column.known != "ahead":
                 if name in (self.time, self.recorded):
@@ -204,7 +212,11 @@ class TableSpec(Section):
     @property
     def source_columns(self) -> dict[str, str]:
         """For each column that is read from the source, its name there."""
-        return {name: column.source_name or name for name, column in self.columns.items() if not column.lookup}
+        return {
+            name: column.source_name or name
+            for name, column in self.columns.items()
+            if not column.lookup and not column.value
+        }
 
     def hidden_with(self, name: str) -> str | None:
         """The date column that must pass before the column `name` can be seen, if any (time rule 5)."""
