@@ -364,3 +364,26 @@ def test_a_sheet_for_each_year_is_one_table(tmp_path):
         pd.DataFrame({"Notes": ["From the till"]}).to_excel(book, sheet_name="Sales notes", index=False)
     project = loaded(tmp_path)
     assert {name: len(table) for name, table in project.history.tables.items()} == {"sales": len(DAYS)}
+
+
+MONTHS = pd.date_range("2018-01-01", "2023-12-01", freq="MS")
+HOURS = pd.date_range("2023-10-01", "2023-12-31", freq="h")
+
+
+@pytest.mark.parametrize(
+    ("times", "parts", "period"),
+    [
+        (MONTHS, {"Year": "%Y", "Month": "%-m"}, "1mo"),
+        (MONTHS, {"month": "%B", "year": "%Y"}, "1mo"),
+        (DAYS, {"Year": "%Y", "Month": "%b", "Day": "%-d"}, "1d"),
+        (DAYS, {"Year": "%Y", "Month": "%m", "Day": "%d", "Hour": "x"}, "1d"),
+        (HOURS, {"Year": "%Y", "Month": "%-m", "Day": "%-d", "Hour": "%-H"}, "1h"),
+        (HOURS, {"Date": "%d/%m/%Y", "Time": "%H:%M:%S"}, "1h"),
+        (HOURS, {"Read Date": "%Y-%m-%d", "Read Time": "%I:%M %p"}, "1h"),
+    ],
+)
+def test_a_time_in_several_columns_is_put_together(tmp_path, times, parts, period):
+    rows = pd.DataFrame({name: times.strftime(form) for name, form in parts.items()})
+    table = loaded(tmp_path, meter=rows.assign(Units=np.arange(len(times)) % 17)).history.tables["meter"]
+    assert list(table.frame[table.spec.time].dt.tz_localize(None)) == list(times)
+    assert str(table.spec.period) == period

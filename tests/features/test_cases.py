@@ -275,3 +275,17 @@ def test_same_keeps_the_events_that_share_a_given_value():
 def test_an_as_of_that_is_no_clear_time_is_refused(as_of):
     with pytest.raises(InputError, match="as_of"):
         project(sales("a,2024-02-01,1"), features={"x": TOTAL}).features(pd.DataFrame({"id": ["a"], "as_of": [as_of]}))
+
+
+@pytest.mark.parametrize("dtype", ["str", "int64", "float64", "category"])
+def test_a_time_is_read_from_its_parts_however_they_are_stored(dtype):
+    rows = pd.DataFrame({"Y": 2024, "M": [2, 2, 3], "D": [1, 29, 1]}).astype(dtype).assign(id="a", amount=[1, 2, 4])
+    table = with_columns(SALES, at={"type": "date", "from": ["Y", "M", "D"], "format": "%Y %m %d"})
+    assert feature({"sales": (table, rows)}, {"of": "sales.amount", "agg": "sum"}) == 3
+
+
+def test_a_date_whose_time_of_day_is_empty_covers_its_day():
+    table = with_columns(SALES, at={"type": "timestamp", "from": ["day", "clock"]})
+    tables = {"sales": (table, "id,day,clock,amount\na,2024-02-05,09:00,1\na,2024-02-05,,2\na,2024-02-05,13:00,4")}
+    line = {"of": "sales.amount", "agg": "sum"}
+    assert [feature(tables, line, at) for at in ("2024-02-05 12:00", "2024-02-06")] == [1, 7]

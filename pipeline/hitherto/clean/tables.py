@@ -48,7 +48,7 @@ def clean_tables(spec: Spec, raws: dict[str, RawTable]) -> dict[str, Cleaned]:
 
 def _clean(spec: Spec, raw: RawTable, parent: Table | None) -> Cleaned:
     declared, calendar = spec.tables[raw.name], Calendar(spec.timezone)
-    raw = raw.with_values({name: column.value for name, column in declared.columns.items() if column.value})
+    raw = raw.as_declared(declared)
     parsed = {name: _parse(spec, raw, name, calendar) for name in raw.frame}
     frame = pd.DataFrame({name: each.values for name, each in parsed.items()}, copy=False)
     _refuse_periods_dated_by_their_end(spec, raw, frame)

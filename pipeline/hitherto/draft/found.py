@@ -15,7 +15,7 @@ from hitherto.spec.tables import DATES
 
 @dataclass
 class FoundColumn:
-    source_name: str
+    source_name: str | list[str]
     settings: dict[str, Any]
     values: pd.Series
     """As its type reads them."""
@@ -59,6 +59,10 @@ class FoundTable:
     def dates(self) -> list[str]:
         return self.of_type(*DATES)
 
+    @property
+    def is_one_series(self) -> bool:
+        return any("value" in column.settings for column in self.columns.values())
+
     def of_type(self, *types: str) -> list[str]:
         return [name for name, column in self.columns.items() if column.type in types and not column.left_out]
 
@@ -76,6 +80,11 @@ class FoundTable:
         """Later guesses see only these rows. `raw` keeps them all."""
         for column in self.columns.values():
             column.values = column.values[rows]
+
+    def join(self, parts: list[str], name: str, column: FoundColumn) -> None:
+        """Puts one column in the place of those that it is read from."""
+        column.source_name = [str(self.columns.pop(part).source_name) for part in parts]
+        self.columns = {identifier(name, self.columns): column} | self.columns
 
     def rename(self, old: str, new: str) -> None:
         self.columns = {new if name == old else name: column for name, column in self.columns.items()}

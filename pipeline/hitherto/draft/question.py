@@ -69,8 +69,7 @@ def _outcomes(tables: list[FoundTable], entity: list[str]) -> dict[str, str]:
                 rank = 5 + _has_spells(table, entity) if name == table.end else 0
                 ranked.append((rank, table.rows, f"{table.name}.{name}", "window"))
         for name in table.of_type("number", "flag"):
-            is_series = table.step or "value" in table.columns[entity[0]].settings
-            if is_series and table.columns[name].type == "number":
+            if (table.step or table.is_one_series) and table.columns[name].type == "number":
                 ranked.append(
                     (3 + says(name, f"value|{AMOUNT_WORDS}") / 2, table.rows, f"{table.name}.{name}", "forecast")
                 )
@@ -102,7 +101,7 @@ def _forecast(table: FoundTable, column: str, entity: list[str], answers: Answer
     if not table.step or table.count_distinct(*entity, str(table.time)) < table.rows:
         predict["agg"] = "sum" if says(column, AMOUNT_WORDS) else "mean"
     verb = {"sum": "add up to", "mean": "average"}.get(predict.get("agg", ""), "be")
-    whose = "" if "value" in table.columns[entity[0]].settings else f" for each {' and '.join(entity)}"
+    whose = "" if table.is_one_series else f" for each {' and '.join(entity)}"
     words = f"What will {column} {verb}{whose}, up to {(period * count).words} ahead?"
     return Question(words, predict)
 

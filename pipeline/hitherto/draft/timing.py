@@ -114,7 +114,7 @@ def leave_out_later_values(table: FoundTable, entity: list[str]) -> None:
     """Timestamps cannot show that a value was overwritten, so a column that looks it stays out until the user says."""
     one_each = any(name in table.columns and table.is_unique(name) for name in entity) or table.end is not None
     plain = table.of_type("number", "category", "flag", "text")
-    is_log = not one_each and (len(plain) == 1 or table.step or "recorded" in table.settings)
+    is_log = not one_each and (len(plain) == 1 or table.step or table.is_one_series or "recorded" in table.settings)
     for name in plain:
         column = table.columns[name]
         if table.end and (reason := _betrays_end(table, name, table.end)):

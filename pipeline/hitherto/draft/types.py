@@ -11,9 +11,11 @@ from hitherto.clean.columns import NO_DATES, Parsed, parse_column, with_no_dates
 from hitherto.clean.quarantine import quoted
 from hitherto.clean.spellings import Unclear, fold
 from hitherto.draft.found import FoundColumn, FoundTable, identifier, says
+from hitherto.draft.parts import calendar_parts, days_and_clocks
 from hitherto.draft.timing import END_WORDS
 from hitherto.errors import InputError
 from hitherto.ingest.headers import REPEATED
+from hitherto.ingest.raw import side_by_side
 from hitherto.spec.tables import DATES, Column, TableSpec
 from hitherto.time.calendar import Calendar
 
@@ -58,9 +60,24 @@ def find_types(table: FoundTable, ids: list[str], calendar: Calendar, day_first:
         if says(name, PROTECTED_WORDS) and column.type in ("category", "flag"):
             column.settings["sensitive"] = True
             column.comment = "never reaches a model; the report compares its groups"
+    _join_times(table, calendar, day_first)
     # Neither a ragged line nor a copy of a row should cost an id its place as the key.
     values = pd.DataFrame({name: column.values for name, column in table.columns.items()})
     table.keep(values.notna().any(axis=1) & ~values.duplicated())
+
+
+def _join_times(table: FoundTable, calendar: Calendar, day_first: DayFirst) -> None:
+    def reader(parts: list[str]) -> _Reader:
+        text = side_by_side([table.raw.frame[table.columns[part].source_name] for part in parts])
+        return _Reader(table, text.reset_index(drop=True).rename(" and ".join(parts)), calendar)
+
+    for parts, form in calendar_parts(table):
+        if column := reader(parts).fits(type="timestamp" if "%H" in form else "date", format=form):
+            table.join(parts, "date", column)
+            break
+    for parts in days_and_clocks(table):
+        if column := reader(parts).date(parts[0], day_first):
+            table.join(parts, parts[0], column)
 
 
 class _Reader:

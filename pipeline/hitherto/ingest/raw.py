@@ -3,12 +3,15 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype, union_categoricals
+
+from hitherto.spec.tables import TableSpec
 
 _DTYPES = {"integer": "Int64", "floating": "float64", "boolean": "boolean"}
 
@@ -44,11 +47,15 @@ class RawTable:
         parts = tuple(replace(part, rows=int(kept.sum())) for part, kept in zip(self.parts, by_part, strict=True))
         return replace(self, frame=self.frame.drop(columns=without)[mask], parts=parts)
 
-    def with_values(self, values: Mapping[str, str]) -> "RawTable":
-        """With a column for each value, which every row has."""
-        codes = np.zeros(len(self.frame), np.int8)
-        columns = {name: pd.Categorical.from_codes(codes, [value]) for name, value in values.items()}
-        return replace(self, frame=self.frame.assign(**columns))
+    def as_declared(self, table: TableSpec) -> "RawTable":
+        """With each fixed `value` filled in, and the parts of each time put together."""
+        frame = self.frame.copy(deep=False)
+        for name, column in table.columns.items():
+            if column.value:
+                frame[name] = pd.Categorical.from_codes(np.zeros(len(frame), np.int8), [column.value])
+            elif column.parts:
+                frame[name] = side_by_side([frame.pop(part) for part in table.parts_of(name)]).array
+        return replace(self, frame=frame)
 
     def files(self, positions: NDArray[np.intp]) -> NDArray[Any]:
         """The label of the part that each of these rows came from."""
@@ -70,6 +77,12 @@ class RawTable:
     def place(self, position: int) -> str:
         """`pay.csv:2031`."""
         return f"{self.files(np.array([position]))[0]}:{self.frame.index[position]}"
+
+
+def side_by_side(columns: Sequence[pd.Series]) -> pd.Series:
+    """Each row's values as one text, with spaces between them."""
+    texts = [column.astype("str").str.strip().str.removesuffix(".0").fillna("") for column in columns]
+    return reduce(lambda left, right: left + " " + right.array, texts).str.strip()
 
 
 def one_type(cells: Sequence[Any] | pd.Series, is_number: bool) -> pd.Series:

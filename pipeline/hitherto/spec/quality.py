@@ -43,7 +43,7 @@ def check_expect(expect: list[Expectation], tables: dict[str, TableSpec]) -> Non
     for index, line in enumerate(expect):
         if line.table not in tables:
             raise Misfit(("expect", index, "table"), f'there is no table "{line.table}". {suggest(line.table, tables)}')
-        columns = tables[line.table].source_columns
+        columns = [name for name, column in tables[line.table].columns.items() if not column.lookup]
         for name in line.columns:
             if name not in columns:
                 raise Misfit(

@@ -36,8 +36,8 @@ Factor = Annotated[float, Field(allow_inf_nan=False)]
 
 class Column(Section):
     type: ColumnType
-    source_name: str | None = Field(None, alias="from")
-    """The column's name in the source, where it differs."""
+    source_name: str | Annotated[list[str], Field(min_length=2)] | None = Field(None, alias="from")
+    """The column's name in the source, where it differs. A time may be read from several: `[Year, Month]`."""
     known: str | None = None
     """The date column that this one is hidden with, or `ahead` for a date fixed when its row was written."""
     to: str | None = None
@@ -91,6 +91,10 @@ class Column(Section):
             raise Misfit(("format",), f'"{self.format}" has no year. Write it like "%d/%m/%Y", or as excel or unix.')
         if self.value and (self.source_name or self.lookup):
             raise Misfit(("value",), "a column with a value is read from nowhere. Remove this, or `from` and `lookup`.")
+        if self.parts and not self.is_date:
+            raise Misfit(
+                ("from",), f"only a date or timestamp is read from several columns. Name one for a {self.type}."
+            )
         if self.known == "ahead" and not self.is_date:
             raise Misfit(("known",), f"ahead is for dates. A {self.type} is known with its row anyway: remove it.")
         return self
@@ -98,6 +102,11 @@ class Column(Section):
     @property
     def is_date(self) -> bool:
         return self.type in DATES
+
+    @property
+    def parts(self) -> list[str]:
+        """The source's columns, where this one is read from several."""
+        return self.source_name if isinstance(self.source_name, list) else []
 
 
 class TableSpec(Section):
@@ -180,8 +189,8 @@ class TableSpec(Section):
                     raise Misfit((setting,), f'"{name}" must be known with its row. {fix}, or name another column.')
         if self.cursor:
             self._check_column(("cursor",), self.cursor, ("id", "number", *DATES))
-            if self.columns[self.cursor].value:
-                raise Misfit(("cursor",), f'"{self.cursor}" never grows. Name a column that the source has.')
+            if self.cursor not in self.source_columns:
+                raise Misfit(("cursor",), f'"{self.cursor}" is not one column of the source. Name one that is.')
         for name, column in self.columns.items():
             if column.known and column.known != "ahead":
                 if name in (self.time, self.recorded):
@@ -211,12 +220,16 @@ class TableSpec(Section):
 
     @property
     def source_columns(self) -> dict[str, str]:
-        """For each column that is read from the source, its name there."""
-        return {
-            name: column.source_name or name
-            for name, column in self.columns.items()
-            if not column.lookup and not column.value
-        }
+        """For each column or part of one that is read from the source, its name there."""
+        names: dict[str, str] = {}
+        for name, column in self.columns.items():
+            if not column.lookup and not column.value:
+                names |= self.parts_of(name) or {name: str(column.source_name or name)}
+        return names
+
+    def parts_of(self, name: str) -> dict[str, str]:
+        """The parts of a column, under names of their own."""
+        return {f"{name} ({part})": part for part in self.columns[name].parts}
 
     def hidden_with(self, name: str) -> str | None:
         """The date column that must pass before the column `name` can be seen, if any (time rule 5)."""
