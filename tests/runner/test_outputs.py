@@ -138,7 +138,7 @@ def test_a_bad_row_is_in_quarantine_until_it_is_removed(ran):
 def test_a_spreadsheet_is_given_text_as_text(text, cell, dtype):
     frame = pd.DataFrame({text: pd.Series([text, None], dtype=dtype), "number": [-1.5, 2]})
     rows = list(csv.reader(io.StringIO(to_csv(frame).decode(), newline="")))
-    assert rows == [[cell, "number"], [cell, "-1.5"], ["", "2.0"]]
+    assert rows == [[cell, "number"], [cell, "-1.5"], ["", "2"]]
 
 
 def test_json_holds_null_where_a_number_is_not_finite():

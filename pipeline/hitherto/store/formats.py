@@ -63,12 +63,16 @@ def frame_digest(frame: "pd.DataFrame") -> str:
 
 def to_csv(frame: "pd.DataFrame") -> bytes:
     """CSV in which a spreadsheet shows text as text: an apostrophe goes before whatever it would run."""
+    import pyarrow as pa
+    import pyarrow.csv
 
-    def guarded(values: "pd.Series") -> "pd.Series":
-        text = values.astype("str")
-        return text.mask(text.str.contains(_FORMULA) & ~text.str.fullmatch(_NUMBER), "'" + text)
+    def as_text(values: "pd.Series") -> pa.Array:
+        codes, distinct = values.factorize()
+        text = distinct.to_series().astype("str")
+        guarded = text.mask(text.str.contains(_FORMULA) & ~text.str.fullmatch(_NUMBER), "'" + text)
+        return pa.array(guarded).take(pa.array(codes, mask=codes < 0))
 
-    texts = {name: guarded(frame[name]) for name, dtype in frame.dtypes.items() if dtype.kind == "O"}
-    header = list(guarded(frame.columns.to_series()))
-    # With this ending a lone carriage return is quoted too, and so cannot start a row of its own.
-    return frame.assign(**texts).to_csv(index=False, header=header, lineterminator="\r\n").encode()
+    columns = [pa.array(values) if values.dtype.kind in "iufb" else as_text(values) for _, values in frame.items()]
+    file = io.BytesIO()
+    pyarrow.csv.write_csv(pa.table(columns, names=as_text(frame.columns.to_series()).to_pylist()), file)
+    return file.getvalue()
