@@ -82,7 +82,11 @@ def _outcomes(tables: list[FoundTable], entity: list[str]) -> dict[str, str]:
 
 def _has_spells(table: FoundTable, entity: list[str]) -> bool:
     """Whether a row's end is the entity's own, as in a list of staff, and not that of one of its many absences."""
-    return table.end is not None and table.values(entity[0]).nunique() > table.rows / 2
+    return table.end is not None and _is_mostly_once(table, entity)
+
+
+def _is_mostly_once(table: FoundTable, entity: list[str]) -> bool:
+    return table.values(entity[0]).nunique() > table.rows / 2
 
 
 def _meaning(table: FoundTable, column: str | None, kind: str) -> str:
@@ -161,8 +165,8 @@ def _population(outcomes: FoundTable, tables: list[FoundTable], entity: list[str
     lists = [outcomes, *(table for table in tables if befalls_few or not table.is_unique(entity[0]))]
     widest = max(lists, key=lambda table: (table.values(entity[0]).nunique(), table.rows))
     population = {"of": widest.name} if widest.is_unique(entity[0]) else {"of": widest.name, "within": "12mo"}
+    exits = [table for table in tables if says(table.name, EXIT_WORDS) and _is_mostly_once(table, entity)]
     # What happens only once ends the chance of it, whatever its name.
-    exits = [table for table in tables if says(table.name, EXIT_WORDS)]
     exits += [outcomes] if outcomes.is_unique(entity[0]) and not says(outcomes.name, REPEATING_WORDS) else []
     return population | next(({"until": table.name} for table in exits if table is not widest), {})
 
