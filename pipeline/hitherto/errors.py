@@ -1,6 +1,7 @@
 """The errors that users see as a message. Anything else is a bug, and keeps its traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -22,6 +23,15 @@ class CheckFailed(HithertoError):
 
 class CannotTrain(HithertoError):
     """A cutoff has too little history for a model. It is skipped, with this reason."""
+
+
+@contextmanager
+def blaming(name: str, section: str = "features") -> Iterator[None]:
+    """Gives an error in the user's input the name of the setting that it concerns."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{section}.{name}: {error}") from None
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

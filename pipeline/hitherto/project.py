@@ -146,7 +146,7 @@ class Project:
 
     @cached_property
     def kind(self) -> "Kind":
-        from hitherto.features.blame import check_conditions
+        from hitherto.features.conditions import check_conditions
         from hitherto.kinds import kind_of
 
         check_conditions(self.history)

@@ -366,15 +366,15 @@ def test_a_sheet_for_each_year_is_one_table(tmp_path):
     assert {name: len(table) for name, table in project.history.tables.items()} == {"sales": len(DAYS)}
 
 
-MONTHS = pd.date_range("2018-01-01", "2023-12-01", freq="MS")
+SIX_YEARS = pd.date_range("2018-01-01", "2023-12-01", freq="MS")
 HOURS = pd.date_range("2023-10-01", "2023-12-31", freq="h")
 
 
 @pytest.mark.parametrize(
     ("times", "parts", "period"),
     [
-        (MONTHS, {"Year": "%Y", "Month": "%-m"}, "1mo"),
-        (MONTHS, {"month": "%B", "year": "%Y"}, "1mo"),
+        (SIX_YEARS, {"Year": "%Y", "Month": "%-m"}, "1mo"),
+        (SIX_YEARS, {"month": "%B", "year": "%Y"}, "1mo"),
         (DAYS, {"Year": "%Y", "Month": "%b", "Day": "%-d"}, "1d"),
         (DAYS, {"Year": "%Y", "Month": "%m", "Day": "%d", "Hour": "x"}, "1d"),
         (HOURS, {"Year": "%Y", "Month": "%-m", "Day": "%-d", "Hour": "%-H"}, "1h"),

@@ -26,6 +26,10 @@ class FoundColumn:
     def type(self) -> str:
         return self.settings["type"]
 
+    @property
+    def is_fixed(self) -> bool:
+        return "value" in self.settings
+
     def leave_out(self, reason: str) -> None:
         self.left_out, self.comment = True, reason
 
@@ -61,7 +65,7 @@ class FoundTable:
 
     @property
     def is_one_series(self) -> bool:
-        return any("value" in column.settings for column in self.columns.values())
+        return any(column.is_fixed for column in self.columns.values())
 
     def of_type(self, *types: str) -> list[str]:
         return [name for name, column in self.columns.items() if column.type in types and not column.left_out]
@@ -71,6 +75,13 @@ class FoundTable:
 
     def is_unique(self, name: str) -> bool:
         return self.values(name).nunique() == self.rows
+
+    def is_mostly_unique(self, name: str) -> bool:
+        return self.values(name).nunique() > self.rows / 2
+
+    def has_spells(self, name: str) -> bool:
+        """Whether a row's end is that id's own, as in a list of staff, and not that of one of its many absences."""
+        return self.end is not None and self.is_mostly_unique(name)
 
     def count_distinct(self, *names: str) -> int:
         """How many combinations of values these columns have."""

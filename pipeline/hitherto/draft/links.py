@@ -48,11 +48,10 @@ def entity_choices(tables: list[FoundTable]) -> list[str]:
 
     def promise(name: str) -> tuple[float, ...]:
         holders = [table for table in tables if name in table.columns]
-        counts = [(table.values(name).nunique(), table.rows) for table in holders]
-        ends = any(table.end and distinct > rows / 2 for table, (distinct, rows) in zip(holders, counts, strict=True))
+        ends = any(table.has_spells(name) for table in holders)
         is_id = any(name in table.of_type("id") for table in holders)
         recurs = any(_recurs(table, name) for table in holders)
-        is_series = any("value" in table.columns[name].settings for table in holders)
+        is_series = any(table.columns[name].is_fixed for table in holders)
         return (
             is_series,
             ends and is_id,
@@ -60,7 +59,7 @@ def entity_choices(tables: list[FoundTable]) -> list[str]:
             recurs,
             is_id,
             len(holders),
-            max(counts)[0],
+            max(table.values(name).nunique() for table in holders),
         )
 
     names = dict.fromkeys(name for table in tables for name in table.of_type("id", "category"))
@@ -77,7 +76,7 @@ def _recurs(table: FoundTable, name: str) -> bool:
 def link_tables(tables: list[FoundTable], entity: list[str]) -> None:
     for table in tables:
         for name in set(entity) & set(table.columns):
-            if "value" not in table.columns[name].settings:
+            if not table.columns[name].is_fixed:
                 table.columns[name].settings, table.columns[name].left_out = {"type": "id"}, False
     if len(entity) == 1:
         _adopt_other_names(tables, entity[0])

@@ -13,6 +13,7 @@ from hitherto.errors import InputError, suggest
 from hitherto.history import History
 from hitherto.kinds import KINDS
 from hitherto.spec.duration import NO_TIME, Duration
+from hitherto.spec.forecast import period_of
 from hitherto.spec.links import clock_of
 from hitherto.time.calendar import NEVER
 
@@ -66,7 +67,7 @@ def _outcomes(tables: list[FoundTable], entity: list[str]) -> dict[str, str]:
         for name in table.dates:
             fixed = table.columns[name].settings.get("known") or says(name, BIRTH_WORDS)
             if name not in (table.time, table.settings.get("recorded")) and not fixed:
-                rank = 5 + _has_spells(table, entity) if name == table.end else 0
+                rank = 5 + table.has_spells(entity[0]) if name == table.end else 0
                 ranked.append((rank, table.rows, f"{table.name}.{name}", "window"))
         for name in table.of_type("number", "flag"):
             if (table.step or table.is_one_series) and table.columns[name].type == "number":
@@ -78,15 +79,6 @@ def _outcomes(tables: list[FoundTable], entity: list[str]) -> dict[str, str]:
         rank = 4 if says(table.name, MISHAP_WORDS) else -1 if table.is_unique(entity[0]) else 2
         ranked.append((rank, table.rows, table.name, "window"))
     return {of: kind for _, _, of, kind in sorted(ranked, key=lambda each: each[:2], reverse=True)}
-
-
-def _has_spells(table: FoundTable, entity: list[str]) -> bool:
-    """Whether a row's end is the entity's own, as in a list of staff, and not that of one of its many absences."""
-    return table.end is not None and _is_mostly_once(table, entity)
-
-
-def _is_mostly_once(table: FoundTable, entity: list[str]) -> bool:
-    return table.values(entity[0]).nunique() > table.rows / 2
 
 
 def _meaning(table: FoundTable, column: str | None, kind: str) -> str:
@@ -159,13 +151,13 @@ def _forward(
 
 def _population(outcomes: FoundTable, tables: list[FoundTable], entity: list[str]) -> dict[str, Any]:
     """Those with an open spell, else those in the widest table: a list of failures has only machines that failed."""
-    if spells := [table for table in tables if _has_spells(table, entity)]:
+    if spells := [table for table in tables if table.has_spells(entity[0])]:
         return {"of": spells[0].name, "until": spells[0].end}
     befalls_few = outcomes.is_unique(entity[0]) or says(outcomes.name, MISHAP_WORDS)
     lists = [outcomes, *(table for table in tables if befalls_few or not table.is_unique(entity[0]))]
     widest = max(lists, key=lambda table: (table.values(entity[0]).nunique(), table.rows))
     population = {"of": widest.name} if widest.is_unique(entity[0]) else {"of": widest.name, "within": "12mo"}
-    exits = [table for table in tables if says(table.name, EXIT_WORDS) and _is_mostly_once(table, entity)]
+    exits = [table for table in tables if says(table.name, EXIT_WORDS) and table.is_mostly_unique(entity[0])]
     # What happens only once ends the chance of it, whatever its name.
     exits += [outcomes] if outcomes.is_unique(entity[0]) and not says(outcomes.name, REPEATING_WORDS) else []
     return population | next(({"until": table.name} for table in exits if table is not widest), {})
@@ -189,7 +181,7 @@ def fitting_cutoffs(history: History) -> dict[str, str]:
     horizon = getattr(spec.predict, "horizon", NO_TIME)
     step = 1
     if spec.predict.kind == "forecast":
-        period = spec.predict.period or table.spec.period or Duration(1, "d")
+        period = period_of(spec)
         step, horizon = max(1, period.months), period * spec.predict.distances[1]
     if not (times < NEVER).any():
         return {}

@@ -15,7 +15,7 @@ from hitherto.encoders.columns import CONTEXT, Columns
 from hitherto.encoders.defaults import Defaults
 from hitherto.encoders.options import read_options
 from hitherto.encoders.stock import Stock
-from hitherto.features.blame import blaming
+from hitherto.errors import blaming
 from hitherto.spec.features import Encoded
 
 

@@ -7,9 +7,8 @@ from graphlib import TopologicalSorter
 import numpy as np
 import pandas as pd
 
-from hitherto.errors import InputError, suggest
+from hitherto.errors import InputError, blaming, suggest
 from hitherto.features.aggregations import AGGREGATIONS, DATES
-from hitherto.features.blame import blaming
 from hitherto.features.evaluate import evaluate
 from hitherto.features.functions import call_function
 from hitherto.features.keys import as_ids

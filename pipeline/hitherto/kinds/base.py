@@ -6,6 +6,7 @@ from typing import Any, Literal, Protocol
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from hitherto.errors import InputError
 from hitherto.features.compute import compute
@@ -158,6 +159,12 @@ class Kind(ABC):
 
             window.own_rows = own_places
         return window
+
+    def events_stand(self, rows: pd.DataFrame, known_at: pd.Timestamp | None) -> NDArray[np.bool_]:
+        """Whether each row's own event had been entered by `known_at` (default: now), and not moved or deleted."""
+        if not self.spec.row_table:
+            return np.ones(len(rows), bool)
+        return self.occurrences.table_rows(rows, NEVER if known_at is None else self.calendar.instant(known_at)) >= 0
 
     def closed_by(self, known_at: pd.Timestamp | None) -> int:
         """The instant up to which labels have closed."""

@@ -2,22 +2,14 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from hitherto.features.index import column_of, pick
-from hitherto.kinds.base import Kind, Target
+from hitherto.kinds.base import Target
 from hitherto.kinds.supervised import Supervised
 from hitherto.spec.links import column_named
 from hitherto.time.calendar import NEVER, Instants
 
 ARRIVED = 0.99
-
-
-def events_stand(kind: Kind, rows: pd.DataFrame, known_at: pd.Timestamp | None) -> NDArray[np.bool_]:
-    """Whether the event that made each row had been entered by `known_at` (default: now), and not moved or deleted."""
-    if not kind.spec.row_table:
-        return np.ones(len(rows), bool)
-    return kind.occurrences.table_rows(rows, NEVER if known_at is None else kind.calendar.instant(known_at)) >= 0
 
 
 class Event(Supervised):

@@ -4,7 +4,6 @@ import pandas as pd
 
 from hitherto.features.probe import Probe
 from hitherto.kinds.base import Target
-from hitherto.kinds.event import events_stand
 from hitherto.kinds.supervised import Supervised
 from hitherto.spec.links import column_named
 from hitherto.spec.predict import WindowQuestion
@@ -33,5 +32,5 @@ class Window(Supervised):
         start, end = probe.edge(question.gap), probe.edge(question.gap, question.horizon)
         known = self.calendar.shift(self.calendar.shift(end, self.spec.tables[question.table].delay), question.settle)
         label = self.outcomes(rows, start, end, known_at).apply(question.agg)
-        closed = (known <= self.closed_by(known_at)) & events_stand(self, rows, known_at)
+        closed = (known <= self.closed_by(known_at)) & self.events_stand(rows, known_at)
         return self.labelled(rows, label, known, closed)

@@ -139,9 +139,10 @@ def clock_of(spec: Spec, table: str, column: str | None) -> str | None:
 
 def time_column(spec: Spec, table: str, column: str | None) -> Column:
     """The date column that times these events: their clock, the table's own time, or its parent's."""
-    name = clock_of(spec, table, column) or spec.tables[table].time or ""
-    parent, _, theirs = name.partition(".")
-    return column_named(spec, parent, theirs) if theirs and parent in spec.tables else column_named(spec, table, name)
+    declared, clock = spec.tables[table], clock_of(spec, table, column)
+    if declared.parent and not clock:
+        return column_named(spec, declared.parent, str(declared.time).partition(".")[2])
+    return column_named(spec, table, clock or str(declared.time))
 
 
 def listing_tables(spec: Spec) -> list[str]:

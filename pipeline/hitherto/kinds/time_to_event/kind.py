@@ -7,7 +7,6 @@ import pandas as pd
 
 from hitherto.features.population import spell_ends
 from hitherto.kinds.base import Fitted, Kind, Target
-from hitherto.kinds.event import events_stand
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Durations, Floats
 from hitherto.kinds.time_to_event.registry import METRIC_NAMES
@@ -50,7 +49,7 @@ class TimeToEvent(Kind):
         observed = (event < NEVER) & (self._as_exits_are_written(event) <= left)
         end = np.where(observed, event, np.minimum(left, watched_until))
         closed = np.where(observed | (left < watched_until), np.minimum(self._settled(end), seen), seen)
-        watched = (as_of < watched_until) & events_stand(self, rows, calendar.stamp(seen))
+        watched = (as_of < watched_until) & self.events_stand(rows, calendar.stamp(seen))
         return rows[self.id_columns].assign(
             label=np.where(watched, np.maximum(calendar.days_between(as_of, end), 0), np.nan),
             label_known_at=calendar.stamps(np.where(watched, np.maximum(closed, as_of), NEVER)),

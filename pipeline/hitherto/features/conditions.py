@@ -1,20 +1,9 @@
-"""Gives an error in the user's input the name of the setting that it concerns."""
+"""Checks that the types in a spec's conditions fit, which only the clean tables can show."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from hitherto.errors import InputError
+from hitherto.errors import blaming
 from hitherto.features.evaluate import matches
 from hitherto.features.index import column_of
 from hitherto.history import History
-
-
-@contextmanager
-def blaming(name: str, section: str = "features") -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{section}.{name}: {error}") from None
 
 
 def check_conditions(history: History) -> None:
