@@ -18,9 +18,9 @@ import numpy as np
 import pandas as pd
 
 import hitherto
-from hitherto.derived import DERIVATIONS, derive
 from hitherto.encoders import ENCODERS, make_preprocessor
 from hitherto.errors import InputError
+from hitherto.features.derived import DERIVATIONS, derive
 from hitherto.spec.features import Derived, Encoded
 
 NUMBERS = [f"x{number}" for number in range(10)]

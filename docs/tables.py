@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from hitherto.derived import DERIVATIONS
+from hitherto.catalog.aggregations import AGGREGATIONS, ANYTHING, COLUMNS, Aggregation
+from hitherto.catalog.options import options_of
 from hitherto.encoders import ENCODERS
-from hitherto.encoders.options import options_of
-from hitherto.features.aggregations import AGGREGATIONS, ANYTHING, COLUMNS, Aggregation
+from hitherto.features.derived import DERIVATIONS
 
 PAGES = [Path(__file__).with_name(name) for name in ("features.md", "toolbox.md")]
 

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from hitherto.clean import clean_tables
-from hitherto.ingest import read_table
-from hitherto.spec import read_spec
+from hitherto.sources import read_table
+from hitherto.validate import read_spec
 
 OUTCOMES = {"time": "day", "columns": {"id": "id", "day": "date"}}
 

@@ -9,7 +9,7 @@ import yaml
 
 import hitherto
 from hitherto.demos import write_demo
-from hitherto.spec import read_spec
+from hitherto.validate import read_spec
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -11,7 +11,7 @@ from hitherto.errors import InputError
 from hitherto.runner import Runner
 from hitherto.store import digest
 
-MOST_ATTEMPTS = 3
+MAX_ATTEMPTS = 3
 _UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]
 
 
@@ -34,11 +34,11 @@ def changes_sensor(pipeline: Pipeline) -> dg.SensorDefinition:
             if _is_running(context.instance, name):
                 return dg.SkipReason("The last request is still running.")
             requests = _requests(pipeline, runner, context.instance)
-            if requests and last["attempts"] < MOST_ATTEMPTS:
+            if requests and last["attempts"] < MAX_ATTEMPTS:
                 context.update_cursor(json.dumps(last | {"attempts": last["attempts"] + 1}))
                 return requests
             if requests:
-                rest = f"{MOST_ATTEMPTS} attempts failed. The next is tomorrow, or when a source or the spec changes."
+                rest = f"{MAX_ATTEMPTS} attempts failed. The next is tomorrow, or when a source or the spec changes."
             else:
                 rest = "A check failed, and nothing has changed since." if runner.failures() else "Up to date."
             context.update_cursor(json.dumps(last | {"rest": rest}))

@@ -132,7 +132,7 @@ def ui(
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port on 127.0.0.1.")] = 3000,
 ) -> None:
     """Open the Dagster UI, with its daemon, on the history of `hitherto run`."""
-    from hitherto.spec import read_spec
+    from hitherto.validate import read_spec
 
     names = [read_spec(spec).name.replace("-", "_") for spec in specs]
     for index, name in enumerate(names):

@@ -11,7 +11,7 @@ from filelock import FileLock
 from sqlalchemy.exc import DatabaseError
 
 from hitherto.errors import HithertoError, InputError
-from hitherto.ingest import redact
+from hitherto.sources import redact
 from hitherto.spec import Spec
 
 _QUIET = {

@@ -6,8 +6,8 @@ from typing import Any
 
 import dagster as dg
 
-from hitherto.checks.verdict import Verdict
 from hitherto.store import Manifest
+from hitherto.verdict import Verdict
 
 Metadata = dict[str, dg.MetadataValue]
 

@@ -14,7 +14,7 @@ import psutil
 
 from dagster_hitherto.home import open_instance, prepare_home
 from hitherto.errors import HithertoError, InputError
-from hitherto.spec import read_spec
+from hitherto.validate import read_spec
 
 HOST = "127.0.0.1"
 PATIENCE_SECONDS = 15

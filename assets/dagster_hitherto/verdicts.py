@@ -11,8 +11,8 @@ from typing import Any
 import dagster as dg
 
 from dagster_hitherto import metadata
-from hitherto.checks.verdict import Verdict
 from hitherto.store import Manifest
+from hitherto.verdict import Verdict
 
 try:
     from dagster._core.definitions.asset_checks.asset_check_evaluation import (

@@ -12,7 +12,7 @@ import dagster as dg
 from dagster_hitherto.cli import DEMO_FOLDER
 from dagster_hitherto.definitions import build_definitions
 from hitherto.demos import DEFAULT_DEMO, write_demo
-from hitherto.spec import read_spec
+from hitherto.validate import read_spec
 
 
 @dg.definitions

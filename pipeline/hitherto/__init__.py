@@ -3,20 +3,20 @@
 from typing import TYPE_CHECKING
 
 from hitherto.errors import CheckFailed, HithertoError, InputError
-from hitherto.lazy import imported_on_use
+from hitherto.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from hitherto.kinds.time_to_event.curves import SurvivalCurves
-    from hitherto.models.splits import TemporalSplit
     from hitherto.project import Project, load
+    from hitherto.time.splits import TemporalSplit
 
 __all__ = ["CheckFailed", "HithertoError", "InputError", "Project", "SurvivalCurves", "TemporalSplit", "load"]
 
 # Imported on use, so that `hitherto --help` and an error in the YAML file need neither pandas nor scikit-learn.
-_HOMES = {
-    "Project": "project",
-    "load": "project",
-    "SurvivalCurves": "kinds.time_to_event.curves",
-    "TemporalSplit": "models.splits",
-}
-__getattr__ = imported_on_use(__name__, _HOMES)
+__getattr__ = lazy_exports(
+    __name__,
+    Project="project",
+    load="project",
+    SurvivalCurves="kinds.time_to_event.curves",
+    TemporalSplit="time.splits",
+)

@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from hitherto.errors import HithertoError, InputError, suggest
-from hitherto.spec import Spec, read_spec
+from hitherto.spec import Spec
+from hitherto.validate import read_spec
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from hitherto.clean import Cleaned
     from hitherto.history import History
-    from hitherto.ingest import RawTable
     from hitherto.kinds.base import Kind
+    from hitherto.results.results import Results
     from hitherto.runner import Runner
-    from hitherto.runner.results import Results
     from hitherto.runner.tenants import MixedTable
+    from hitherto.sources import RawTable
 
 
 def load(source: str | Path | Mapping[str, Any], tables: "Mapping[str, pd.DataFrame] | None" = None) -> "Project":
@@ -122,7 +123,7 @@ class Project:
 
     def take_signature(self, quick: bool) -> list[str]:
         """`quick` costs a database server less, and may notice a change later."""
-        from hitherto.ingest import source_signature
+        from hitherto.sources import source_signature
 
         clock = datetime.now(ZoneInfo(self.spec.timezone))
         sources = [
@@ -169,7 +170,7 @@ class Project:
         return self._mixed[name]
 
     def _read(self, spec: Spec, name: str) -> "RawTable":
-        from hitherto.ingest import read_table
+        from hitherto.sources import read_table
 
         _ = self.signature
         return read_table(spec, name, self.frames.get(name), self.cursor_rows.get(name))

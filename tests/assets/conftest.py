@@ -15,7 +15,7 @@ import yaml
 from dagster_hitherto import build_definitions
 from dagster_hitherto.cli import main
 from dagster_hitherto.home import open_instance, prepare_home
-from hitherto.spec import read_spec
+from hitherto.validate import read_spec
 
 SPEC = {
     "name": "shop",

@@ -10,7 +10,7 @@ import pytest
 import sqlalchemy as sa
 
 from dagster_hitherto import build_definitions, metadata, verdicts
-from hitherto.checks.verdict import Verdict
+from hitherto.verdict import Verdict
 
 STAGES = ["raw/orders", "clean/orders", "labels", "features", "models", "predictions", "scores"]
 

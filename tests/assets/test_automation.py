@@ -7,8 +7,8 @@ import dagster as dg
 import pandas as pd
 import pytest
 
-import hitherto.ingest
-from dagster_hitherto.automation import MOST_ATTEMPTS
+import hitherto.sources
+from dagster_hitherto.automation import MAX_ATTEMPTS
 
 
 class Daemon:
@@ -49,7 +49,7 @@ def months(tick):
 def test_an_idle_tick_reads_no_source(built_shop, history, monkeypatch):
     daemon = Daemon(built_shop, history(built_shop).instance)
     assert daemon.sense().skip_message == "Up to date."
-    monkeypatch.setattr(hitherto.ingest, "read_table", lambda *_: pytest.fail("a source was read"))
+    monkeypatch.setattr(hitherto.sources, "read_table", lambda *_: pytest.fail("a source was read"))
     shutil.rmtree(built_shop.out)
     assert daemon.sense().skip_message == "Up to date."
 
@@ -93,7 +93,7 @@ def test_the_sensor_waits_for_its_run_but_does_not_retry_for_ever(shop, history)
     run = daemon.instance.create_run_for_job(job, tags={"dagster/sensor_name": "shop_changes"})
     assert "still running" in daemon.sense().skip_message
     daemon.instance.report_run_failed(run)
-    assert [len(daemon.sense().run_requests) for _ in range(MOST_ATTEMPTS + 1)] == [1] * MOST_ATTEMPTS + [0]
+    assert [len(daemon.sense().run_requests) for _ in range(MAX_ATTEMPTS + 1)] == [1] * MAX_ATTEMPTS + [0]
     shop.backdate_to_june()
     assert daemon.sense().run_requests
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from dagster_hitherto.partitions import cutoff_partitions
-from hitherto.spec import read_spec
+from hitherto.validate import read_spec
 
 
 def keys(shop, first, **settings):

@@ -40,7 +40,7 @@ def test_an_engine_that_looks_a_week_late_fails_both_checks(agg, monkeypatch):
 
 
 def test_replay_sees_a_leak_that_the_timestamps_do_not_show(monkeypatch):
-    from hitherto.features import aggregations
+    from hitherto.catalog import aggregations
 
     centred = replace(
         aggregations.AGGREGATIONS["mean"], compute=lambda window: window.moment("mean") - window.column.mean()

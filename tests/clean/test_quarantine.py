@@ -3,7 +3,7 @@ import pytest
 
 from hitherto import InputError, load
 from hitherto.clean import clean_tables
-from hitherto.ingest import read_table
+from hitherto.sources import read_table
 from small_tables import cleaned, instant, spec_of
 
 COLUMNS = {

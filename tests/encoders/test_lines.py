@@ -113,7 +113,7 @@ def test_a_wrong_line_is_refused_before_any_data_is_read(line, message):
 
 def test_the_registries_load_without_heavy_libraries():
     code = (
-        "import sys, hitherto.encoders.check, hitherto.derived.check;"
+        "import sys, hitherto.validate.encoders, hitherto.validate.derivations;"
         "print(sorted({'numpy', 'pandas', 'sklearn', 'holidays'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"

@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 import hitherto
-from hitherto.derived import DERIVATIONS
 from hitherto.encoders import ENCODERS, make_preprocessor
+from hitherto.features.derived import DERIVATIONS
 from hitherto.spec.features import Encoded
 from promise import assert_promise
 

@@ -9,7 +9,7 @@ import yaml
 
 from hitherto import InputError
 from hitherto.features.describe import as_yaml
-from hitherto.features.kernels.sorting import sort_groups
+from hitherto.kernels.sorting import sort_groups
 from tiny import SALES, SPELLS, C, feature, plain, project, with_columns
 
 TOTAL = {"of": "sales.amount", "agg": "sum"}

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from hitherto.features.aggregations import AGGREGATIONS
+from hitherto.catalog.aggregations import AGGREGATIONS
 from hitherto.features.compute import compute
 from tiny import project
 

@@ -73,8 +73,8 @@ def test_a_group_too_small_to_be_anonymous_is_named_nowhere(finished):
 
 
 def test_the_size_of_the_report_does_not_grow_with_the_rows(results, monkeypatch):
-    monkeypatch.setattr(rows, "MOST_ROWS", 500)
-    monkeypatch.setattr(predictions, "MOST_LISTED", 50)
+    monkeypatch.setattr(rows, "MAX_ROWS", 500)
+    monkeypatch.setattr(predictions, "MAX_LISTED", 50)
     many = {
         name: pd.concat([getattr(results, name)] * 20, ignore_index=True) for name in ("scored", "latest_in_row_order")
     }

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sklearn.metrics import roc_auc_score
 
 from hitherto import HithertoError, InputError
-from hitherto.runner.delivery import deliver
+from hitherto.deliver.sql import deliver
 
 
 @pytest.fixture
@@ -88,7 +88,7 @@ def rows(*customers):
 def test_a_delivery_that_fails_halfway_leaves_no_row(shop, database, monkeypatch):
     url, table = database
     shop.spec["deliver"] = {"url": url, "table": table}
-    monkeypatch.setattr("hitherto.runner.delivery.CHUNK_ROWS", 1)
+    monkeypatch.setattr("hitherto.deliver.sql.CHUNK_ROWS", 1)
     with pytest.raises(HithertoError, match="refused"):
         deliver(shop.project().spec, None, rows("a", "b", "b"), ["customer", "as_of"])
     assert delivered(url, table).empty
@@ -98,7 +98,7 @@ def test_a_delivery_that_fails_halfway_leaves_no_row(shop, database, monkeypatch
 def test_a_connection_lost_halfway_through_a_delivery_is_tried_again(shop, database, monkeypatch):
     url, table = database
     shop.spec["deliver"] = {"url": url, "table": table}
-    monkeypatch.setattr("hitherto.runner.delivery.CHUNK_ROWS", 1)
+    monkeypatch.setattr("hitherto.deliver.sql.CHUNK_ROWS", 1)
     inserts = []
 
     def end_the_second_insert(connection, cursor, statement, *details):
@@ -193,7 +193,7 @@ def test_a_backtest_issues_delivers_and_announces_nothing(ran, hook):
 
 
 def test_a_cursor_fetches_only_newer_rows_and_gives_the_same_results(ran, finished, database, monkeypatch):
-    from hitherto.ingest import sql
+    from hitherto.sources import sql
 
     url, table = database
     engine, orders = sa.create_engine(url, poolclass=sa.NullPool), ran.table("orders").rename_axis("number")

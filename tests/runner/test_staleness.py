@@ -7,7 +7,7 @@ import pytest
 
 import hitherto
 from hitherto import CheckFailed, HithertoError
-from hitherto.checks.verdict import Verdict
+from hitherto.verdict import Verdict
 
 NO_HUGE_VISITS = [{"table": "visits", "that": "column_max_to_be_between", "column": "pages", "max_value": 100}]
 
@@ -29,8 +29,8 @@ print([path for path in opened if path.endswith(".csv")], heavy & set(sys.module
 
 
 def test_a_run_reads_each_source_once(shop, monkeypatch):
-    read, read_table = [], hitherto.ingest.read_table
-    monkeypatch.setattr("hitherto.ingest.read_table", lambda *args: read.append(args[1]) or read_table(*args))
+    read, read_table = [], hitherto.sources.read_table
+    monkeypatch.setattr("hitherto.sources.read_table", lambda *args: read.append(args[1]) or read_table(*args))
     runner = shop.runner()
     for stage in ("labels", "features", "scores", "report"):
         runner.run(stage)

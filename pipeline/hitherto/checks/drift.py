@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hitherto.checks.verdict import Verdict
+from hitherto.verdict import Verdict
 
 LARGE_SHIFT = 0.25  # The customary bound on the population stability index (PSI).
-FEWEST_ROWS = 30
-FEWEST_SCORES = 6
+MIN_ROWS = 30
+MIN_SCORES = 6
 _DECILES = np.linspace(0.1, 0.9, 9)
 
 
@@ -41,7 +41,7 @@ def profile(values: pd.DataFrame, as_of: pd.Series) -> dict[str, Profile]:
 
 def drift_verdict(check: str, profiles: dict[str, Profile], values: pd.DataFrame) -> Verdict:
     """Warns of each column that has shifted by a large amount, and by twice as much as in any training month."""
-    if len(values) < FEWEST_ROWS:
+    if len(values) < MIN_ROWS:
         return Verdict(check, True, f"{len(values)} rows are too few to show drift.", blocking=False)
     shifts = {
         name: round(
@@ -63,8 +63,8 @@ def drift_verdict(check: str, profiles: dict[str, Profile], values: pd.DataFrame
 def metric_verdict(metric: str, values: pd.Series, higher_is_better: bool) -> Verdict:
     """Warns where the last of `values`, indexed by cutoff, is far on the bad side of the earlier ones."""
     values = values.dropna()
-    if len(values) <= FEWEST_SCORES:
-        message = f"The usual range of {metric} needs {FEWEST_SCORES} earlier scored cutoffs."
+    if len(values) <= MIN_SCORES:
+        message = f"The usual range of {metric} needs {MIN_SCORES} earlier scored cutoffs."
         return Verdict("metric_drift", True, message, blocking=False)
     latest, earlier = float(values.iloc[-1]), values.iloc[:-1]
     lower, upper = earlier.quantile([0.25, 0.75])

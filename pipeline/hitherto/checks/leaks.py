@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from hitherto.checks.overwritten import overwritten_columns
-from hitherto.checks.verdict import Verdict
 from hitherto.features.compute import Computed, compute
 from hitherto.features.index import entity_columns
 from hitherto.features.inputs import tables_read_across_entities
@@ -14,6 +13,7 @@ from hitherto.frames import beside
 from hitherto.history import History
 from hitherto.spec.links import entity_link
 from hitherto.time.calendar import ALWAYS
+from hitherto.verdict import Verdict
 
 if TYPE_CHECKING:
     from hitherto.kinds.base import Fitted, Kind

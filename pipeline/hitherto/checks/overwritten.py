@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hitherto.checks.verdict import Verdict
 from hitherto.features.inputs import columns_behind
 from hitherto.history import History
 from hitherto.spec.links import Field, column_named, entity_link
 from hitherto.time.calendar import ALWAYS, NEVER, Instants
 from hitherto.time.table import Table
+from hitherto.verdict import Verdict
 
 if TYPE_CHECKING:
     from hitherto.kinds.base import Kind
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 CHECK = "overwritten_columns"
 SAMPLE = 50_000
 ROWS_A_CLASS = 2_000
-FEWEST_EXAMPLES = 20
+MIN_EXAMPLES = 20
 BY_CHANCE = 1e-6
 # A column follows a date where its neighbours in that order differ by this share of what they do in a random order,
 # and by a fraction of what they do in the order of any date that is already known.
@@ -81,9 +81,7 @@ def _betrays(table: Table, column: str, date: str) -> str | None:
 
     is_number = table.spec.columns[column].type == "number"
     numbers = values.rank().to_numpy() if is_number else pd.factorize(values, use_na_sentinel=False)[0] * 1.0
-    if values.nunique() <= FEWEST_EXAMPLES and _follows(
-        dated * 1.0, np.nan_to_num(numbers, nan=-1), known, False, True
-    ):
+    if values.nunique() <= MIN_EXAMPLES and _follows(dated * 1.0, np.nan_to_num(numbers, nan=-1), known, False, True):
         return "tells whether there is a"
     both = dated & filled
     for start in (np.zeros_like(later), *known):
@@ -100,7 +98,7 @@ def _unexplained(filled: NDArray, side: NDArray, known: list[Instants]) -> bool:
 
 def _follows(values: NDArray, order: NDArray, known: list[Instants], is_number: bool, grouped: bool = False) -> bool:
     """Whether the values are a function of `order`, and not simply of a date that is known anyway."""
-    if len(values) - np.unique(values, return_counts=True)[1].max(initial=0) < FEWEST_EXAMPLES:
+    if len(values) - np.unique(values, return_counts=True)[1].max(initial=0) < MIN_EXAMPLES:
         return False
     roughness = _roughness(values, order, is_number, grouped)
     return roughness < ROUGHNESS and all(
@@ -153,7 +151,7 @@ def _near_perfect(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) ->
     else:
         outcomes = [(label == each).to_numpy() * 1.0 for each in label.value_counts().index[:5]]
     # A few entities that fail or leave are many rows, but too few examples to tell a leak from a strong signal.
-    outcomes = [each for each in outcomes if _examples(rows[spec.entity], each) >= FEWEST_EXAMPLES]
+    outcomes = [each for each in outcomes if _examples(rows[spec.entity], each) >= MIN_EXAMPLES]
     outcomes = outcomes[:1] if kind.target != "multiclass" else outcomes
 
     found = set()

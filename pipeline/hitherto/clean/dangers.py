@@ -10,7 +10,7 @@ import pandas as pd
 
 from hitherto.clean.schema import EMPTY
 from hitherto.clean.spellings import Mask
-from hitherto.features.evaluate import matches
+from hitherto.expr.evaluate import matches
 from hitherto.spec import Spec
 from hitherto.spec.expression import Expression
 from hitherto.spec.links import clock_of, entity_link, lookup_source

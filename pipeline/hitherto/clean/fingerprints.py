@@ -77,7 +77,7 @@ def fingerprint(table: Table) -> Fingerprint:
 
 def _changes(instants: Instants, hashes: Hashes) -> _Changes:
     """Also stirs into each hash its rank among the changes of its instant, which is the order that breaks ties."""
-    from hitherto.features.kernels.sorting import sort_groups
+    from hitherto.kernels.sorting import sort_groups
 
     # Grouped by day first, the rows sort in a time that grows only as their number does.
     _, order, ordered = sort_groups(

@@ -8,7 +8,7 @@ import pandas as pd
 from hitherto.clean.dangers import dangers, is_anonymous, ruled_out
 from hitherto.clean.schema import EMPTY, RAGGED, Fault
 from hitherto.errors import InputError
-from hitherto.ingest.raw import RawTable
+from hitherto.sources.raw import RawTable
 from hitherto.spec import Spec
 from hitherto.time.calendar import ALWAYS, NEVER, Instants
 from hitherto.time.table import Table

@@ -13,7 +13,7 @@ from hitherto.clean.quarantine import locate, quarantine_of, quoted, set_aside
 from hitherto.clean.schema import RAGGED, Fault, find_faults
 from hitherto.clean.spellings import MISSING_UNLESS_A_NAME, Unclear
 from hitherto.errors import InputError
-from hitherto.ingest.raw import RawTable
+from hitherto.sources.raw import RawTable
 from hitherto.spec import Spec
 from hitherto.time.calendar import NEVER, Calendar
 from hitherto.time.table import Table, place_in_time, stand_revisions

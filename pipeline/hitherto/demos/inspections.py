@@ -6,12 +6,12 @@ import pandas as pd
 from hitherto.demos.making import END, days, ids, scaled
 
 START = np.datetime64("2019-01-01")
-MOST_VISITS = 24
+MAX_VISITS = 24
 
 
 def tables(random: np.random.Generator, scale: float) -> dict[str, pd.DataFrame]:
     count = scaled(900, scale, 30)
-    shape = (count, MOST_VISITS)
+    shape = (count, MAX_VISITS)
     opened = START + days(random.integers(-3000, 1800, count))
     service = random.choice(3, count, p=[0.5, 0.35, 0.15])
     gap = random.integers(70, 220, shape)

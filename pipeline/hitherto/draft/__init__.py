@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from hitherto.draft.answers import Answers, Ask
-from hitherto.lazy import imported_on_use
+from hitherto.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from hitherto.draft.drafting import Draft, draft_spec, write_draft
 
 __all__ = ["Answers", "Ask", "Draft", "draft_spec", "write_draft"]
-__getattr__ = imported_on_use(__name__, dict.fromkeys(__all__, "drafting"))
+__getattr__ = lazy_exports(__name__, Draft="drafting", draft_spec="drafting", write_draft="drafting")

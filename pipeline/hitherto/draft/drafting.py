@@ -29,10 +29,11 @@ from hitherto.draft.timing import find_period, find_times, leave_out_later_value
 from hitherto.draft.types import DayFirst, find_types
 from hitherto.errors import InputError, suggest
 from hitherto.history import History
-from hitherto.ingest.raw import RawTable
-from hitherto.spec import Spec, read_spec
+from hitherto.sources.raw import RawTable
+from hitherto.spec import Spec
 from hitherto.spec.tables import DATES
 from hitherto.time.calendar import Calendar
+from hitherto.validate import read_spec
 
 DATE_ORDERS = ["day-first", "month-first"]
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from hitherto.ingest.raw import RawTable
+from hitherto.sources.raw import RawTable
 from hitherto.spec.tables import DATES
 
 

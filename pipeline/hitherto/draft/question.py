@@ -24,8 +24,8 @@ MISHAP_WORDS = f"{EXIT_WORDS}|{REPEATING_WORDS}|cancellations?"
 HORIZONS = ("1w", "2w", "1mo", "3mo")
 DISTANCES = {"1h": 24, "1d": 14, "1w": 8, "1mo": 6, "3mo": 4, "1y": 2}
 HOW_FAR = "How far ahead, such as 30d, 3mo or 1y?"
-MOST_CUTOFFS = 36
-MOST_SCORED = 12
+MAX_CUTOFFS = 36
+MAX_SCORED = 12
 
 
 @dataclass
@@ -192,8 +192,8 @@ def fitting_cutoffs(history: History) -> dict[str, str]:
     # A low quantile, so that a few early strays do not add years of empty cutoffs.
     first = month(calendar.stamp(int(np.quantile(times[times < NEVER], 0.005, method="lower")))) + step
     closed = month(calendar.after(history.complete_until, -horizon))
-    first = max(first, closed - (MOST_CUTOFFS - 1) * step)
-    scored = min(MOST_SCORED, ((closed - first) // step + 1) // 3)
+    first = max(first, closed - (MAX_CUTOFFS - 1) * step)
+    scored = min(MAX_SCORED, ((closed - first) // step + 1) // 3)
     if scored < 1:
         return {}
     months = {"start": first, "score_from": closed - (scored - 1) * step}

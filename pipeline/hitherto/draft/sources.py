@@ -13,13 +13,13 @@ import sqlalchemy as sa
 
 from hitherto.draft.found import FoundTable, identifier
 from hitherto.errors import InputError
-from hitherto.ingest.database import database_url, read_database, relation, select_columns
-from hitherto.ingest.delimited import COMPRESSIONS
-from hitherto.ingest.files import PARQUET, WORKBOOKS, read_file
-from hitherto.ingest.locations import SQLITE_SUFFIXES, find_files, is_database
-from hitherto.ingest.raw import Part, RawTable, join_parts
-from hitherto.ingest.secrets import VARIABLE, redact
-from hitherto.ingest.sql import fetch
+from hitherto.sources.database import database_url, read_database, relation, select_columns
+from hitherto.sources.delimited import COMPRESSIONS
+from hitherto.sources.files import PARQUET, WORKBOOKS, read_file
+from hitherto.sources.locations import SQLITE_SUFFIXES, find_files, is_database
+from hitherto.sources.raw import Part, RawTable, join_parts
+from hitherto.sources.secrets import VARIABLE, redact
+from hitherto.sources.sql import fetch
 
 TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET, *WORKBOOKS, *SQLITE_SUFFIXES)
 PASSWORD_VARIABLE = "DATABASE_PASSWORD"

@@ -14,8 +14,8 @@ from hitherto.draft.found import FoundColumn, FoundTable, identifier, says
 from hitherto.draft.parts import calendar_parts, days_and_clocks
 from hitherto.draft.timing import END_WORDS
 from hitherto.errors import InputError
-from hitherto.ingest.headers import REPEATED
-from hitherto.ingest.raw import side_by_side
+from hitherto.sources.headers import REPEATED
+from hitherto.sources.raw import side_by_side
 from hitherto.spec.tables import DATES, Column, TableSpec
 from hitherto.time.calendar import Calendar
 

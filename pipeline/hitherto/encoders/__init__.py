@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from hitherto.encoders.catalogue import ENCODERS
+from hitherto.catalog.encoders import ENCODERS
 from hitherto.spec.features import Encoded
 
 if TYPE_CHECKING:

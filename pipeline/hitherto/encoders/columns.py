@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hitherto.encoders.registry import ColumnType
+from hitherto.catalog.encoder_entry import ColumnType
 from hitherto.errors import CannotTrain, InputError
 
 CONTEXT = ("as_of", "label_known_at")
-MOST_CLASSES = 20
-MOST_CELLS = 200_000_000
+MAX_CLASSES = 20
+MAX_CELLS = 200_000_000
 COMPONENT_ROWS = 20_000
 
 
@@ -61,7 +61,7 @@ class Columns:
 
     def dense(self) -> pd.DataFrame:
         width = sum(len(names) for names, _ in self.blocks)
-        if width * len(self) > MOST_CELLS:
+        if width * len(self) > MAX_CELLS:
             raise InputError(f"{width:,} sparse columns of {len(self):,} rows are too many to fill in. Select first.")
         parts = [pd.DataFrame(matrix.toarray(), self.frame.index, names) for names, matrix in self.blocks]
         return pd.concat([self.frame, *parts], axis=1) if parts else self.frame
@@ -103,9 +103,9 @@ def outcomes(y: Any) -> pd.DataFrame:
     if y is None:
         raise InputError("an encoder that learns from labels was fitted without any. Pass y to fit.")
     labels = pd.Series(np.asarray(y))
-    if labels.dtype.kind == "f" or (labels.dtype.kind in "iu" and labels.nunique() > MOST_CLASSES):
+    if labels.dtype.kind == "f" or (labels.dtype.kind in "iu" and labels.nunique() > MAX_CLASSES):
         return pd.DataFrame({"outcome": labels.astype(float)})
-    classes = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable").index[:MOST_CLASSES]
+    classes = labels.value_counts().sort_index().sort_values(ascending=False, kind="stable").index[:MAX_CLASSES]
     if len(classes) <= 2:
         return pd.DataFrame({"outcome": (labels == classes.max()).astype(float)})
     return pd.DataFrame({str(name): (labels == name).astype(float) for name in sorted(classes)})

@@ -13,10 +13,10 @@ from hitherto.encoders.columns import Columns, main_axes
 from hitherto.encoders.plain_numbers import PlainNumbers
 from hitherto.encoders.words import BagOfWords, Terms
 
-MOST_FLAGS = {"linear": 48, "forest": 12, "boosted": 12}
+MAX_FLAGS = {"linear": 48, "forest": 12, "boosted": 12}
 FLAG_ROWS = 5
 SMOOTHING = 20.0
-MOST_TERMS = 5000
+MAX_TERMS = 5000
 NARROW = 128
 COMPONENTS = 24
 
@@ -80,8 +80,8 @@ class Defaults(Step):
 
     def _steps(self, X: Columns, name: str, kind: str, y: Any) -> list[Step]:
         if kind == "text":
-            return [BagOfWords(Terms(), weighted=True, most=MOST_TERMS)]
-        most, counts = MOST_FLAGS[self.family], level_counts(X.frame[[name]])
+            return [BagOfWords(Terms(), weighted=True, most=MAX_TERMS)]
+        most, counts = MAX_FLAGS[self.family], level_counts(X.frame[[name]])
         steps: list[Step] = [OneHot(most, min_rows=min(FLAG_ROWS, len(X) // 20), drop_first=len(counts) == 2)]
         if len(counts) > most and "as_of" in X.context:
             steps.append(Counts(share=True))

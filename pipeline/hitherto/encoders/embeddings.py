@@ -12,16 +12,16 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.feature_extraction.text import CountVectorizer
 
+from hitherto.catalog.extras import require
 from hitherto.encoders.base import Step
 from hitherto.encoders.categories import level_counts, positions
 from hitherto.encoders.columns import distinct, standard_outcomes
-from hitherto.encoders.extras import require
-from hitherto.encoders.tidy import tidy
 from hitherto.encoders.words import texts_of
 from hitherto.errors import InputError
+from hitherto.text import tidy
 
 BATCH = 256
-MOST_TOKENS = 256
+MAX_TOKENS = 256
 REMEMBERED_TEXTS = 100_000
 
 
@@ -121,7 +121,7 @@ def _sentence_model(model: str | Path) -> Callable[[str], NDArray]:
     """Embeds one text at a time: padding it to a batch would let its neighbours change its last digits."""
     runtime, tokenizers = require("onnxruntime", "sentences"), require("tokenizers", "sentences")
     tokenizer = tokenizers.Tokenizer.from_file(_model_file(model, "tokenizer.json"))
-    tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(MOST_TOKENS)
+    tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(MAX_TOKENS)
     encode = tokenizer.compile().encode
     runtime.disable_telemetry_events()
     # One short text is too little work to share, and idle threads would spin.

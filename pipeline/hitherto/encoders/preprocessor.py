@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from hitherto.catalog.encoders import ENCODERS, entry_for
+from hitherto.catalog.options import read_options
 from hitherto.encoders.base import Step
-from hitherto.encoders.catalogue import ENCODERS, entry_for
 from hitherto.encoders.columns import CONTEXT, Columns
 from hitherto.encoders.defaults import Defaults
-from hitherto.encoders.options import read_options
-from hitherto.encoders.stock import Stock
+from hitherto.encoders.stock import ColumnPool
 from hitherto.errors import blaming
 from hitherto.spec.features import Encoded
 
@@ -48,7 +48,7 @@ class Fit:
 
 
 class Preprocessor(Step):
-    """Turns a features frame, with `as_of` and (when fitting) `label_known_at`, into a float32 matrix.
+    """VisibilityChanges a features frame, with `as_of` and (when fitting) `label_known_at`, into a float32 matrix.
 
     After fitting, `sources_` has, for each output column in order, the stored features that it was made from, and
     `selected_` has the columns that each selection kept. A row's output never depends on the other rows in its batch.
@@ -65,7 +65,7 @@ class Preprocessor(Step):
         return self
 
     def fit_transform(self, X: pd.DataFrame, y: Any = None) -> Any:
-        stock = Stock(_columns(X))
+        stock = ColumnPool(_columns(X))
         self.fits_: list[Fit] = []
         self.selected_: dict[str, list[str]] = {}
         for name, line in self.encoded.items():
@@ -87,7 +87,7 @@ class Preprocessor(Step):
                 pool = pool.beside(fit.named(fit.transformer.transform(fit.given(pool)), pool.frame.index))
         return self.defaults_.transform(pool.pick(self.live_))
 
-    def _fit_line(self, name: str, line: Encoded, stock: Stock, y: Any) -> None:
+    def _fit_line(self, name: str, line: Encoded, stock: ColumnPool, y: Any) -> None:
         entry, options = entry_for(line.encode), line.options
         keep = options.pop("keep", entry.keep)
         inputs = stock.resolve(line.of or ["*"], entry)

@@ -14,14 +14,14 @@ from hitherto.encoders.categories import level_counts, positions, values_of
 from hitherto.encoders.columns import finite, type_of
 from hitherto.errors import InputError
 
-MOST_PRODUCTS = 1000
-MOST_SLOPES = 12
+MAX_PRODUCTS = 1000
+MAX_SLOPES = 12
 
 
 def _at_most(groups: Iterable[tuple[str, ...]]) -> list[list[str]]:
-    listed = [list(group) for group in islice(groups, MOST_PRODUCTS + 1)]
-    if len(listed) > MOST_PRODUCTS:
-        raise InputError(f"this makes more than {MOST_PRODUCTS:,} products. Name fewer inputs, or select some first.")
+    listed = [list(group) for group in islice(groups, MAX_PRODUCTS + 1)]
+    if len(listed) > MAX_PRODUCTS:
+        raise InputError(f"this makes more than {MAX_PRODUCTS:,} products. Name fewer inputs, or select some first.")
     return listed
 
 
@@ -55,7 +55,7 @@ class Interactions(Step):
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         others = [name for name in X if name not in (self.times or ())]
         pairs = product(others, self.times) if self.times is not None and others else combinations(X.columns, 2)
-        self.levels_ = {name: level_counts(X[[name]]).index[:MOST_SLOPES] for name in X if _is_category(X[name])}
+        self.levels_ = {name: level_counts(X[[name]]).index[:MAX_SLOPES] for name in X if _is_category(X[name])}
         self.pairs_ = [sorted(pair, key=self.levels_.__contains__) for pair in _at_most(pairs)]
         self.names_, self.inputs_ = [], []
         for a, b in self.pairs_:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 
-from hitherto.encoders.extras import require
+from hitherto.catalog.extras import require
 from hitherto.errors import InputError, suggest
 
 

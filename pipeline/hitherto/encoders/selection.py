@@ -19,14 +19,14 @@ from hitherto.encoders.base import Step
 from hitherto.encoders.columns import Columns, finite, spread_evenly, standard_outcomes
 from hitherto.encoders.defaults import Defaults
 from hitherto.errors import InputError
-from hitherto.models.splits import inner_splits
 from hitherto.time.calendar import Calendar
+from hitherto.time.splits import inner_splits
 
 JUDGED_ROWS = 50_000
 TREE_ROWS = 20_000
 BINS = 10
-MOST_CANDIDATES = 500
-MOST_COMPARED = 5000
+MAX_CANDIDATES = 500
+MAX_COMPARED = 5000
 LEAST_GAIN = 1e-4
 
 
@@ -67,8 +67,8 @@ class DropCorrelated(Selection):
         self.above = above
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
-        if X.shape[1] > MOST_COMPARED:
-            raise InputError(f"{X.shape[1]:,} inputs are past the limit of {MOST_COMPARED:,}. Select some first.")
+        if X.shape[1] > MAX_COMPARED:
+            raise InputError(f"{X.shape[1]:,} inputs are past the limit of {MAX_COMPARED:,}. Select some first.")
         sample = pd.DataFrame(finite(X.iloc[spread_evenly(len(X), TREE_ROWS)]))
         scores = ((sample - sample.mean()) / sample.std()).to_numpy()
         present = np.isfinite(scores)
@@ -196,7 +196,7 @@ class Stepwise(ByLabel):
         if not splits:
             # With no earlier closed labels to learn from, the best single inputs stand in.
             return pd.Series(view.correlations()).groupby(view.owners).max()
-        candidates = np.sort(np.argsort(-view.correlations(), kind="stable")[:MOST_CANDIDATES])
+        candidates = np.sort(np.argsort(-view.correlations(), kind="stable")[:MAX_CANDIDATES])
         matrix, owners = view.matrix[:, candidates], view.owners[candidates]
         both = np.hstack([_dense(matrix), view.labels])
         folds = [_moments(both[train], both[assess]) for train, assess in splits]

@@ -2,12 +2,12 @@
 
 from fnmatch import fnmatchcase
 
+from hitherto.catalog.encoder_entry import Encoder, is_pattern
 from hitherto.encoders.columns import Columns
-from hitherto.encoders.registry import Encoder, is_pattern
 from hitherto.errors import InputError, suggest
 
 
-class Stock:
+class ColumnPool:
     def __init__(self, features: Columns) -> None:
         self.pool = features
         """Every column so far, replaced or not."""

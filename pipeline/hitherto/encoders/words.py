@@ -14,7 +14,7 @@ from sklearn.preprocessing import normalize
 from hitherto.encoders.base import Step
 from hitherto.encoders.columns import distinct, spread_evenly
 from hitherto.encoders.roots import root_finder
-from hitherto.encoders.tidy import tidy
+from hitherto.text import tidy
 
 VOCABULARY_TEXTS = 50_000
 

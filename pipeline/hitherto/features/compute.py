@@ -7,9 +7,9 @@ from graphlib import TopologicalSorter
 import numpy as np
 import pandas as pd
 
+from hitherto.catalog.aggregations import AGGREGATIONS, DATES
 from hitherto.errors import InputError, blaming, suggest
-from hitherto.features.aggregations import AGGREGATIONS, DATES
-from hitherto.features.evaluate import evaluate
+from hitherto.expr.evaluate import evaluate
 from hitherto.features.functions import call_function
 from hitherto.features.keys import as_ids
 from hitherto.features.probe import Probe
@@ -97,7 +97,7 @@ def _input(probe: Probe, name: str, features: Mapping[str, Feature]) -> tuple[pd
 def _from_others(history: History, feature: Feature, values: dict[str, pd.Series], size: int) -> pd.Series:
     if isinstance(feature, Formula):
         return pd.Series(evaluate(feature.expr, lambda name: values[name].rename(name), size, history.calendar, {}))
-    from hitherto.derived import derive
+    from hitherto.features.derived import derive
 
     assert isinstance(feature, Derived)
     return derive(feature, [values[name] for name in inputs_of(feature)], history)

@@ -1,7 +1,7 @@
 """Checks that the types in a spec's conditions fit, which only the clean tables can show."""
 
 from hitherto.errors import blaming
-from hitherto.features.evaluate import matches
+from hitherto.expr.evaluate import matches
 from hitherto.features.index import column_of
 from hitherto.history import History
 

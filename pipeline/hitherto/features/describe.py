@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import yaml
 
-from hitherto.features.aggregations import AGGREGATIONS
+from hitherto.catalog.aggregations import AGGREGATIONS
 from hitherto.spec import Spec
 from hitherto.spec.features import EVERYONE, Aggregate, Derived, Encoded, Feature, Formula, inputs_of
 
@@ -26,7 +26,7 @@ def describe(feature: Feature, phrases: Mapping[str, str]) -> str:
         return str(feature.expr)
     inputs = [phrases.get(name, _plain(name)) for name in inputs_of(feature)]
     if isinstance(feature, Derived):
-        from hitherto.derived import describe as describe_derived
+        from hitherto.features.derived import describe as describe_derived
 
         return describe_derived(feature, inputs)
     if isinstance(feature, Encoded):

@@ -59,7 +59,7 @@ def _day_number(times: pd.DatetimeIndex) -> Floats:
 
 
 def speed(window: Window) -> Floats:
-    from hitherto.derived.places import haversine_km
+    from hitherto.features.derived.places import haversine_km
 
     longitudes = window.but(of=f"{window.feature.table}.{window.feature.longitude}")
     places = window.last(2, with_value=True), window.last(with_value=True)

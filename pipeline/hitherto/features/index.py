@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hitherto.features.evaluate import matches
+from hitherto.expr.evaluate import matches
 from hitherto.features.keys import Keys, as_ids
-from hitherto.features.spans import Askers, Measure, Span
+from hitherto.features.spans import GroupedQueries, Measure, Span
 from hitherto.features.streams import Floats, Places, Stream
 from hitherto.frames import stack
 from hitherto.history import History
@@ -58,7 +58,10 @@ def relative_column(history: History, table: str, name: str, group: str) -> pd.S
         key = () if group == EVERYONE else (group,)
         stream, (at, known) = stream_of(history, Source(table, key, clock)), _timing(history, table, clock)
         keys = Keys.of([as_categorical(column_of(history, table, each)) for each in key], len(at))
-        askers, begin = Askers(keys, np.minimum(known + 1, NEVER)), history.calendar.shift(at, Duration(-1, "y"))
+        askers, begin = (
+            GroupedQueries(keys, np.minimum(known + 1, NEVER)),
+            history.calendar.shift(at, Duration(-1, "y")),
+        )
         measure = Measure(name, stream.measure(name, lambda: values.to_numpy()[stream.rows]))
         return values - Span(stream, askers, begin, at + 1).moment(measure, "mean")
 
@@ -158,7 +161,9 @@ def _as_it_stood(
     keys = Keys.of([as_categorical(column_of(history, table, name)) for name in join], len(at))
     expires = column_named(history.spec, *source).expires
     begin = history.calendar.shift(at + 1, -expires) if expires else np.full(len(at), ALWAYS)
-    latest = Span(stream, Askers(keys, np.minimum(known + 1, NEVER)), begin, at + 1).moment(places_of(stream), "max")
+    latest = Span(stream, GroupedQueries(keys, np.minimum(known + 1, NEVER)), begin, at + 1).moment(
+        places_of(stream), "max"
+    )
     return pick(column_of(history, *source), rows_at(stream, latest))
 
 

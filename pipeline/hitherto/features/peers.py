@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 
 from hitherto.features.index import entities, entity_columns, first_shown
-from hitherto.features.kernels.sorting import sort_groups
 from hitherto.features.keys import Keys
 from hitherto.features.population import is_member
 from hitherto.features.probe import Probe
-from hitherto.features.spans import Askers, Measure, Span, fold_together
+from hitherto.features.spans import GroupedQueries, Measure, Span, fold_together
 from hitherto.features.streams import Floats, Places, Stream
 from hitherto.features.summaries import ratio
 from hitherto.features.window import Window
 from hitherto.history import History
+from hitherto.kernels.sorting import sort_groups
 from hitherto.spec.duration import Duration
 from hitherto.spec.features import Aggregate
 from hitherto.spec.links import Field, column_named, entity_link, group_of, listing_tables
@@ -93,7 +93,7 @@ def _members(window: Window, instants: Instants, value: Aggregate | None) -> tup
     def grouped() -> Span:
         ours, theirs = (Keys.of([each.ids(group)] if group else [], len(each)) for each in (probe, roster.probe))
         stream = Stream.of(theirs, roster.after, roster.after, roster.until)
-        return Span(stream, Askers(ours, instants), probe.start_of_time, instants)
+        return Span(stream, GroupedQueries(ours, instants), probe.start_of_time, instants)
 
     span = probe.once(("members", id(roster), group), grouped)
     window.consulted.append(span)

@@ -1,4 +1,4 @@
-"""Turns `pivot: kind` into one feature for each common value of that column."""
+"""VisibilityChanges `pivot: kind` into one feature for each common value of that column."""
 
 import re
 
@@ -10,7 +10,7 @@ from hitherto.spec.expression import Expression
 from hitherto.spec.features import Aggregate
 from hitherto.spec.links import clock_of
 
-MOST_VALUES = 20
+MAX_VALUES = 20
 
 
 def value_counts(history: History, table: str, column: str, at: pd.Timestamp) -> pd.Series:
@@ -37,4 +37,4 @@ def spread(name: str, feature: Aggregate, values: list[str]) -> dict[str, Aggreg
 
 def pivoted(history: History, name: str, feature: Aggregate, at: pd.Timestamp) -> dict[str, Aggregate]:
     assert feature.pivot
-    return spread(name, feature, list(value_counts(history, feature.table, feature.pivot, at).index[:MOST_VALUES]))
+    return spread(name, feature, list(value_counts(history, feature.table, feature.pivot, at).index[:MAX_VALUES]))

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from hitherto.catalog.aggregations import AGGREGATIONS
 from hitherto.errors import InputError
-from hitherto.features.aggregations import AGGREGATIONS
 from hitherto.features.index import Source, as_categorical, entity_ids, stream_of
 from hitherto.features.keys import Keys, as_ids
-from hitherto.features.spans import Askers, Span
+from hitherto.features.spans import GroupedQueries, Span
 from hitherto.features.streams import Stream
 from hitherto.features.window import Window
 from hitherto.history import History
@@ -107,10 +107,12 @@ class Probe:
                 self._ids[part] = as_categorical(as_ids(values) if is_id else values)
         return self._ids[part]
 
-    def askers(self, key: Sequence[str | Field]) -> Askers:
-        return self.once(("askers", *key), lambda: Askers(Keys.of(list(map(self.ids, key)), len(self)), self.seen))
+    def askers(self, key: Sequence[str | Field]) -> GroupedQueries:
+        return self.once(
+            ("askers", *key), lambda: GroupedQueries(Keys.of(list(map(self.ids, key)), len(self)), self.seen)
+        )
 
-    def events(self, feature: Aggregate) -> tuple[Stream, Askers]:
+    def events(self, feature: Aggregate) -> tuple[Stream, GroupedQueries]:
         """The stream that a feature summarises, and these rows grouped to match it."""
         ours: list[str | Field]
         theirs: list[str | Field]
@@ -125,7 +127,7 @@ class Probe:
         source = Source(feature.table, tuple(theirs), clock, feature.where, once_shown=bool(feature.by))
         return stream_of(self.history, source), self.askers(ours)
 
-    def span(self, stream: Stream, askers: Askers, begin: Instants, end: Instants) -> Span:
+    def span(self, stream: Stream, askers: GroupedQueries, begin: Instants, end: Instants) -> Span:
         """One span for all the features that look through it, so that each result is computed once."""
         return self.once(("span", *map(id, (stream, askers, begin, end))), lambda: Span(stream, askers, begin, end))
 

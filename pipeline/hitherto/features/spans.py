@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hitherto.features.kernels.fold import MOMENTS, fold
-from hitherto.features.kernels.inputs import Queries
-from hitherto.features.kernels.slide import STATISTICS, slide
-from hitherto.features.kernels.sorting import frozen, sort_groups
-from hitherto.features.kernels.threads import in_slices
 from hitherto.features.keys import Keys
 from hitherto.features.streams import Floats, Places, Stream
+from hitherto.kernels.fold import MOMENTS, fold
+from hitherto.kernels.inputs import Queries
+from hitherto.kernels.slide import STATISTICS, slide
+from hitherto.kernels.sorting import frozen, sort_groups
+from hitherto.kernels.threads import in_slices
 from hitherto.time.calendar import Instants
 
 # The kernel takes tuples, which Numba compiles anew for each length. So they are padded to these.
@@ -30,7 +30,7 @@ class Measure(NamedTuple):
 NO_VALUES = Measure("no values", frozen(np.empty(0), np.float64))
 
 
-class Askers:
+class GroupedQueries:
     """Rows in order of their group and of the instant at which they look."""
 
     def __init__(self, keys: Keys, seen: Instants) -> None:
@@ -48,7 +48,7 @@ class Span:
     """Each row sees the events of its group that happened in `[begin, end)` and are visible to it, less `skip`."""
 
     stream: Stream
-    askers: Askers
+    askers: GroupedQueries
     begin: Instants
     end: Instants
     skip: Places | None = None

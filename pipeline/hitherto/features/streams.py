@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hitherto.features.kernels.inputs import Events
-from hitherto.features.kernels.slide import Ranked, Turns
-from hitherto.features.kernels.sorting import frozen, gather, sort_groups
 from hitherto.features.keys import Keys
+from hitherto.kernels.inputs import Events
+from hitherto.kernels.slide import Ranked, VisibilityChanges
+from hitherto.kernels.sorting import frozen, gather, sort_groups
 from hitherto.time.calendar import NEVER, Instants
 
 Floats = NDArray[np.float64]
@@ -77,12 +77,12 @@ class Stream:
         return np.repeat(np.arange(len(self.labels), dtype=np.int32), np.diff(self.starts))
 
     @cached_property
-    def turns(self) -> Turns:
+    def turns(self) -> VisibilityChanges:
         ending = np.empty(0, np.int64) if self.until is None else np.flatnonzero(self.until < NEVER)
         places = np.concatenate([np.arange(len(self)), ending])
         times = self.known if self.until is None else np.concatenate([self.known, self.until[ending]])
         starts, order, times = sort_groups(self._groups[places], len(self.labels), times)
-        return Turns(starts, places[order], times)
+        return VisibilityChanges(starts, places[order], times)
 
     def ranked(self, name: Hashable, values: Floats, by_place: bool) -> Ranked:
         """The values ranked within each group: by size, or by their place in the stream."""

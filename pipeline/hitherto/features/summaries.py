@@ -10,7 +10,7 @@ from hitherto.features.streams import Floats
 from hitherto.features.window import Window
 from hitherto.time.calendar import DAY, NEVER
 
-MOST_TEXTS = 50
+MAX_TEXTS = 50
 # Times are counted from near the present, which keeps their products with values accurate.
 ORIGIN = int(np.datetime64("2020-01-01", "us").astype(np.int64))
 # Weights double with each half-life, so they start afresh in eras that a float can span.
@@ -92,9 +92,9 @@ def _decaying_sums(window: Window) -> tuple[Floats, Floats, Floats]:
 
 
 def concat(window: Window) -> pd.Series:
-    """The latest `MOST_TEXTS` texts, oldest first, a line each."""
+    """The latest `MAX_TEXTS` texts, oldest first, a line each."""
     texts = pa.nulls(len(window.end), pa.large_string())
-    for back in range(min(MOST_TEXTS, int(window.count().max(initial=0))), 0, -1):
+    for back in range(min(MAX_TEXTS, int(window.count().max(initial=0))), 0, -1):
         text = pa.array(window.value_at(window.last(back, with_value=True)).astype("str"), pa.large_string())
         texts = pc.coalesce(pc.binary_join_element_wise(texts, text, pa.scalar("\n", pa.large_string())), text)
     return pd.Series(texts, dtype="str")

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hitherto.features.aggregations import AGGREGATIONS
+from hitherto.catalog.aggregations import AGGREGATIONS
 from hitherto.features.index import column_of, pick, places_of, relative_column, rows_at, written_at
-from hitherto.features.kernels.sorting import gather
 from hitherto.features.spans import NO_VALUES, Measure, Span, fold_together
 from hitherto.features.streams import Floats, Places
+from hitherto.kernels.sorting import gather
 from hitherto.spec.features import Aggregate
 from hitherto.spec.links import clock_of, column_named, group_of
 from hitherto.time.calendar import NEVER, Instants

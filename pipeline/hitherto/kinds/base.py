@@ -91,7 +91,7 @@ class Kind(ABC):
 
     def can_train(self, labels: pd.DataFrame) -> bool:
         """Whether these labels are enough for a first model."""
-        from hitherto.models.training_rows import why_untrainable
+        from hitherto.learn.training_rows import why_untrainable
 
         if self.target == "duration":
             return why_untrainable(labels.loc[labels["observed"] == 1, "label"], "number") is None
@@ -202,7 +202,7 @@ class Kind(ABC):
 
     def automatic_features(self) -> dict[str, Feature]:
         """The features derived from the declared tables, from what was visible at `score_from`."""
-        from hitherto.features.automatic import choose_features
+        from hitherto.kinds.automatic import choose_features
 
         return choose_features(self)
 

@@ -8,7 +8,7 @@ from hitherto.spec.duration import Duration
 from hitherto.spec.links import listing_tables
 from hitherto.time.calendar import ALWAYS, NEVER
 
-MOST_CUTOFFS = 2400
+MAX_CUTOFFS = 2400
 A_MONTH = Duration(1, "mo")
 
 
@@ -17,9 +17,9 @@ def allowed_cutoffs(history: History) -> list[pd.Timestamp]:
     wanted, calendar = history.spec.cutoffs, history.calendar
     start = calendar.cutoff(wanted.start) if wanted.start else _first_with_history(history)
     end = min(calendar.cutoff(wanted.end), history.complete_until) if wanted.end else history.complete_until
-    if (end - start).days / wanted.every.days > MOST_CUTOFFS:
+    if (end - start).days / wanted.every.days > MAX_CUTOFFS:
         raise InputError(
-            f"cutoffs: {start:%Y-%m} to {end:%Y-%m} is past the limit of {MOST_CUTOFFS:,} cutoffs. Set `cutoffs.start`."
+            f"cutoffs: {start:%Y-%m} to {end:%Y-%m} is past the limit of {MAX_CUTOFFS:,} cutoffs. Set `cutoffs.start`."
         )
     if start > end:
         raise InputError(

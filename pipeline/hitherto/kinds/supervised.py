@@ -9,12 +9,12 @@ from hitherto.time.calendar import Instants
 
 class Supervised(Kind):
     def fit(self, features: pd.DataFrame, cutoff: pd.Timestamp) -> Fitted:
-        from hitherto.models import fit_supervised
+        from hitherto.learn import fit_supervised
 
         return fit_supervised(self, features, cutoff)
 
     def metrics(self, scored: pd.DataFrame) -> dict[str, float]:
-        from hitherto.scores.metrics import score
+        from hitherto.metrics.metrics import score
 
         return score(scored, self.target, self.spec.training.top_k)
 

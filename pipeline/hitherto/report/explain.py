@@ -10,18 +10,18 @@ from rich.console import Group, RenderableType
 from hitherto.errors import InputError
 from hitherto.frames import stack
 from hitherto.kinds.base import Kind
-from hitherto.models.reasons import SEPARATOR
+from hitherto.learn.reasons import SEPARATOR
 from hitherto.report import words
 from hitherto.report.sections.predictions import outputs
 from hitherto.report.terminal import heading, table, text
+from hitherto.results.ranking import of_model
 from hitherto.runner import Runner
 from hitherto.runner.ledger import Ledger
 from hitherto.runner.on_demand import instant_of
-from hitherto.runner.ranking import of_model
 from hitherto.runner.steps import beside_labels
 
-MOST_POINTS = 24
-MOST_SOURCE_ROWS = 12
+MAX_POINTS = 24
+MAX_SOURCE_ROWS = 12
 
 
 def show_explanation(runner: Runner, entity: Sequence[str], at: str | None = None) -> RenderableType:
@@ -77,7 +77,7 @@ def _stored(runner: Runner, ids: Mapping[str, str], until: pd.Timestamp) -> pd.D
             scored = beside_labels(kind, best, ledger.read("labels", key)).set_index("place")
             own = own.join(scored[scored.columns.difference(own.columns)])
         found += [own] if len(own) else []
-        if len(found) == MOST_POINTS:
+        if len(found) == MAX_POINTS:
             break
     return stack(found[::-1]) if found else pd.DataFrame()
 
@@ -103,7 +103,7 @@ def _timeline(kind: Kind, earlier: pd.DataFrame) -> RenderableType:
         formats = {"as_of": formats["as_of"], "time": ("nearest period", words.moment)} | formats
     rows = [
         [*(spell(row[column]) for column, (_, spell) in formats.items()), _outcome(kind, row)]
-        for row in earlier.tail(MOST_POINTS).to_dict("records")
+        for row in earlier.tail(MAX_POINTS).to_dict("records")
     ]
     return table([*(label.lower() for label, _ in formats.values()), "outcome"], rows, range(len(formats)))
 
@@ -126,11 +126,11 @@ def _source_rows(kind: Kind, ids: Mapping[str, str], time: pd.Timestamp) -> list
         rows = source.take(own[np.argsort(source.at[own], kind="stable")]).visible(kind.calendar.instant(time))
         # Sensitive columns are behind no prediction.
         rows = rows[[column for column in rows if column not in ids and not source.spec.columns[column].sensitive]]
-        shown = rows.tail(MOST_SOURCE_ROWS)
+        shown = rows.tail(MAX_SOURCE_ROWS)
         if source.spec.ahead and source.spec.time in rows:
             # Of plans, those for the time just ahead matter, and not those furthest off.
-            last = (rows[source.spec.time] < time).sum() + MOST_SOURCE_ROWS
-            shown = rows.iloc[:last].tail(MOST_SOURCE_ROWS)
+            last = (rows[source.spec.time] < time).sum() + MAX_SOURCE_ROWS
+            shown = rows.iloc[:last].tail(MAX_SOURCE_ROWS)
         latest = f", the nearest {len(shown)} shown" if len(rows) > len(shown) else ""
         parts.append(heading(f"{name}: {words.counted(len(rows), 'row')} known then{latest}"))
         if len(rows):

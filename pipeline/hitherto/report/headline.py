@@ -9,7 +9,7 @@ from hitherto.report import words
 from hitherto.spec.training import Training
 
 Summary = Mapping[str, Any]
-MOST_ALERTS = 6
+MAX_ALERTS = 6
 
 
 @dataclass(frozen=True)
@@ -121,8 +121,8 @@ def _alerts(summary: Summary) -> list[str]:
         # A blocked month repeats the whole message of the check that blocks it.
         causes["a check failed" if " failed a check" in why else why.rstrip(".")].append(key)
     alerts += [f"No predictions for {words.months(keys, cutoffs)}: {why}." for why, keys in causes.items()]
-    if len(alerts) > MOST_ALERTS:
-        alerts[MOST_ALERTS:] = [f"In all, there are no predictions for {words.months(summary['missing'], cutoffs)}."]
+    if len(alerts) > MAX_ALERTS:
+        alerts[MAX_ALERTS:] = [f"In all, there are no predictions for {words.months(summary['missing'], cutoffs)}."]
     if not summary["drift"]["passed"]:
         alerts.append(f"The latest score has slipped: {summary['drift']['message']}")
     return alerts

@@ -9,7 +9,7 @@ from hitherto.report import words
 from hitherto.report.blocks import Code, is_long
 from hitherto.report.headline import headline
 from hitherto.report.sections import backtest, calibration, checks, drivers, fairness, predictions, settings, timeline
-from hitherto.runner.results import Results
+from hitherto.results.results import Results
 
 FIRST_ROWS = 10
 SECTIONS = (

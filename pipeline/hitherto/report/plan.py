@@ -9,15 +9,15 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 
 from hitherto.kinds.base import Kind
-from hitherto.models.training_rows import earliest_as_of
+from hitherto.learn.training_rows import earliest_as_of
 from hitherto.report import words
 from hitherto.report.terminal import heading, table, text
 from hitherto.report.windows import label_window
 from hitherto.runner import Runner
 from hitherto.spec.features import Aggregate
 
-MOST_WINDOWS = 6
-MOST_CUTOFFS = 8
+MAX_WINDOWS = 6
+MAX_CUTOFFS = 8
 THINNEST_BAR = 0.02
 
 Span = tuple[str, pd.Timestamp, pd.Timestamp, str]
@@ -57,7 +57,7 @@ def _spans(kind: Kind, cutoff: pd.Timestamp) -> list[Span]:
             break
     after = kind.calendar.after
     looks = {(f.window, f.offset) for f in kind.features.values() if isinstance(f, Aggregate) and f.window}
-    for window, offset in sorted(looks, key=lambda look: (look[1].days, -look[0].days, str(look)))[:MOST_WINDOWS]:
+    for window, offset in sorted(looks, key=lambda look: (look[1].days, -look[0].days, str(look)))[:MAX_WINDOWS]:
         end = after(cutoff, -offset)
         spans.append(
             (f"features, {window}" + (f", {offset} back" if offset else ""), after(end, -window), end, "green")
@@ -118,7 +118,7 @@ def _profile(kind: Kind, name: str) -> Table:
 
 def _labels(kind: Kind) -> Table:
     rows = []
-    for place in np.unique(np.linspace(0, len(kind.cutoffs) - 1, MOST_CUTOFFS).round().astype(int)):
+    for place in np.unique(np.linspace(0, len(kind.cutoffs) - 1, MAX_CUTOFFS).round().astype(int)):
         made = kind.rows(cutoff := kind.cutoffs[place])
         labels = kind.labels(made)
         known = labels.dropna(subset="label")

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from typing import Any
 
-from hitherto.scores.metrics import METRICS
+from hitherto.metrics.metrics import METRICS
 from hitherto.spec.duration import Duration
 
 ABSENT = "\N{EN DASH}"

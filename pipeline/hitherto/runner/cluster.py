@@ -18,7 +18,6 @@ import numpy as np
 import pandas as pd
 
 from hitherto.checks.leaks import feature_verdicts
-from hitherto.checks.verdict import Verdict
 from hitherto.errors import HithertoError, InputError
 from hitherto.frames import stack
 from hitherto.history import History
@@ -29,6 +28,7 @@ from hitherto.runner.steps import Outcome, Steps, features_outcome
 from hitherto.runner.survey import Survey
 from hitherto.runner.versions import engine_version
 from hitherto.store import Store
+from hitherto.verdict import Verdict
 
 ROWS_A_SHARD = 250_000
 # A task's error is raised to the user, so the workers need not log it too.

@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pandas as pd
 
-from hitherto.ingest.secrets import expand
+from hitherto.sources.secrets import expand
 from hitherto.spec import Spec
 from hitherto.store import Store, digest
 from hitherto.store.formats import from_parquet, to_parquet

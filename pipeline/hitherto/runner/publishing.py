@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from hitherto.runner import issued
-from hitherto.runner.ranking import for_people
-from hitherto.runner.results import gather
+from hitherto.results import issued
+from hitherto.results.ranking import for_people
+from hitherto.results.results import gather
 from hitherto.runner.steps import Outcome, Steps
 from hitherto.runner.survey import Survey
 from hitherto.store import Manifest, Store
@@ -62,6 +62,6 @@ def _keep(project: "Project", store: Store, survey: Survey, predictions: pd.Data
 
 def _deliver(project: "Project", predictions: pd.DataFrame) -> None:
     if project.spec.deliver:
-        from hitherto.runner.delivery import deliver
+        from hitherto.deliver.sql import deliver
 
         deliver(project.spec, project.tenant, for_people(predictions), project.kind.label_id_columns)

@@ -7,8 +7,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from hitherto.deliver import webhook
 from hitherto.errors import CheckFailed, HithertoError, InputError, suggest
-from hitherto.runner import versions, webhook
+from hitherto.runner import versions
 from hitherto.runner.ledger import Ledger, Pending
 from hitherto.runner.stages import stage_names
 from hitherto.runner.survey import Place, Survey
@@ -19,8 +20,8 @@ if TYPE_CHECKING:
 
     from hitherto.kinds.base import Fitted
     from hitherto.project import Project
+    from hitherto.results.results import Results
     from hitherto.runner.cluster import Cluster
-    from hitherto.runner.results import Results
     from hitherto.runner.steps import Outcome, Steps
 
 Progress = Callable[[str, int, int], None]
@@ -128,7 +129,7 @@ class Runner:
 
     def results(self) -> "Results":
         """The results of every partition that is current."""
-        from hitherto.runner.results import gather
+        from hitherto.results.results import gather
 
         return gather(self._steps(Ledger(self.store, self._read_sources())), self.project.tenant)
 
@@ -152,14 +153,14 @@ class Runner:
 
     def predict(self, at: Any = None) -> "pd.DataFrame":
         """The predictions of `best` at any instant (default: as far as the data is complete), ranked, with reasons."""
-        from hitherto.runner.ranking import in_rank_order
+        from hitherto.results.ranking import in_rank_order
 
         return in_rank_order(self._predict(at), self.project.kind)
 
     def issue(self, at: Any = None) -> "pd.DataFrame":
         """Predicts, keeps the predictions as issued, and delivers them."""
+        from hitherto.results.ranking import in_rank_order
         from hitherto.runner.publishing import issue
-        from hitherto.runner.ranking import in_rank_order
 
         predictions = self._predict(at)
         with self._announcing(), self.store.writing(self._name):
@@ -167,8 +168,8 @@ class Runner:
         return in_rank_order(predictions, self.project.kind)
 
     def _predict(self, at: Any) -> "pd.DataFrame":
+        from hitherto.results.ranking import ranked
         from hitherto.runner.on_demand import features_at, instant_of
-        from hitherto.runner.ranking import ranked
 
         self._read_sources()
         kind = self.project.kind

@@ -10,22 +10,22 @@ import numpy as np
 import pandas as pd
 
 from hitherto.checks import drift, expectations, leaks
-from hitherto.checks.verdict import Verdict
 from hitherto.errors import CannotTrain, HithertoError
 from hitherto.frames import stack
 from hitherto.kinds.base import Fitted, Kind
-from hitherto.models.training_rows import earliest_as_of
+from hitherto.learn.training_rows import earliest_as_of
 from hitherto.plugins import import_named
+from hitherto.results.ranking import of_model
 from hitherto.runner import versions
 from hitherto.runner.ledger import Ledger, frame_path, model_path
-from hitherto.runner.ranking import of_model
 from hitherto.store import Manifest, digest
 from hitherto.store.formats import plain, to_parquet
 from hitherto.store.manifest import Status
+from hitherto.verdict import Verdict
 
 DRIFT_SAMPLE = 4_000
 EARLIER_LABELS = 12
-MOST_CACHED_VALUES = 100_000_000
+MAX_CACHED_VALUES = 100_000_000
 
 
 @dataclass(frozen=True)
@@ -161,7 +161,7 @@ class Steps:
         if not any(self.survey.rows[earlier] for earlier in keys):
             raise CannotTrain("there are no earlier rows to learn from")
         frames = {k: self._features[k] if k in self._features else self.ledger.read("features", k) for k in keys}
-        self._features = frames if sum(frame.size for frame in frames.values()) < MOST_CACHED_VALUES else {}
+        self._features = frames if sum(frame.size for frame in frames.values()) < MAX_CACHED_VALUES else {}
         earliest = earliest_as_of(self.kind, self.kind.calendar.cutoff(key))
         oldest, *others = frames.values()
         return stack([oldest if earliest is None else oldest[oldest["as_of"] >= earliest], *others])

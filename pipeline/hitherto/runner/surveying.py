@@ -10,8 +10,8 @@ import pandas as pd
 from hitherto.clean import fingerprint
 from hitherto.errors import InputError
 from hitherto.kinds.base import Kind
-from hitherto.models import fit_cutoff
-from hitherto.models.training_rows import earliest_as_of
+from hitherto.learn import fit_cutoff
+from hitherto.learn.training_rows import earliest_as_of
 from hitherto.runner import versions
 from hitherto.runner.survey import Survey
 from hitherto.store import digest
@@ -21,7 +21,7 @@ from hitherto.time.calendar import ALWAYS
 if TYPE_CHECKING:
     from hitherto.project import Project
 
-MOST_VALUES = 2_000_000_000
+MAX_VALUES = 2_000_000_000
 """Rows x features, in one cutoff or in one model's training rows: 16 GB of numbers."""
 
 Inputs = dict[str, dict[str, dict[str, str]]]
@@ -158,8 +158,8 @@ def _refuse_too_many_points(kind: Kind) -> None:
 
 
 def _refuse_past_the_limit(rows: int, features: int, what: str, fix: str) -> None:
-    if rows * features > MOST_VALUES:
+    if rows * features > MAX_VALUES:
         raise InputError(
-            f"{what} would be {rows:,} rows x {features:,} features, past the limit of {MOST_VALUES:,} values. "
+            f"{what} would be {rows:,} rows x {features:,} features, past the limit of {MAX_VALUES:,} values. "
             f"{fix}, or use fewer features."
         )

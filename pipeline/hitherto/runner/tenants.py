@@ -9,7 +9,7 @@ from hitherto.spec.tables import Column
 from hitherto.store import digest
 
 if TYPE_CHECKING:
-    from hitherto.ingest import RawTable
+    from hitherto.sources import RawTable
 
 _TENANT = " tenant"
 _PLAIN = re.compile(r"(?!.*__|(?:con|prn|aux|nul|com\d|lpt\d)$)[a-z0-9][a-z0-9_]{0,59}")

@@ -1,7 +1,6 @@
-"""The YAML file, read and validated. Nothing here imports pandas, so a mistake is reported at once."""
+"""The schema of the YAML file. Nothing heavy is imported here."""
 
 from hitherto.spec.duration import Duration
-from hitherto.spec.reading import read_spec
 from hitherto.spec.root import Spec
 
-__all__ = ["Duration", "Spec", "read_spec"]
+__all__ = ["Duration", "Spec"]

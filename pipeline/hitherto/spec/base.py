@@ -25,7 +25,7 @@ class Section(BaseModel):
             settings = [field.alias or name for name, field in cls.model_fields.items()]
             for key in value:
                 if key not in settings and key not in cls.model_fields:
-                    raise Misfit((key,), f"no such setting. {suggest(key, settings)}")
+                    raise SpecError((key,), f"no such setting. {suggest(key, settings)}")
         return value
 
 
@@ -43,7 +43,7 @@ class NamesEvents(Section):
         return self.of.partition(".")[2] or None
 
 
-class Misfit(ValueError):
+class SpecError(ValueError):
     """A value that does not fit the rest of the spec, with the keys that lead to it."""
 
     def __init__(self, place: tuple[str | int, ...], message: str) -> None:
@@ -56,10 +56,10 @@ def placed_at(*place: str) -> Iterator[None]:
     """Gives the errors inside their place in the file."""
     try:
         yield
-    except Misfit:
+    except SpecError:
         raise
     except ValueError as error:
-        raise Misfit(place, str(error)) from None
+        raise SpecError(place, str(error)) from None
 
 
 def refuse(condition: object, message: str) -> None:

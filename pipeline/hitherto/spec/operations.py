@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from hitherto.errors import suggest
-from hitherto.spec.base import Misfit, OneOrMany, Section
+from hitherto.spec.base import OneOrMany, Section, SpecError
 
 TenantName = Annotated[str, BeforeValidator(lambda name: str(name) if isinstance(name, int) else name)]
 
@@ -43,7 +43,7 @@ class Tenants(Section):
         if bool(self.column) == bool(self.sources):
             raise ValueError("give either `column` or `sources`.")
         if self.names and self.sources:
-            raise Misfit(("names",), "`sources` already names the tenants. Remove this setting.")
+            raise SpecError(("names",), "`sources` already names the tenants. Remove this setting.")
         return self
 
 
@@ -63,17 +63,17 @@ def check_tenants(spec: Any) -> None:
         return
     for name in spec.tenants.shared:
         if name not in spec.tables:
-            raise Misfit(("tenants", "shared"), f'there is no table "{name}". {suggest(name, spec.tables)}')
+            raise SpecError(("tenants", "shared"), f'there is no table "{name}". {suggest(name, spec.tables)}')
     private = [name for name in spec.tables if name not in spec.tenants.shared]
     if spec.predict.table not in private:
-        raise Misfit(("tenants", "shared"), f'"{spec.predict.table}" holds the outcomes, so it cannot be shared.')
+        raise SpecError(("tenants", "shared"), f'"{spec.predict.table}" holds the outcomes, so it cannot be shared.')
     for tenant, sources in spec.tenants.sources.items():
         if isinstance(sources, str):
             continue
         place = ("tenants", "sources", tenant)
         for name in sources:
             if name not in private:
-                raise Misfit((*place, name), f'"{name}" is not a tenant\'s own table. {suggest(name, private)}')
+                raise SpecError((*place, name), f'"{name}" is not a tenant\'s own table. {suggest(name, private)}')
         for name in private:
             if name not in sources:
-                raise Misfit(place, f'has no source for "{name}". Add one, or list the table under tenants.shared.')
+                raise SpecError(place, f'has no source for "{name}". Add one, or list the table under tenants.shared.')

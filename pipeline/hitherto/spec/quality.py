@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import ConfigDict, Field
 
 from hitherto.errors import suggest
-from hitherto.spec.base import Misfit, Section, as_list
+from hitherto.spec.base import Section, SpecError, as_list
 from hitherto.spec.duration import Length
 from hitherto.spec.tables import TableSpec
 
@@ -42,10 +42,12 @@ class Quality(Section):
 def check_expect(expect: list[Expectation], tables: dict[str, TableSpec]) -> None:
     for index, line in enumerate(expect):
         if line.table not in tables:
-            raise Misfit(("expect", index, "table"), f'there is no table "{line.table}". {suggest(line.table, tables)}')
+            raise SpecError(
+                ("expect", index, "table"), f'there is no table "{line.table}". {suggest(line.table, tables)}'
+            )
         columns = [name for name, column in tables[line.table].columns.items() if not column.lookup]
         for name in line.columns:
             if name not in columns:
-                raise Misfit(
+                raise SpecError(
                     ("expect", index), f'table "{line.table}" has no column "{name}". {suggest(name, columns)}'
                 )

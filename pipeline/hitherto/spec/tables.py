@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from hitherto.errors import suggest
-from hitherto.spec.base import Misfit, OneOrMany, Section
+from hitherto.spec.base import OneOrMany, Section, SpecError
 from hitherto.spec.duration import NO_TIME, Duration, Length
 from hitherto.spec.expression import Expression
 
@@ -84,19 +84,23 @@ class Column(Section):
             if self.type not in types and getattr(self, setting) != Column.model_fields[setting].get_default(
                 call_default_factory=True
             ):
-                raise Misfit((setting,), f"is for a column of type {' or '.join(types)}, not {self.type}. Remove it.")
+                raise SpecError(
+                    (setting,), f"is for a column of type {' or '.join(types)}, not {self.type}. Remove it."
+                )
         if self.min is not None and self.max is not None and self.min > self.max:
-            raise Misfit(("min",), f"{self.min:g} is above max, {self.max:g}. Swap them.")
+            raise SpecError(("min",), f"{self.min:g} is above max, {self.max:g}. Swap them.")
         if self.format and self.format not in COUNTED_FORMATS and not re.search("%[Yy]", self.format):
-            raise Misfit(("format",), f'"{self.format}" has no year. Write it like "%d/%m/%Y", or as excel or unix.')
+            raise SpecError(("format",), f'"{self.format}" has no year. Write it like "%d/%m/%Y", or as excel or unix.')
         if self.value and (self.source_name or self.lookup):
-            raise Misfit(("value",), "a column with a value is read from nowhere. Remove this, or `from` and `lookup`.")
+            raise SpecError(
+                ("value",), "a column with a value is read from nowhere. Remove this, or `from` and `lookup`."
+            )
         if self.parts and not self.is_date:
-            raise Misfit(
+            raise SpecError(
                 ("from",), f"only a date or timestamp is read from several columns. Name one for a {self.type}."
             )
         if self.known == "ahead" and not self.is_date:
-            raise Misfit(("known",), f"ahead is for dates. A {self.type} is known with its row anyway: remove it.")
+            raise SpecError(("known",), f"ahead is for dates. A {self.type} is known with its row anyway: remove it.")
         return self
 
     @property
@@ -151,30 +155,32 @@ class TableSpec(Section):
     @model_validator(mode="after")
     def _settings_fit_each_other(self) -> Self:
         if not self.static and not self.time:
-            raise Misfit(("time",), "name the column that says when a row happens, or say static: true.")
+            raise SpecError(("time",), "name the column that says when a row happens, or say static: true.")
         for setting in ("time", "period", "recorded", "delay", "ahead"):
             if self.static and getattr(self, setting):
-                raise Misfit((setting,), f"a static table has no {setting}. Remove this, or static: true.")
+                raise SpecError((setting,), f"a static table has no {setting}. Remove this, or static: true.")
         if self.table and self.query:
-            raise Misfit(("query",), "a source has a table or a query, not both. Remove one.")
+            raise SpecError(("query",), "a source has a table or a query, not both. Remove one.")
         if self.cursor and not (self.table or self.query):
-            raise Misfit(("cursor",), "is for a database table or query. Remove it.")
+            raise SpecError(("cursor",), "is for a database table or query. Remove it.")
         if self.ahead is True and not self.recorded:
-            raise Misfit(("ahead",), "needs recorded, the column that says when a plan was made; or write ahead: 28d.")
+            raise SpecError(
+                ("ahead",), "needs recorded, the column that says when a plan was made; or write ahead: 28d."
+            )
         if self.duplicates and (not self.key or self.recorded):
-            raise Misfit(("duplicates",), "is for a table with a key and no recorded column. Remove it.")
+            raise SpecError(("duplicates",), "is for a table with a key and no recorded column. Remove it.")
         if self.deleted and not (self.key and self.recorded):
-            raise Misfit(("deleted",), "marks a revision, so the table needs key and recorded. Add them.")
+            raise SpecError(("deleted",), "marks a revision, so the table needs key and recorded. Add them.")
         if self.period and self.parent:
-            raise Misfit(("period",), f'the rows take their time from "{self.parent}". Set the period there.')
+            raise SpecError(("period",), f'the rows take their time from "{self.parent}". Set the period there.')
         if not self.source_columns:
-            raise Misfit(("columns",), "none is read from the source. Declare one that is.")
+            raise SpecError(("columns",), "none is read from the source. Declare one that is.")
         return self
 
     @model_validator(mode="after")
     def _settings_name_columns(self) -> Self:
         if self.parent and not self.parent_link:
-            raise Misfit(("time",), f"needs a column that points to that table: {{type: id, to: {self.parent}}}.")
+            raise SpecError(("time",), f"needs a column that points to that table: {{type: id, to: {self.parent}}}.")
         roles = [
             ("time", self.parent_link or self.time, ("id",) if self.parent else DATES),
             ("recorded", self.recorded, DATES),
@@ -186,27 +192,27 @@ class TableSpec(Section):
                 self._check_column((setting,), name, types)
                 if self.hidden_with(name):
                     fix = "Mark it known: ahead" if self.columns[name].is_date else "Remove its known setting"
-                    raise Misfit((setting,), f'"{name}" must be known with its row. {fix}, or name another column.')
+                    raise SpecError((setting,), f'"{name}" must be known with its row. {fix}, or name another column.')
         if self.cursor:
             self._check_column(("cursor",), self.cursor, ("id", "number", *DATES))
             if self.cursor not in self.source_columns:
-                raise Misfit(("cursor",), f'"{self.cursor}" is not one column of the source. Name one that is.')
+                raise SpecError(("cursor",), f'"{self.cursor}" is not one column of the source. Name one that is.')
         for name, column in self.columns.items():
             if column.known and column.known != "ahead":
                 if name in (self.time, self.recorded):
-                    raise Misfit(("columns", name, "known"), "this column says when its row is known. Remove this.")
+                    raise SpecError(("columns", name, "known"), "this column says when its row is known. Remove this.")
                 self._check_column(("columns", name, "known"), column.known, DATES)
                 if column.known != name and (later := self.hidden_with(column.known)) not in (None, column.known):
-                    raise Misfit(("columns", name, "known"), f'"{column.known}" is itself hidden. Name "{later}".')
+                    raise SpecError(("columns", name, "known"), f'"{column.known}" is itself hidden. Name "{later}".')
         return self
 
     def _check_column(self, place: tuple[str, ...], name: str, types: tuple[str, ...]) -> None:
         if name not in self.columns:
-            raise Misfit(place, f'"{name}" is not among this table\'s columns. {suggest(name, self.columns)}')
+            raise SpecError(place, f'"{name}" is not among this table\'s columns. {suggest(name, self.columns)}')
         if self.columns[name].lookup:
-            raise Misfit(place, f'"{name}" is a lookup. Name a column that the source has.')
+            raise SpecError(place, f'"{name}" is a lookup. Name a column that the source has.')
         if types and self.columns[name].type not in types:
-            raise Misfit(place, f'"{name}" has type {self.columns[name].type}. It must be {" or ".join(types)}.')
+            raise SpecError(place, f'"{name}" has type {self.columns[name].type}. It must be {" or ".join(types)}.')
 
     @property
     def parent(self) -> str | None:

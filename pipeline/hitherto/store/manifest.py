@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from hitherto.checks.verdict import Verdict
+from hitherto.verdict import Verdict
 
 Status = Literal["done", "skipped", "failed", "blocked", "waiting"]
 

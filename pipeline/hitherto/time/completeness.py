@@ -11,7 +11,7 @@ from hitherto.time.calendar import ALWAYS, DAY, Calendar, Instants
 from hitherto.time.table import ONE_DAY, Table
 
 # A stray is one of the last few days with data, after a silence several times longer than nearly all before it.
-MOST_STRAY_DAYS = 10
+MAX_STRAY_DAYS = 10
 USUAL_DAYS = 100
 STRAY_SILENCE = 3
 SHORTEST_STRAY_SILENCE = 7 * DAY
@@ -60,7 +60,7 @@ def _ends(table: Table, column: str, last_instants: Instants, now: int, calendar
 
 def _last_before_strays(ends: Instants) -> int:
     silences = np.diff(ends)
-    for index in range(len(silences) - min(MOST_STRAY_DAYS, len(ends) // 5), len(silences)):
+    for index in range(len(silences) - min(MAX_STRAY_DAYS, len(ends) // 5), len(silences)):
         usual = np.quantile(silences[max(0, index - USUAL_DAYS) : index], 0.95, method="higher")
         if silences[index] > max(STRAY_SILENCE * usual, SHORTEST_STRAY_SILENCE):
             return int(ends[index])

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from hitherto.lazy import imported_on_use
+from hitherto.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from hitherto.checks.expectations.labels import label_verdicts
@@ -14,5 +14,4 @@ __all__ = ["LABEL_CHECKS", "TABLE_CHECKS", "label_verdicts", "table_verdicts"]
 TABLE_CHECKS = {"volume": False, "missing_share": False, "expectations": True}
 LABEL_CHECKS = {"label_rate": False, "label_feed": True}
 
-_HOMES = {"label_verdicts": "labels", "table_verdicts": "tables"}
-__getattr__ = imported_on_use(__name__, _HOMES)
+__getattr__ = lazy_exports(__name__, label_verdicts="labels", table_verdicts="tables")

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from hitherto.checks.expectations.gx import Finding, expectation, validate
-from hitherto.checks.verdict import Verdict
 from hitherto.errors import InputError
 from hitherto.history import History
 from hitherto.kinds import kind_of
 from hitherto.spec.quality import Expectation
 from hitherto.time.calendar import ALWAYS
 from hitherto.time.table import Table
+from hitherto.verdict import Verdict
 
 
 def declared_verdicts(history: History, name: str, cutoffs: Sequence[pd.Timestamp]) -> dict[pd.Timestamp, Verdict]:

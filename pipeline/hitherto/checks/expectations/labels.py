@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hitherto.checks.expectations.usual import EARLIER_PERIODS, FEWEST_PERIODS, Figure, warnings_on
-from hitherto.checks.verdict import Verdict
+from hitherto.checks.expectations.usual import EARLIER_PERIODS, MIN_PERIODS, Figure, warnings_on
 from hitherto.history import History
 from hitherto.kinds.base import Kind
 from hitherto.spec.links import clock_of
 from hitherto.time.calendar import DAY, Instants
+from hitherto.verdict import Verdict
 
 # A feed is silent after a pause several times its longest of recent years, if it has had enough days to judge by.
 SILENCE_FACTOR = 3
 SHORTEST_SILENCE_DAYS = 7
-FEWEST_DAYS = 20
+MIN_DAYS = 20
 RECENT_DAYS = 3 * 365
 # Real outcomes come in waves, and dozens a month can drop to none. So the pause must also be long, or cost many.
 LONG_SILENCE_DAYS = 60
@@ -69,7 +69,7 @@ def _figures(closed: dict[pd.Timestamp, pd.DataFrame]) -> list[Figure]:
     for index, cutoff in enumerate(closed):
         for what, rate in rates[index].items():
             earlier = [each[what] for each in rates[max(0, index - EARLIER_PERIODS) : index] if what in each]
-            if len(earlier) >= FEWEST_PERIODS:
+            if len(earlier) >= MIN_PERIODS:
                 least, most = min(each.mean for each in earlier), max(each.mean for each in earlier)
                 chance = 3 * max(each.deviation for each in (*earlier, rate)) / sqrt(rate.rows)
                 margin = (most - least) / 2 + chance
@@ -95,7 +95,7 @@ def _silence(history: History) -> _Silence | None:
     if spec.longest_silence:
         too_long = silent > spec.longest_silence.days
     else:
-        unusual = len(days) >= FEWEST_DAYS and silent > max(SILENCE_FACTOR * usual, SHORTEST_SILENCE_DAYS)
+        unusual = len(days) >= MIN_DAYS and silent > max(SILENCE_FACTOR * usual, SHORTEST_SILENCE_DAYS)
         year = min(365, days[-1] + 1)
         expected = silent * np.count_nonzero(known > last - year * DAY) / year
         too_long = unusual and bool(silent >= LONG_SILENCE_DAYS or expected >= MANY_OUTCOMES)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from hitherto.checks.expectations.declared import declared_verdicts
-from hitherto.checks.expectations.usual import EARLIER_PERIODS, FEWEST_PERIODS, Figure, warnings_on
-from hitherto.checks.verdict import Verdict
+from hitherto.checks.expectations.usual import EARLIER_PERIODS, MIN_PERIODS, Figure, warnings_on
 from hitherto.history import History
 from hitherto.time.calendar import NEVER
+from hitherto.verdict import Verdict
 
 MISSING_SHARE_MARGIN = 0.1
 
@@ -41,12 +41,12 @@ def _figures(history: History, name: str, cutoffs: Sequence[pd.Timestamp]) -> li
     figures = []
     for index, cutoff in enumerate(cutoffs):
         count, earlier = rows[index, -1], rows[index, :-1]
-        if whole[index].sum() >= FEWEST_PERIODS:
+        if whole[index].sum() >= MIN_PERIODS:
             least, most = earlier[whole[index]].min(), earlier.max()
             # Half or double, and wider for small counts, which vary that much by chance.
             low, high = max(0, min(least / 2, least - 3 * sqrt(least))), max(2 * most, most + 3 * sqrt(most) + 3)
             figures.append(Figure(cutoff, "volume", f'The number of new rows in "{name}"', count, low, high))
-        if count and np.count_nonzero(earlier) >= FEWEST_PERIODS:
+        if count and np.count_nonzero(earlier) >= MIN_PERIODS:
             for column, gaps in missing.items():
                 shares = gaps[index, :-1][earlier > 0] / earlier[earlier > 0]
                 margin = MISSING_SHARE_MARGIN + 1 / sqrt(count)

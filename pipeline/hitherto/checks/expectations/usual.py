@@ -6,10 +6,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from hitherto.checks.expectations.gx import expectation, validate
-from hitherto.checks.verdict import Verdict
+from hitherto.verdict import Verdict
 
 EARLIER_PERIODS = 12
-FEWEST_PERIODS = 3
+MIN_PERIODS = 3
 
 
 class Figure(NamedTuple):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hitherto.derived import derive
+from hitherto.features.derived import derive
 from hitherto.features.probe import Probe
 from hitherto.kinds.forecast.automatic import input_columns
 from hitherto.kinds.forecast.grid import Periods

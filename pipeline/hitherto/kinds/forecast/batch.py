@@ -12,7 +12,7 @@ from hitherto.kinds.forecast.automatic import in_target_units
 from hitherto.kinds.forecast.kernels import Integers, Values, fill_gaps
 from hitherto.kinds.forecast.lags import LEVEL, UNREST, Themed, lag_inputs, window_width
 from hitherto.kinds.forecast.treatments import Treated, Treatment, season_before, seasons_back
-from hitherto.models.examples import feature_columns
+from hitherto.learn.examples import feature_columns
 from hitherto.time.calendar import ALWAYS
 
 if TYPE_CHECKING:

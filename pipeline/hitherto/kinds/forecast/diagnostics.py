@@ -6,7 +6,7 @@ import numpy as np
 
 from hitherto.kinds.forecast.kernels import Values
 
-FEWEST_VALUES = 8
+MIN_VALUES = 8
 ONE_SIDED_1_PERCENT = 2.33
 KPSS_5_PERCENT = 0.463
 # On the usual scale of evidence, a log-likelihood this much higher is a real preference.
@@ -19,7 +19,7 @@ def is_periodic(values: Values, season: int, shorter: int = 1) -> bool | None:
     Changes are taken over the `shorter` season, so that a daily cycle alone does not pass for a weekly one.
     """
     changes = values[shorter:] - values[:-shorter]
-    if np.isfinite(changes[season:] + changes[:-season]).sum() < max(season // 2, FEWEST_VALUES):
+    if np.isfinite(changes[season:] + changes[:-season]).sum() < max(season // 2, MIN_VALUES):
         return None
     count = np.isfinite(changes).sum()
     centred = np.nan_to_num(changes - np.nanmean(changes))
@@ -35,7 +35,7 @@ def is_stationary(values: Values, season: int = 1) -> bool | None:
     from statsmodels.tsa.stattools import kpss
 
     present = np.flatnonzero(np.isfinite(values))
-    if len(present) < max(2 * season, FEWEST_VALUES):
+    if len(present) < max(2 * season, MIN_VALUES):
         return None
     phases = present % season
     usual = np.bincount(phases, values[present])[phases] / np.bincount(phases)[phases]
@@ -50,7 +50,7 @@ def is_exponential(values: Values, season: int = 1) -> bool | None:
     """Whether the series moves by ratios rather than by amounts: Box and Cox's likelihood, log against none."""
     before, after = values[:-season], values[season:]
     paired = np.isfinite(before + after)
-    if paired.sum() < FEWEST_VALUES:
+    if paired.sum() < MIN_VALUES:
         return None
     positive = paired & (before > 0) & (after > 0)
     if np.nanmin(values) < 0 or positive.sum() < 0.8 * paired.sum():

@@ -11,9 +11,9 @@ from hitherto.kinds.forecast.batch import Batch, Setup
 from hitherto.kinds.forecast.intervals import Margins
 from hitherto.kinds.forecast.kernels import Integers, Values
 from hitherto.kinds.forecast.pooled import Pooled
-from hitherto.models.blend import mix
-from hitherto.models.reasons import reasons_in_words
-from hitherto.models.repeatable import repeatable
+from hitherto.learn.blend import mix
+from hitherto.learn.reasons import reasons_in_words
+from hitherto.learn.repeatable import repeatable
 
 if TYPE_CHECKING:
     from hitherto.kinds.forecast.kind import Forecast

@@ -24,7 +24,7 @@ from hitherto.spec.forecast import METRICS, ForecastQuestion
 from hitherto.time.calendar import NEVER, Instants
 
 LONGEST_SCALE = 10_000
-MOST_ROWS_A_CUTOFF = 30_000_000
+MAX_ROWS_A_CUTOFF = 30_000_000
 REPLAYED_PERIODS = 60
 
 
@@ -124,10 +124,10 @@ class Forecast(Kind):
 
     def check_size(self, rows: int, outputs: str, each: int = 1) -> None:
         """Refuses, before they fill the memory, too many outputs for one cutoff's `rows`."""
-        if (size := rows * len(self.distances) * each) > MOST_ROWS_A_CUTOFF:
+        if (size := rows * len(self.distances) * each) > MAX_ROWS_A_CUTOFF:
             raise InputError(
                 f"cutoffs.points: {rows:,} series and points at {len(self.distances):,} distances make {size:,} "
-                f"{outputs} for one cutoff, and the limit is {MOST_ROWS_A_CUTOFF:,}. Set cutoffs.points to a longer "
+                f"{outputs} for one cutoff, and the limit is {MAX_ROWS_A_CUTOFF:,}. Set cutoffs.points to a longer "
                 "step, shorten cutoffs.every, or ask for fewer distances."
             )
 

@@ -9,7 +9,7 @@ from hitherto.kinds.forecast.treatments import Treated, seasons_back
 
 SHORT_SEASONS = 6
 LONG_SEASONS = 3
-FEWEST_PERIODS = 24
+MIN_PERIODS = 24
 # Inputs of one theme say much the same, and a model may set them against each other, so only their sum is a reason.
 LEVEL, TREND, SEASON, UNREST = "the recent level", "the trend", "the seasonal pattern", "how much the series swings"
 
@@ -20,7 +20,7 @@ Themed = dict[str, dict[str, Any]]
 def window_width(seasons: tuple[int, ...]) -> int:
     """The periods of history that the inputs need."""
     short, long = (seasons[0], seasons[-1]) if seasons else (1, 1)
-    return max(SHORT_SEASONS * short, LONG_SEASONS * long + short, FEWEST_PERIODS)
+    return max(SHORT_SEASONS * short, LONG_SEASONS * long + short, MIN_PERIODS)
 
 
 def lag_inputs(windows: Values, steps: Integers, treated: Treated, seasons: tuple[int, ...]) -> Themed:

@@ -18,12 +18,12 @@ if TYPE_CHECKING:
     from hitherto.kinds.forecast.kind import Forecast
 
 FITTED_SEASONS = 15
-FEWEST_FITTED_PERIODS = 200
+MIN_FITTED_PERIODS = 200
 
 
 def fitted_width(season: int) -> int:
     """The periods of history that a local model is fitted to."""
-    return max(min(FITTED_SEASONS * season, 1000), 3 * season, FEWEST_FITTED_PERIODS)
+    return max(min(FITTED_SEASONS * season, 1000), 3 * season, MIN_FITTED_PERIODS)
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from hitherto.catalog.models import Task
 from hitherto.kinds.forecast.batch import Batch, Setup
 from hitherto.kinds.forecast.kernels import Integers, Values
-from hitherto.models.attributions import attribute, sharing
-from hitherto.models.examples import Examples
-from hitherto.models.learner import Encoding, Learner, Matrices, Recipe, encode
-from hitherto.models.registry import Task
-from hitherto.models.training_rows import FEWEST_ROWS
+from hitherto.learn.attributions import attribute, sharing
+from hitherto.learn.examples import Examples
+from hitherto.learn.learner import Encoding, Learner, Matrices, Recipe, encode
+from hitherto.learn.training_rows import MIN_ROWS
 from hitherto.spec.training import ModelSpec
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ class Pooled:
         apart = kind.question.per_distance
         if apart is None:
             apart = recipe.line.model == "linear" and float(np.median(counts)) >= ROWS_FOR_OWN_MODEL
-        if apart and len(distances := distances[counts >= FEWEST_ROWS]):
+        if apart and len(distances := distances[counts >= MIN_ROWS]):
             bare = replace(examples, features=examples.features[[]])
             groups = [np.flatnonzero(distance == each) for each in distances]
             learners = [recipe.fit(matrix[group], bare.take(group), parameters) for group in groups]

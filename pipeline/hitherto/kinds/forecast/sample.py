@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from hitherto.catalog.models import SEED
 from hitherto.errors import CannotTrain
 from hitherto.kinds.forecast.batch import Batch, Setup
 from hitherto.kinds.forecast.kernels import Integers, Values
-from hitherto.models.registry import SEED
-from hitherto.models.training_rows import training_weights
+from hitherto.learn.training_rows import training_weights
 from hitherto.time.calendar import Instants
 
 if TYPE_CHECKING:
     from hitherto.kinds.forecast.kind import Forecast
 
-MOST_TARGETS = 100_000
+MAX_TARGETS = 100_000
 # One point's distances share their history and much of their error, so more points teach more than more distances.
 DISTANCES_A_POINT = 6
 # Rows of ended series have no labels, so spare rows are drawn to take their places.
@@ -53,7 +53,7 @@ def draw_sample(kind: "Forecast", features: pd.DataFrame, cutoff: pd.Timestamp) 
     if not len(candidates := np.flatnonzero(weights)):
         raise CannotTrain("there are no earlier rows to train on")
     random, count = np.random.default_rng(SEED), len(kind.distances)
-    budget = kind.spec.training.max_rows or MOST_TARGETS
+    budget = kind.spec.training.max_rows or MAX_TARGETS
     each = min(max(budget // len(candidates), DISTANCES_A_POINT), count)
     chances = weights[candidates] / weights.sum() if np.ptp(weights[candidates]) else None
     size = min(SPARE_DRAWS * budget // each, len(candidates))

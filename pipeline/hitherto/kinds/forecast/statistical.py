@@ -7,10 +7,10 @@ import numpy as np
 
 from hitherto.kinds.forecast.kernels import Values
 
-FEWEST_VALUES = 10
+MIN_VALUES = 10
 # Ratios are taken to the value plus this share of the mean, so that a zero is no obstacle.
 OFFSET = 0.02
-MOST_ZEROS = 0.1
+MAX_ZEROS = 0.1
 # The likelihood is flat near its peak: starting near it and stopping early saves a third of the time, and no accuracy.
 USUAL = {"smoothing_level": 0.2, "smoothing_trend": 0.005, "smoothing_seasonal": 0.15, "damping_trend": 0.96}
 LOOSE_TOLERANCE = 1e11
@@ -37,7 +37,7 @@ class Arima:
 
 def can_be_fitted(values: Values, season: int) -> bool:
     """It takes two seasons to tell a season from a trend."""
-    return len(values) >= max(2 * season, FEWEST_VALUES + season) and bool(np.ptp(values) > 0)
+    return len(values) >= max(2 * season, MIN_VALUES + season) and bool(np.ptp(values) > 0)
 
 
 def fit_ets(values: Values, season: int, ratios: bool) -> Smoother:
@@ -114,5 +114,5 @@ def fit_arima(
 
 def _offset(values: Values, ratios: bool) -> float:
     """Zero where the series is to move by amounts."""
-    fits = ratios and values.min() >= 0 and np.mean(values == 0) <= MOST_ZEROS
+    fits = ratios and values.min() >= 0 and np.mean(values == 0) <= MAX_ZEROS
     return OFFSET * float(values.mean()) if fits else 0.0

@@ -15,25 +15,25 @@ from hitherto.kinds.forecast.kernels import Values
 from hitherto.kinds.forecast.local import Local, Naive, fitted_width
 from hitherto.kinds.forecast.metrics import error, naive_errors
 from hitherto.kinds.forecast.pooled import Pooled, examples_of, recipe_of, treated_metric
-from hitherto.kinds.forecast.sample import MOST_TARGETS, Labelled, draw_sample
+from hitherto.kinds.forecast.sample import MAX_TARGETS, Labelled, draw_sample
 from hitherto.kinds.forecast.series import names_of, spelled
 from hitherto.kinds.forecast.treatments import choose_treatment
-from hitherto.models.blend import Loss, blend_weights, mix
-from hitherto.models.details import split_details, training_details
-from hitherto.models.learner import Matrices
-from hitherto.models.repeatable import repeatable
-from hitherto.models.splits import Split, inner_splits
-from hitherto.models.training_rows import FEWEST_ROWS
-from hitherto.models.tuning import Folds
+from hitherto.learn.blend import Loss, blend_weights, mix
+from hitherto.learn.details import split_details, training_details
+from hitherto.learn.learner import Matrices
+from hitherto.learn.repeatable import repeatable
+from hitherto.learn.training_rows import MIN_ROWS
+from hitherto.learn.tuning import Folds
 from hitherto.spec.forecast import BASELINES, LOCAL_MODELS, forecast_models
 from hitherto.time.calendar import DAY, Instants
+from hitherto.time.splits import Split, inner_splits
 
 if TYPE_CHECKING:
     from hitherto.kinds.forecast.kind import Forecast
 
-MOST_SERIES_TESTED = 300
-MOST_SERIES_ASSESSED = 1000
-MOST_TARGETS_STUDIED = 1000
+MAX_SERIES_TESTED = 300
+MAX_SERIES_ASSESSED = 1000
+MAX_TARGETS_STUDIED = 1000
 NEARLY_BEST = 1.1
 
 
@@ -55,7 +55,7 @@ def fit_forecast(kind: "Forecast", features: pd.DataFrame, cutoff: pd.Timestamp)
         start = kind.calendar.stamp(as_of[later].min())
         assessed, series = _of_some_series(kind, training.take(later))
         # These models only rank the kinds of model and size their errors, which half the rows do well enough.
-        inner = training.take(earlier[:: 1 + (len(earlier) > MOST_TARGETS // 2)])
+        inner = training.take(earlier[:: 1 + (len(earlier) > MAX_TARGETS // 2)])
         trial = _fit_models(kind, setup, inner, series.assign(as_of=start), parameters)
         held_out = forecasts_of(kind, setup, trial, assessed.batch)
         metric, loss = _loss(kind, assessed, series.assign(as_of=cutoff))
@@ -88,7 +88,7 @@ def fit_forecast(kind: "Forecast", features: pd.DataFrame, cutoff: pd.Timestamp)
 
 def inner_split(as_of: Instants, known_at: Instants) -> list[Split]:
     """The one split that weighs the models and sizes their errors, or none where either side is too small."""
-    return [split for split in inner_splits(as_of, known_at) if min(map(len, split)) >= FEWEST_ROWS]
+    return [split for split in inner_splits(as_of, known_at) if min(map(len, split)) >= MIN_ROWS]
 
 
 def _set_up(kind: "Forecast", series: pd.DataFrame, rows: pd.DataFrame) -> tuple[Setup, list[dict], list[str]]:
@@ -107,7 +107,7 @@ def _set_up(kind: "Forecast", series: pd.DataFrame, rows: pd.DataFrame) -> tuple
             "which has no log. Remove the setting, and the log is taken only of series that allow it."
         )
     histories = histories[counts > 0]
-    tested = histories[:: -(-len(histories) // MOST_SERIES_TESTED)]
+    tested = histories[:: -(-len(histories) // MAX_SERIES_TESTED)]
     treatment, choices = choose_treatment(tested, candidates, question.seasons, question.treatments)
     days_seen = np.ptp(kind.calendar.instants(rows["as_of"])) / DAY
     typical = float(np.median(np.nanmedian(histories, axis=1)))
@@ -126,7 +126,7 @@ def _of_some_series(kind: "Forecast", labelled: Labelled) -> tuple[Labelled, pd.
     """The targets of few enough series that fitting their local models twice costs little, and those series."""
     ids = labelled.batch.rows[kind.spec.entity].iloc[labelled.batch.row]
     codes, distinct = ids.groupby(kind.spec.entity, sort=False).ngroup().to_numpy(), ids.drop_duplicates()
-    stride = -(-len(distinct) // MOST_SERIES_ASSESSED)
+    stride = -(-len(distinct) // MAX_SERIES_ASSESSED)
     return labelled.take(np.flatnonzero(codes % stride == 0)), distinct.iloc[::stride]
 
 
@@ -175,7 +175,7 @@ def _margins(kind: "Forecast", assessed: Labelled, forecasts: Values, doubts: Va
 def _importance(kind: "Forecast", fitted: FittedForecast, batch: Batch) -> dict[str, float]:
     """Each theme's share of what moves `best`, on the targets of the latest points."""
     with repeatable():
-        latest = batch.take(np.arange(len(batch))[-MOST_TARGETS_STUDIED:])
+        latest = batch.take(np.arange(len(batch))[-MAX_TARGETS_STUDIED:])
         sizes = fitted.pushes(kind, latest).abs().mean().sort_values(ascending=False, kind="stable")
     return (sizes[sizes > 0] / sizes.sum()).to_dict()
 

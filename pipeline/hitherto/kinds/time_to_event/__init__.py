@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from hitherto.lazy import imported_on_use
+from hitherto.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from hitherto.kinds.time_to_event.curves import SurvivalCurves
@@ -11,5 +11,4 @@ if TYPE_CHECKING:
 __all__ = ["SurvivalCurves", "TimeToEvent"]
 
 # Imported on use, because validating a spec reads this package's registry of models.
-_HOMES = {"SurvivalCurves": "curves", "TimeToEvent": "kind"}
-__getattr__ = imported_on_use(__name__, _HOMES)
+__getattr__ = lazy_exports(__name__, SurvivalCurves="curves", TimeToEvent="kind")

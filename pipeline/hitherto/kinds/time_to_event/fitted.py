@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 import pandas as pd
 
+from hitherto.catalog.models import SEED
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Floats
 from hitherto.kinds.time_to_event.estimators import Estimator, WeibullEstimator
 from hitherto.kinds.time_to_event.metrics import expected_label
 from hitherto.kinds.time_to_event.samples import Rows, TrainingSet
-from hitherto.models.attributions import sharing
-from hitherto.models.examples import feature_columns
-from hitherto.models.reasons import reasons_in_words, typical_values
-from hitherto.models.registry import SEED
-from hitherto.models.repeatable import repeatable
+from hitherto.learn.attributions import sharing
+from hitherto.learn.examples import feature_columns
+from hitherto.learn.reasons import reasons_in_words, typical_values
+from hitherto.learn.repeatable import repeatable
 
 if TYPE_CHECKING:
     from hitherto.kinds.base import Kind

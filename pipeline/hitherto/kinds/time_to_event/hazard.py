@@ -7,12 +7,12 @@ from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Floats
 from hitherto.kinds.time_to_event.estimators import Estimator, Inputs, Sample, WeibullRegression
 from hitherto.kinds.time_to_event.stretches import log_odds_by_stretch
-from hitherto.models.attributions import attribute
-from hitherto.models.boosting import BoostedClassifier
+from hitherto.learn.attributions import attribute
+from hitherto.learn.boosting import BoostedClassifier
 from hitherto.spec.time_to_event import HazardParams, WeibullParams
 
-MOST_EVENTS = 40_000
-FEWEST_QUIET = 40_000
+MAX_EVENTS = 40_000
+MIN_QUIET = 40_000
 QUIET_FOR_EACH_EVENT = 2
 UNTUNED_TREES = 80
 
@@ -81,9 +81,9 @@ class BoostedHazard(Estimator):
         guide = self._guide_hazards(sample.inputs)
         quiet, events = (weights > 0) & ~happened, max(int(happened.sum()), 1)
         surprise = np.sqrt(-np.expm1(-guide) + events / len(days) / self.stretches / 10) * quiet
-        wanted = max(FEWEST_QUIET, QUIET_FOR_EACH_EVENT * min(events, MOST_EVENTS))
+        wanted = max(MIN_QUIET, QUIET_FOR_EACH_EVENT * min(events, MAX_EVENTS))
         kept_quiet = quiet if quiet.sum() <= wanted else surprise * wanted / surprise.sum()
-        chance = np.minimum(np.where(happened, MOST_EVENTS / events, kept_quiet), 1)
+        chance = np.minimum(np.where(happened, MAX_EVENTS / events, kept_quiet), 1)
         row, stretch = cell = np.nonzero(np.random.default_rng(0).random(chance.shape) < chance)
         columns = np.column_stack([sample.inputs.matrix[row], guide[cell], stretch])
         return columns, happened[cell], weights[cell] / chance[cell]

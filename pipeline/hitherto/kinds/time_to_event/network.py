@@ -23,7 +23,7 @@ from hitherto.spec.time_to_event import NetworkParams
 BATCH = 128
 # An epoch is a number of batches, so that the time to train does not grow with the rows.
 BATCHES_IN_EPOCH = (20, 100)
-MOST_VALIDATION_BATCHES = 64
+MAX_VALIDATION_BATCHES = 64
 SCALING_ROWS = 2048
 PATIENCE = 5
 UNTUNED_EPOCHS = 10
@@ -84,7 +84,7 @@ class WeibullNetwork(WeibullEstimator):
         averaging = keras.callbacks.SwapEMAWeights(swap_on_epoch=True)
         batches, checks = int(np.clip(rows // BATCH, *BATCHES_IN_EPOCH)), {}
         if later is not None:
-            chosen = random.permutation(len(later.durations))[: MOST_VALIDATION_BATCHES * BATCH]
+            chosen = random.permutation(len(later.durations))[: MAX_VALIDATION_BATCHES * BATCH]
             checks = {"validation_data": self._examples(later, chosen), "validation_batch_size": len(chosen)}
         network.fit(
             self._shuffled(sample, random),

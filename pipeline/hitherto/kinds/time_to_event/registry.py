@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from hitherto.errors import suggest
-from hitherto.spec.base import Misfit, Section
+from hitherto.spec.base import Section, SpecError
 from hitherto.spec.links import column_named
 from hitherto.spec.time_to_event import BaselineParams, HazardParams, NetworkParams, WeibullParams
 
@@ -42,18 +42,18 @@ MODELS = {
 
 
 def check_time_to_event(spec: "Spec") -> None:
-    """Raises a `Misfit` at a model, a metric or an outcome that this kind cannot use."""
+    """Raises a `SpecError` at a model, a metric or an outcome that this kind cannot use."""
     question = spec.predict
     if question.metric not in (None, *METRIC_NAMES):
         advice = suggest(str(question.metric), METRIC_NAMES)
-        raise Misfit(("predict", "metric"), f'"{question.metric}" is not a metric of time to event. {advice}')
+        raise SpecError(("predict", "metric"), f'"{question.metric}" is not a metric of time to event. {advice}')
     if question.column and column_named(spec, question.table, question.column).type == "flag":
-        raise Misfit(
+        raise SpecError(
             ("predict", "of"),
             f'"{question.of}" is a flag, not an event. Write of: {question.table} and where: {question.column}.',
         )
     if spec.training.tuning.every:
-        raise Misfit(
+        raise SpecError(
             ("training", "tuning", "every"), "time-to-event models are tuned at each fit. Set training.refit instead."
         )
     for place, line in enumerate(spec.models or ()):
@@ -61,10 +61,10 @@ def check_time_to_event(spec: "Spec") -> None:
             continue
         if line.model not in MODELS:
             advice = suggest(line.model, MODELS)
-            raise Misfit(("models", place), f'"{line.model}" is not a model of time to event. {advice}')
+            raise SpecError(("models", place), f'"{line.model}" is not a model of time to event. {advice}')
         if not all(map(find_spec, MODELS[line.model].needs)):
             advice = 'Install them with: pip install "hitherto[neural]"'
-            raise Misfit(("models", place), f'"{line.model}" needs Keras and JAX. {advice}')
+            raise SpecError(("models", place), f'"{line.model}" needs Keras and JAX. {advice}')
         _check_params(line.model, line.params, ("models", place, "params"))
         for name, values in line.tune.items():
             for value in values:
@@ -77,5 +77,7 @@ def _check_params(model: str, params: dict[str, Any], place: tuple[str | int, ..
     except ValidationError as invalid:
         error = invalid.errors()[0]
         cause = error.get("ctx", {}).get("error")
-        within = cause.place if isinstance(cause, Misfit) else error["loc"][:1]
-        raise Misfit((*place, *within), str(cause or f"{error['input']!r} is not allowed. {error['msg']}.")) from None
+        within = cause.place if isinstance(cause, SpecError) else error["loc"][:1]
+        raise SpecError(
+            (*place, *within), str(cause or f"{error['input']!r} is not allowed. {error['msg']}.")
+        ) from None

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from hitherto.catalog.models import SEED
 from hitherto.encoders import make_preprocessor
 from hitherto.errors import CannotTrain
 from hitherto.frames import beside
 from hitherto.kinds.time_to_event.durations import Durations, Floats
 from hitherto.kinds.time_to_event.estimators import Estimator, Inputs, Sample
 from hitherto.kinds.time_to_event.sequences import Sequences, look_back, step_for
-from hitherto.models.examples import feature_columns, sample_strata
-from hitherto.models.registry import SEED
-from hitherto.models.training_rows import training_weights
+from hitherto.learn.examples import feature_columns, sample_strata
+from hitherto.learn.training_rows import training_weights
 from hitherto.spec.duration import Duration
 from hitherto.spec.features import Encoded
 from hitherto.spec.time_to_event import NetworkParams

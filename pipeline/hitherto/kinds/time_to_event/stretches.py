@@ -5,7 +5,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from hitherto.kinds.time_to_event.durations import Floats
-from hitherto.models.boosting import BoostedClassifier
+from hitherto.learn.boosting import BoostedClassifier
 
 
 def log_odds_by_stretch(trees: BoostedClassifier, rounds: int, matrix: Floats, guide: Floats) -> Floats:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from hitherto.catalog.models import SEED, model_specs
 from hitherto.errors import CannotTrain
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Durations, chance_followed
@@ -15,21 +16,20 @@ from hitherto.kinds.time_to_event.fitted import SurvivalModels
 from hitherto.kinds.time_to_event.metrics import Scorer
 from hitherto.kinds.time_to_event.registry import METRIC_NAMES, MODELS
 from hitherto.kinds.time_to_event.samples import Labelled, Rows, TrainingSet, training_set, watched_labels
-from hitherto.models.blend import blend_weights
-from hitherto.models.details import split_details, training_details
-from hitherto.models.registry import SEED, model_specs
-from hitherto.models.repeatable import repeatable
-from hitherto.models.splits import inner_splits
-from hitherto.models.training_rows import in_reach
-from hitherto.models.tuning import settings_to_try
-from hitherto.scores.metrics import METRICS
+from hitherto.learn.blend import blend_weights
+from hitherto.learn.details import split_details, training_details
+from hitherto.learn.repeatable import repeatable
+from hitherto.learn.training_rows import in_reach
+from hitherto.learn.tuning import settings_to_try
+from hitherto.metrics.metrics import METRICS
 from hitherto.spec.training import ModelSpec
+from hitherto.time.splits import inner_splits
 
 if TYPE_CHECKING:
     from hitherto.kinds.time_to_event.kind import TimeToEvent
 
-MOST_ASSESSED = 20_000
-FEWEST_EVENTS = 5
+MAX_ASSESSED = 20_000
+MIN_EVENTS = 5
 # The assessed rows are scored for as long as this share of them was watched, which may be short of the horizon.
 STILL_WATCHED = 0.25
 
@@ -63,10 +63,10 @@ class InnerSplit:
             earlier = training_set(kind, features, kind.calendar.stamp(as_of[newest].min()))
         except CannotTrain:
             return None
-        labels = labels.iloc[np.sort(np.random.default_rng(SEED).permutation(newest)[:MOST_ASSESSED])]
+        labels = labels.iloc[np.sort(np.random.default_rng(SEED).permutation(newest)[:MAX_ASSESSED])]
         durations, horizon = Durations.of(labels, kind.resolution), kind.horizon_days(labels)
         within = durations.censored_at(horizon)
-        if min(within.observed.sum(), earlier.durations.observed.sum()) < FEWEST_EVENTS:
+        if min(within.observed.sum(), earlier.durations.observed.sum()) < MIN_EVENTS:
             return None
         lengths = np.r_[np.unique(within.days), horizon.max()]
         longest = lengths[chance_followed(durations, lengths) >= STILL_WATCHED].max()

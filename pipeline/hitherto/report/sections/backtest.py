@@ -2,11 +2,11 @@
 
 import pandas as pd
 
+from hitherto.metrics.comparison import Comparison, split_holdout, summarise
 from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart, Grid, Note, Section, Status
 from hitherto.report.sections import forecast
-from hitherto.runner.results import Results
-from hitherto.scores.comparison import Comparison, split_holdout, summarise
+from hitherto.results.results import Results
 
 TONES = {"better": "good", "worse": "bad", "no clear difference": "quiet"}
 SPREAD = {

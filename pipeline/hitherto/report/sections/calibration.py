@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from hitherto.metrics.tables import calibration_table, lift_table
 from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart, Section
 from hitherto.report.sections import forecast, survival
 from hitherto.report.sections.rows import basis, sample, surest
-from hitherto.runner.ranking import of_model
-from hitherto.runner.results import Results
-from hitherto.scores.tables import calibration_table, lift_table
+from hitherto.results.ranking import of_model
+from hitherto.results.results import Results
 
-MOST_CLASSES = 12
+MAX_CLASSES = 12
 
 
 def calibration(results: Results) -> Section | None:
@@ -79,7 +79,7 @@ def _misses(rows: pd.DataFrame) -> Chart:
 
 
 def _confusion(rows: pd.DataFrame) -> Chart:
-    classes = rows["label"].value_counts().index[:MOST_CLASSES]
+    classes = rows["label"].value_counts().index[:MAX_CLASSES]
     table = pd.crosstab(rows["label"], rows["prediction"], normalize="index").reindex(classes, columns=classes)
     figure = charts.heatmap(table.fillna(0), "%{z:.0%}", charts.axis("predicted", type="category"))
     figure["data"][0]["texttemplate"] = "%{z:.0%}"

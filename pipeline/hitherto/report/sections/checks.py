@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-from hitherto.checks.verdict import Verdict
 from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart, Grid, Note, Section, Status
-from hitherto.runner.results import Results
+from hitherto.results.results import Results
 from hitherto.store import Manifest
+from hitherto.verdict import Verdict
 
 LEAK_CHECKS = {
     "known_before_as_of": "Every value was known before its prediction",
@@ -14,8 +14,8 @@ LEAK_CHECKS = {
     "labels_closed": "Every training outcome was known by the cutoff",
     "overwritten_columns": "No column looks overwritten or filled in later",
 }
-MOST_WARNINGS = 200
-MOST_TABLES = 7
+MAX_WARNINGS = 200
+MAX_TABLES = 7
 
 Findings = dict[str, list[tuple[Manifest, Verdict]]]
 
@@ -78,7 +78,7 @@ def _arrivals(results: Results) -> list[Chart]:
     busiest = sorted((name for name in counts if any(counts[name].values())), key=lambda n: -sum(counts[n].values()))
     traces = [
         charts.line(name, counts[name], counts[name].values(), colour)
-        for name, colour in zip(busiest[:MOST_TABLES], (charts.ACCENT, *charts.SERIES), strict=False)
+        for name, colour in zip(busiest[:MAX_TABLES], (charts.ACCENT, *charts.SERIES), strict=False)
     ]
     figure = charts.figure(
         traces, charts.cutoff_axis(results.cutoffs), charts.axis(rangemode="tozero"), showlegend=True
@@ -116,7 +116,7 @@ def _warnings(findings: Findings) -> list[Grid]:
     failed.sort(key=lambda pair: str(pair[0].key), reverse=True)
     rows = [
         [words.month(str(manifest.key)), manifest.stage, verdict.check, verdict.message]
-        for manifest, verdict in failed[:MOST_WARNINGS]
+        for manifest, verdict in failed[:MAX_WARNINGS]
     ]
     caption = f"The latest {len(rows)}. All are in summary.json." if len(failed) > len(rows) else ""
     columns = ["Cutoff", "Stage", "Check", "Evidence"]

@@ -11,11 +11,11 @@ from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart, Grid, Section
 from hitherto.report.headline import blend_of
 from hitherto.report.sections import forecast
-from hitherto.runner.results import Results
+from hitherto.results.results import Results
 
-MOST_FEATURES = 12
-MOST_SELECTED = 20
-MOST_SELECTIONS = 4
+MAX_FEATURES = 12
+MAX_SELECTED = 20
+MAX_SELECTIONS = 4
 
 
 def drivers(results: Results) -> Section | None:
@@ -36,7 +36,7 @@ def _importance(results: Results) -> list[Chart]:
     if shares.empty:
         return []
     key = shares.columns[-1]
-    leading = shares.fillna(0).nlargest(MOST_FEATURES, key)
+    leading = shares.fillna(0).nlargest(MAX_FEATURES, key)
     leading.index = [results.descriptions.get(name, name) for name in leading.index]
     caption = "Each one's share of how far the features move predictions."
     bars = charts.share_bars(list(leading.index), list(leading[key]))
@@ -57,7 +57,7 @@ def _selections(results: Results) -> list[Chart]:
         for name, columns in details.get("selected", {}).items():
             kept.setdefault(name, {})[key] = set(columns)
     found = []
-    for name, by_fit in list(kept.items())[:MOST_SELECTIONS]:
+    for name, by_fit in list(kept.items())[:MAX_SELECTIONS]:
         table = pd.DataFrame({key: dict.fromkeys(sorted(columns), 1.0) for key, columns in by_fit.items()}).fillna(0)
         if table.empty:
             continue
@@ -68,9 +68,9 @@ def _selections(results: Results) -> list[Chart]:
                 f", and {(times == len(by_fit)).sum():,} at every one. Two fits in a row shared "
                 f"{words.percent(mean(overlaps))} of their columns, on average"
             )
-        caption += f". The {MOST_SELECTED} kept most often are shown." if len(table) > MOST_SELECTED else "."
+        caption += f". The {MAX_SELECTED} kept most often are shown." if len(table) > MAX_SELECTED else "."
         found.append(
-            Chart(f'Selected by "{name}"', caption, _by_fit(table.loc[times.nlargest(MOST_SELECTED).index], "%{z}"))
+            Chart(f'Selected by "{name}"', caption, _by_fit(table.loc[times.nlargest(MAX_SELECTED).index], "%{z}"))
         )
     return found
 

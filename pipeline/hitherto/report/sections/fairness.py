@@ -1,13 +1,13 @@
 """Selection rates and errors across the groups of `sensitive` columns."""
 
+from hitherto.metrics.fairness import SMALLEST_GROUP, fairness_table
 from hitherto.report import words
 from hitherto.report.blocks import Block, Grid, Note, Section
 from hitherto.report.sections import survival
 from hitherto.report.sections.rows import basis, sample
-from hitherto.runner.results import Results
-from hitherto.scores.fairness import SMALLEST_GROUP, fairness_table
+from hitherto.results.results import Results
 
-MOST_GROUPS = 50
+MAX_GROUPS = 50
 RATES = {
     "selection_rate": ("Selected", words.percent),
     "selection_ratio": ("Against the most selected", "{:.2f}".format),
@@ -44,10 +44,10 @@ def fairness(results: Results) -> Section | None:
             continue
         lines = [
             [line["group"], f"{line['entities']:,}", *(spell(line[name]) for name, (_, spell) in formats.items())]
-            for line in groups.head(MOST_GROUPS).to_dict("records")
+            for line in groups.head(MAX_GROUPS).to_dict("records")
         ]
         columns = ["Group", "Members", *(heading for heading, _ in formats.values())]
-        largest = f": the {MOST_GROUPS} largest of {len(groups):,} groups" if len(groups) > MOST_GROUPS else ""
+        largest = f": the {MAX_GROUPS} largest of {len(groups):,} groups" if len(groups) > MAX_GROUPS else ""
         blocks.append(Grid(f"By {attribute}{largest}", caption, columns, lines, range(1, len(columns))))
     lead = (
         "No model saw these columns, but other features can stand in for them. A group of fewer than "

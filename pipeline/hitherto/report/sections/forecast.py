@@ -7,8 +7,8 @@ import pandas as pd
 from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart, Grid, Note, Status
 from hitherto.report.sections.rows import entity_name, of_entity, sample
-from hitherto.runner.ranking import of_model
-from hitherto.runner.results import Results
+from hitherto.results.ranking import of_model
+from hitherto.results.results import Results
 
 if TYPE_CHECKING:
     from hitherto.kinds.forecast.kind import Forecast

@@ -6,14 +6,14 @@ from typing import Any
 import pandas as pd
 
 from hitherto.kinds.base import Kind
-from hitherto.models.reasons import SEPARATOR
+from hitherto.learn.reasons import SEPARATOR
 from hitherto.report import words
 from hitherto.report.blocks import Block, Grid, Section
 from hitherto.report.sections import forecast, survival
 from hitherto.report.sections.rows import surest
-from hitherto.runner.results import Results
+from hitherto.results.results import Results
 
-MOST_LISTED = 5_000
+MAX_LISTED = 5_000
 LONGEST_CELL = 300
 
 
@@ -59,7 +59,7 @@ def _table(kind: Kind, rows: pd.DataFrame) -> Grid:
     if kind.target == "multiclass":
         rows, figures = rows.assign(chance=surest(rows)), figures | {"chance": ("Chance", words.percent)}
     formats = {"rank": ("Rank", "{:,}".format)} | ids | figures
-    shown = rows.head(MOST_LISTED)
+    shown = rows.head(MAX_LISTED)
     cells = [
         [words.shortened(spell(value), LONGEST_CELL) for value in shown[name]] for name, (_, spell) in formats.items()
     ]

@@ -3,23 +3,23 @@
 import numpy as np
 import pandas as pd
 
+from hitherto.metrics.metrics import PROBABILITY_PREFIX
 from hitherto.report import words
-from hitherto.runner.results import Results
-from hitherto.scores.metrics import PROBABILITY_PREFIX
+from hitherto.results.results import Results
 
-MOST_ROWS = 200_000
+MAX_ROWS = 200_000
 
 
 def sample(rows: pd.DataFrame) -> pd.DataFrame:
-    if len(rows) <= MOST_ROWS:
+    if len(rows) <= MAX_ROWS:
         return rows
-    return rows.iloc[np.sort(np.random.default_rng(0).choice(len(rows), MOST_ROWS, replace=False))]
+    return rows.iloc[np.sort(np.random.default_rng(0).choice(len(rows), MAX_ROWS, replace=False))]
 
 
 def basis(count: int) -> str:
     """The sentence that says which of `count` scored rows a figure rests on."""
-    if count > MOST_ROWS:
-        return f"From a random {MOST_ROWS:,} of the backtest's {count:,} predictions."
+    if count > MAX_ROWS:
+        return f"From a random {MAX_ROWS:,} of the backtest's {count:,} predictions."
     return f"From the backtest's {words.counted(count, 'prediction')}."
 
 

@@ -3,7 +3,7 @@
 import yaml
 
 from hitherto.report.blocks import Code, Grid, Section
-from hitherto.runner.results import Results
+from hitherto.results.results import Results
 
 
 def settings(results: Results) -> Section:

@@ -10,13 +10,13 @@ from hitherto.kinds.time_to_event.durations import Durations, kaplan_meier
 from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart
 from hitherto.report.sections.rows import entity_name, of_entity
-from hitherto.runner.ranking import of_model
-from hitherto.runner.results import Results
+from hitherto.results.ranking import of_model
+from hitherto.results.results import Results
 
 if TYPE_CHECKING:
     from hitherto.kinds.time_to_event.kind import TimeToEvent
 
-MOST_POINTS = 400
+MAX_POINTS = 400
 PLACES_IN_RANKING = (0, 0.05, 0.15, 0.5, 1)
 
 
@@ -40,13 +40,13 @@ def unfolding(results: Results) -> list[Block]:
     scored = of_model(results.scored, "best")
     seen = scored[scored["observed"] == 1] if len(scored) else scored
     row = pd.Series((seen if len(seen) else best).value_counts(entity, sort=False).idxmax(), entity)
-    own = of_entity(results, best, row).sort_values("as_of").tail(MOST_POINTS)
+    own = of_entity(results, best, row).sort_values("as_of").tail(MAX_POINTS)
     own_curves = SurvivalCurves.from_predictions(own)
     traces = [
         charts.band("80% range", own["as_of"], own_curves.quantile(0.1), high := own_curves.quantile(0.9)),
         charts.line("predicted median", own["as_of"], own["prediction"], dots=True),
     ]
-    actual = of_entity(results, seen, row).sort_values("as_of").tail(MOST_POINTS)
+    actual = of_entity(results, seen, row).sort_values("as_of").tail(MAX_POINTS)
     if len(actual):
         traces.append(charts.line("as it turned out", actual["as_of"], actual["label"], charts.WARM, dash="dot"))
     # A curve's far tail can run to centuries, which would flatten everything else.

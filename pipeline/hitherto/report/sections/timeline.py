@@ -6,7 +6,7 @@ from typing import Any
 from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart, Section
 from hitherto.report.windows import label_window
-from hitherto.runner.results import Results
+from hitherto.results.results import Results
 
 TALLEST = 640
 Spans = Sequence[tuple[str, Any, Any]]

@@ -1,0 +1,1 @@
+"""What leaves a run for other systems: predictions to a SQL table, and failures to a webhook."""

@@ -1,0 +1,1 @@
+"""What a project's run found, as plain data."""

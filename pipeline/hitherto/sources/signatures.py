@@ -1,0 +1,66 @@
+"""Whether a source has changed, found without reading it. An idle run needs only this, so it imports no pandas."""
+
+import hashlib
+import time
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from hitherto.sources.database import database_url, read_database, relation, select_columns
+from hitherto.sources.locations import find_files, source_of
+from hitherto.spec import Spec
+from hitherto.spec.tables import TableSpec
+
+_CHANGE_COUNTERS = sa.text("""
+    SELECT relfilenode, n_tup_ins, n_tup_upd, n_tup_del FROM pg_stat_user_tables JOIN pg_class ON oid = relid
+    WHERE relid = to_regclass(:name) AND relkind = 'r' AND NOT relhassubclass
+      AND NOT pg_is_in_recovery() AND current_setting('track_counts')::boolean
+""")
+
+
+def source_signature(spec: Spec, name: str, quick: bool = False) -> str:
+    """A digest that changes when the source's rows do. `quick` is cheaper on a database server, but sees less."""
+    table, place, source = spec.tables[name], f"tables.{name}", source_of(spec, name)
+    if table.table or table.query:
+        url = database_url(source, spec.folder, f"{place}.source")
+        state = [url.host, url.port, url.database, _database_state(url, table, quick, place)]
+    else:
+        state = [(str(path), _file_state(path)) for path in find_files(source, spec.folder, f"{place}.source")]
+    return hashlib.sha256(ascii(state).encode()).hexdigest()[:32]
+
+
+def _file_state(path: Path) -> tuple[int, ...]:
+    """What any write changes, even one that keeps the size and puts the modification time back."""
+    state = path.stat()
+    return state.st_size, state.st_mtime_ns, state.st_ctime_ns
+
+
+def _database_state(url: sa.URL, table: TableSpec, quick: bool, place: str) -> Any:
+    """A value that changes when the rows do, found without fetching them. docs/data.md says what each kind sees."""
+    backend = url.get_backend_name()
+    if backend == "sqlite" and Path(url.database or "").is_file():
+        file = Path(str(url.database)).resolve()
+        with file.open("rb") as header:
+            commits = header.read(28)[24:]  # SQLite's change counter, for writes closer than the file system's clock.
+        log = Path(f"{file}-wal")
+        # A reader may leave an empty log behind, and touches the status time of one that it opens.
+        return _file_state(file), commits, _file_state(log)[:2] if log.exists() and log.stat().st_size else None
+    source = relation(table.table, table.query)
+
+    def read(connection: sa.Connection) -> Any:
+        if backend == "postgresql" and quick and isinstance(source, sa.TableClause):
+            name = connection.dialect.identifier_preparer.format_table(source)
+            if counters := connection.execute(_CHANGE_COUNTERS, {"name": name}).all():
+                return counters
+        columns = select_columns(connection, source, table.source_columns, place)
+        measures: list[Any]
+        if backend == "postgresql":
+            measures = [sa.func.sum(sa.func.hashtextextended(sa.cast(sa.func.row(*columns.values()), sa.Text), 0))]
+        elif quick:
+            measures = [of(each) for each in columns.values() for of in (sa.func.count, sa.func.min, sa.func.max)]
+        else:
+            return time.time_ns()  # Nothing short of a read proves that the rows are the same.
+        return connection.execute(sa.select(sa.func.count(), *measures).select_from(source)).all()
+
+    return read_database(url, place, read)

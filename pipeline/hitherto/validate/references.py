@@ -1,0 +1,164 @@
+"""Checks that the parts of a spec fit each other."""
+
+from hitherto.catalog.aggregations import AGGREGATIONS
+from hitherto.catalog.models import check_models
+from hitherto.errors import suggest
+from hitherto.kinds.time_to_event.registry import check_time_to_event
+from hitherto.spec.base import SpecError, placed_at, refuse
+from hitherto.spec.forecast import check_forecast
+from hitherto.spec.links import (
+    clock_of,
+    column_named,
+    entity_link,
+    listing_tables,
+    lookup_source,
+    pointed_at,
+    table_named,
+)
+from hitherto.spec.operations import check_tenants
+from hitherto.spec.predict import WindowQuestion
+from hitherto.spec.quality import check_expect
+from hitherto.spec.root import Spec
+from hitherto.validate.derivations import check_derivations
+from hitherto.validate.encoders import check_encoders
+from hitherto.validate.features import (
+    OUTPUT_COLUMNS,
+    check_aggregation,
+    check_condition,
+    check_features,
+    check_joins,
+)
+
+
+def check_references(spec: Spec) -> None:
+    """Raises a `SpecError` at the first name that points to nothing, or setting that contradicts another."""
+    _check_tables(spec)
+    _check_question(spec)
+    _check_population(spec)
+    check_features(spec)
+    check_tenants(spec)
+    check_expect(spec.expect, spec.tables)
+    wanted = spec.cutoffs
+    for early, late in (("start", "end"), ("start", "score_from"), ("score_from", "end")):
+        if getattr(wanted, early) and getattr(wanted, late) and getattr(wanted, early) > getattr(wanted, late):
+            raise SpecError(("cutoffs", late), f"is before {early}, {getattr(wanted, early)}. Change one of them.")
+    if spec.predict.kind == "forecast":
+        check_forecast(spec)
+    if spec.predict.kind == "time_to_event":
+        check_time_to_event(spec)
+    check_derivations(spec)
+    check_encoders(spec)
+    check_models(spec)
+
+
+def _check_tables(spec: Spec) -> None:
+    for name, table in spec.tables.items():
+        with placed_at("tables", name):
+            refuse("." in name or "/" in name or "\\" in name, "a table's name has no dots or slashes. Rename it.")
+        for column, declared in table.columns.items():
+            with placed_at("tables", name, "columns", column):
+                if column in spec.entity:
+                    refuse(declared.type not in ("id", "category"), "is part of the entity, so its type must be id.")
+                    refuse(declared.known, "is part of the entity, so it cannot be hidden. Remove `known`.")
+                if declared.to:
+                    pointed_at(spec, name, column)
+                if declared.lookup and (source := lookup_source(spec, name, column)):
+                    original = column_named(spec, *source)
+                    refuse(original.lookup, f"{source} is itself a lookup. Name the column that it comes from.")
+                    refuse(original.type != declared.type, f"{source} has type {original.type}. Use the same.")
+                    refuse(original.sensitive and not declared.sensitive, f"{source} is sensitive. Say so here too.")
+                    refuse(declared.is_date, "a lookup cannot be a date. Use a feature with `via` instead.")
+                    check_joins(spec, name, column)
+    for name, table in spec.tables.items():
+        with placed_at("tables", name, "where"):
+            check_condition(spec, name, table.where)
+        with placed_at("tables", name, "time"):
+            if table.parent and table.time:
+                refuse(not column_named(spec, *table.time.split(".", 1)).is_date, "must be a date column.")
+    with placed_at("entity"):
+        for part in spec.entity:
+            columns = {column for table in spec.tables.values() for column in table.columns}
+            refuse(part not in columns, f'no table has a column "{part}". {suggest(part, sorted(columns))}')
+            refuse(part in OUTPUT_COLUMNS, f'"{part}" is a column of the results. Rename it, with `from: {part}`.')
+
+
+def _check_has_entity(spec: Spec, table: str) -> None:
+    absent = [part for part in spec.entity if part not in entity_link(spec, table)]
+    refuse(absent, f'table "{table}" needs the entity\'s column "{"".join(absent[:1])}". Declare it there.')
+
+
+def _check_has_time(spec: Spec, events: str) -> None:
+    name, _, column = events.partition(".")
+    has_time = column_named(spec, name, column).is_date if column else not table_named(spec, name).static
+    refuse(not has_time, f'"{events}" has no time. Name a timed table, or a date column.')
+
+
+def _check_question(spec: Spec) -> None:
+    question = spec.predict
+    with placed_at("predict", "of"):
+        table = table_named(spec, question.table)
+        declared = column_named(spec, question.table, question.column) if question.column else None
+        refuse(not entity_link(spec, question.table), f'table "{question.table}" has no column of the entity.')
+        is_timed = not table.static or clock_of(spec, question.table, question.column)
+        refuse(not is_timed, f'"{question.table}" is static, so it holds no events. Give it a `time`.')
+        if question.kind == "event":
+            refuse(not declared or declared.is_date, "name a number, flag or category to predict: table.column.")
+            refuse(table.static, f'"{question.table}" is static, so its rows have no instant. Give it a `time`.')
+            refuse(
+                table.ahead and declared and not declared.known, "a table of plans shows its label early. Add `known`."
+            )
+    with placed_at("predict", "where"):
+        check_condition(spec, question.table, question.where)
+    if isinstance(question, WindowQuestion):
+        with placed_at("predict", "agg"):
+            check_aggregation(question.agg, declared.type if declared else None, question.of)
+            aggregation = AGGREGATIONS[question.agg]
+            is_label = aggregation.is_label and aggregation.needs in (None, "where") and question.agg != "concat"
+            gives_date = (
+                declared and declared.is_date and question.agg in ("first", "last", "previous", "min", "max", "mode")
+            )
+            refuse(not is_label or gives_date, f"{question.agg} of {question.of} cannot be a label. Try any or count.")
+    with placed_at("predict", "at" if question.kind != "event" else "of"):
+        if spec.row_table:
+            _check_has_entity(spec, spec.row_table)
+            refuse(spec.cutoffs.points, "rows are made from events, so `cutoffs.points` has no use. Remove it.")
+        if at := getattr(question, "at", None):
+            _check_has_time(spec, at)
+    with placed_at("predict", "given"):
+        _check_given(spec)
+
+
+def _check_given(spec: Spec) -> None:
+    for name in spec.given:
+        refuse(not spec.row_table, "only rows made from events have columns of their own. Set `at`, or remove this.")
+        assert spec.row_table
+        declared, question = column_named(spec, spec.row_table, name), spec.predict
+        clock = clock_of(spec, spec.row_table, name)
+        is_label = question.kind == "event" and name == question.column
+        refuse(is_label, f'"{name}" is what is predicted. Remove it.')
+        refuse(declared.sensitive, f'"{name}" is sensitive, so it cannot reach a model. Remove it.')
+        refuse(declared.lookup or "." in name, f'"{name}" is looked up. Write a feature for it instead.')
+        refuse(name in OUTPUT_COLUMNS, f'"{name}" is a column of the results. Rename it, with `from: {name}`.')
+        is_now = clock is None or f"{spec.row_table}.{clock}" == getattr(question, "at", None)
+        refuse(not is_now, f'"{name}" is not known until {clock}, which is after the prediction. Remove it.')
+
+
+def _check_population(spec: Spec) -> None:
+    population = spec.population
+    if population is None:
+        with placed_at("entity"):
+            refuse(not listing_tables(spec), "no table has every part of the entity. Declare them in one.")
+        return
+    with placed_at("population", "of"):
+        table = table_named(spec, population.of)
+        _check_has_entity(spec, population.of)
+    with placed_at("population", "within"):
+        refuse(population.within and table.static, f'"{population.of}" is static, so nobody was ever seen lately.')
+    with placed_at("population", "where"):
+        check_condition(spec, population.of, population.where)
+    with placed_at("population", "until"):
+        if exits := spec.exits:
+            _check_has_entity(spec, exits.table)
+            _check_has_time(spec, exits.of)
+            is_start = exits.table == population.of and exits.column in (None, table.time, table.recorded)
+            refuse(is_start, "every spell would end as it begins, leaving nobody. Name the date that ends one.")
