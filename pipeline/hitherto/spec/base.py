@@ -52,7 +52,7 @@ class SpecError(ValueError):
 
 
 @contextmanager
-def placed_at(*place: str) -> Iterator[None]:
+def placed_at(*place: str | int) -> Iterator[None]:
     """Gives the errors inside their place in the file."""
     try:
         yield

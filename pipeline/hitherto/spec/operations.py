@@ -1,10 +1,9 @@
 """The sections that say how a project runs, and change no prediction."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from hitherto.errors import suggest
 from hitherto.spec.base import OneOrMany, Section, SpecError
 
 TenantName = Annotated[str, BeforeValidator(lambda name: str(name) if isinstance(name, int) else name)]
@@ -55,25 +54,3 @@ class Operations(Section):
     webhook: str | None = None
     """A URL that gets a JSON message when a check or a run fails. `${VAR}` is read from the environment."""
     tenants: Tenants | None = None
-
-
-def check_tenants(spec: Any) -> None:
-    """Every table is either split between the tenants, or shared in so many words."""
-    if not spec.tenants:
-        return
-    for name in spec.tenants.shared:
-        if name not in spec.tables:
-            raise SpecError(("tenants", "shared"), f'there is no table "{name}". {suggest(name, spec.tables)}')
-    private = [name for name in spec.tables if name not in spec.tenants.shared]
-    if spec.predict.table not in private:
-        raise SpecError(("tenants", "shared"), f'"{spec.predict.table}" holds the outcomes, so it cannot be shared.')
-    for tenant, sources in spec.tenants.sources.items():
-        if isinstance(sources, str):
-            continue
-        place = ("tenants", "sources", tenant)
-        for name in sources:
-            if name not in private:
-                raise SpecError((*place, name), f'"{name}" is not a tenant\'s own table. {suggest(name, private)}')
-        for name in private:
-            if name not in sources:
-                raise SpecError(place, f'has no source for "{name}". Add one, or list the table under tenants.shared.')

@@ -4,10 +4,8 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
-from hitherto.errors import suggest
-from hitherto.spec.base import Section, SpecError, as_list
+from hitherto.spec.base import Section, as_list
 from hitherto.spec.duration import Length
-from hitherto.spec.tables import TableSpec
 
 
 class Expectation(Section):
@@ -37,17 +35,3 @@ class Quality(Section):
     """What must hold of the rows that arrive before each cutoff. A failure blocks the cutoff."""
     longest_silence: Length | None = None
     """How long the outcomes may pause before `complete_until`. Default: judged from their earlier pauses."""
-
-
-def check_expect(expect: list[Expectation], tables: dict[str, TableSpec]) -> None:
-    for index, line in enumerate(expect):
-        if line.table not in tables:
-            raise SpecError(
-                ("expect", index, "table"), f'there is no table "{line.table}". {suggest(line.table, tables)}'
-            )
-        columns = [name for name, column in tables[line.table].columns.items() if not column.lookup]
-        for name in line.columns:
-            if name not in columns:
-                raise SpecError(
-                    ("expect", index), f'table "{line.table}" has no column "{name}". {suggest(name, columns)}'
-                )

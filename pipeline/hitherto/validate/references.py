@@ -5,7 +5,6 @@ from hitherto.catalog.models import check_models
 from hitherto.errors import suggest
 from hitherto.kinds.time_to_event.registry import check_time_to_event
 from hitherto.spec.base import SpecError, placed_at, refuse
-from hitherto.spec.forecast import check_forecast
 from hitherto.spec.links import (
     clock_of,
     column_named,
@@ -15,9 +14,7 @@ from hitherto.spec.links import (
     pointed_at,
     table_named,
 )
-from hitherto.spec.operations import check_tenants
 from hitherto.spec.predict import WindowQuestion
-from hitherto.spec.quality import check_expect
 from hitherto.spec.root import Spec
 from hitherto.validate.derivations import check_derivations
 from hitherto.validate.encoders import check_encoders
@@ -28,6 +25,7 @@ from hitherto.validate.features import (
     check_features,
     check_joins,
 )
+from hitherto.validate.forecast import check_forecast
 
 
 def check_references(spec: Spec) -> None:
@@ -36,8 +34,8 @@ def check_references(spec: Spec) -> None:
     _check_question(spec)
     _check_population(spec)
     check_features(spec)
-    check_tenants(spec)
-    check_expect(spec.expect, spec.tables)
+    _check_tenants(spec)
+    _check_expect(spec)
     wanted = spec.cutoffs
     for early, late in (("start", "end"), ("start", "score_from"), ("score_from", "end")):
         if getattr(wanted, early) and getattr(wanted, late) and getattr(wanted, early) > getattr(wanted, late):
@@ -162,3 +160,35 @@ def _check_population(spec: Spec) -> None:
             _check_has_time(spec, exits.of)
             is_start = exits.table == population.of and exits.column in (None, table.time, table.recorded)
             refuse(is_start, "every spell would end as it begins, leaving nobody. Name the date that ends one.")
+
+
+def _check_tenants(spec: Spec) -> None:
+    """Every table is either split between the tenants, or shared in so many words."""
+    if not spec.tenants:
+        return
+    with placed_at("tenants", "shared"):
+        for name in spec.tenants.shared:
+            table_named(spec, name)
+    private = [name for name in spec.tables if name not in spec.tenants.shared]
+    if spec.predict.table not in private:
+        raise SpecError(("tenants", "shared"), f'"{spec.predict.table}" holds the outcomes, so it cannot be shared.')
+    for tenant, sources in spec.tenants.sources.items():
+        if isinstance(sources, str):
+            continue
+        place = ("tenants", "sources", tenant)
+        for name in sources:
+            if name not in private:
+                raise SpecError((*place, name), f'"{name}" is not a tenant\'s own table. {suggest(name, private)}')
+        for name in private:
+            if name not in sources:
+                raise SpecError(place, f'has no source for "{name}". Add one, or list the table under tenants.shared.')
+
+
+def _check_expect(spec: Spec) -> None:
+    for index, line in enumerate(spec.expect):
+        with placed_at("expect", index, "table"):
+            table = table_named(spec, line.table)
+        columns = [name for name, column in table.columns.items() if not column.lookup]
+        with placed_at("expect", index):
+            for name in line.columns:
+                refuse(name not in columns, f'table "{line.table}" has no column "{name}". {suggest(name, columns)}')
