@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from hitherto.checks.leaks import feature_verdicts, labels_closed, overwritten_columns
-from hitherto.features.probe import Probe
+from hitherto.features.query import QueryRows
 from tiny import SALES, SPELLS, C, project, stamp, with_columns
 
 LATE_SALE = "id,at,amount,entered\na,2024-02-01,1,2024-02-01\na,2024-02-20,50,2024-03-05"
@@ -28,9 +28,9 @@ def test_honest_features_pass_with_the_latest_time_that_was_read():
 
 @pytest.mark.parametrize("agg", ["sum", "median", "last"])
 def test_an_engine_that_looks_a_week_late_fails_both_checks(agg, monkeypatch):
-    honest = Probe.__init__
+    honest = QueryRows.__init__
     monkeypatch.setattr(
-        Probe, "__init__", lambda self, history, rows, seen=None: honest(self, history, rows, stamp("2024-03-08"))
+        QueryRows, "__init__", lambda self, history, rows, seen=None: honest(self, history, rows, stamp("2024-03-08"))
     )
     for verdict in verdicts({"of": "sales.amount", "agg": agg}).values():
         assert not verdict.passed

@@ -12,8 +12,8 @@ from hitherto.errors import InputError, blaming, suggest
 from hitherto.expr.evaluate import evaluate
 from hitherto.features.functions import call_function
 from hitherto.features.keys import as_ids
-from hitherto.features.probe import Probe
-from hitherto.features.spans import NO_VALUES, fold_together
+from hitherto.features.query import QueryRows
+from hitherto.features.slices import NO_VALUES, fold_together
 from hitherto.features.window import Window
 from hitherto.history import History
 from hitherto.spec.features import Aggregate, Derived, Encoded, Feature, Formula, Function, inputs_of
@@ -34,9 +34,9 @@ class Computed:
 
 def compute(history: History, features: Mapping[str, Feature], rows: pd.DataFrame) -> Computed:
     """A column for each feature that is not fitted, with the index of `rows`."""
-    probe = Probe(history, rows)
+    query = QueryRows(history, rows)
     stored = {name: feature for name, feature in features.items() if not isinstance(feature, Encoded)}
-    windows = {name: probe.window(feature) for name, feature in stored.items() if isinstance(feature, Aggregate)}
+    windows = {name: query.window(feature) for name, feature in stored.items() if isinstance(feature, Aggregate)}
     _fold_ahead(windows)
 
     values: dict[str, pd.Series] = {}
@@ -45,11 +45,11 @@ def compute(history: History, features: Mapping[str, Feature], rows: pd.DataFram
         feature = stored.get(name)
         with blaming(name):
             if feature is None or (isinstance(feature, Aggregate) and name == feature.of and feature.column):
-                values[name], reads[name] = _input(probe, name, stored)
+                values[name], reads[name] = _input(query, name, stored)
             elif isinstance(feature, Aggregate):
                 values[name], reads[name] = windows[name].apply(feature.agg), windows[name].reads()
             elif isinstance(feature, Function):
-                values[name], reads[name] = call_function(probe, feature)
+                values[name], reads[name] = call_function(query, feature)
             else:
                 values[name] = _from_others(history, feature, values, len(rows))
                 reads[name] = [times for other in inputs_of(feature) for times in reads[other]]
@@ -75,20 +75,20 @@ def _fold_ahead(windows: Mapping[str, Window]) -> None:
     )
 
 
-def _input(probe: Probe, name: str, features: Mapping[str, Feature]) -> tuple[pd.Series, list[Instants]]:
+def _input(query: QueryRows, name: str, features: Mapping[str, Feature]) -> tuple[pd.Series, list[Instants]]:
     """An input that is no feature: `as_of`, a given column, or the latest value of a `table.column`."""
     if name == "as_of":
-        return pd.Series(probe.calendar.stamps(probe.as_of)), []
-    if "." not in name and name not in probe.spec.given:
+        return pd.Series(query.calendar.stamps(query.as_of)), []
+    if "." not in name and name not in query.spec.given:
         raise InputError(f"there is no such feature. {suggest(name, features)}")
-    field = field_named(probe.spec, name)
-    if field.table != probe.spec.row_table or field.column not in probe.spec.given:
-        return probe.latest(field).apply("last"), probe.latest(field).reads()
-    if field.column not in probe.rows:
+    field = field_named(query.spec, name)
+    if field.table != query.spec.row_table or field.column not in query.spec.given:
+        return query.latest(field).apply("last"), query.latest(field).reads()
+    if field.column not in query.rows:
         raise InputError(f'the rows have no column "{field.column}", which `predict.given` names. Add it.')
-    column, declared = probe.rows[field.column].reset_index(drop=True), probe.spec.tables[field.table].columns
+    column, declared = query.rows[field.column].reset_index(drop=True), query.spec.tables[field.table].columns
     if declared[field.column].is_date:
-        return pd.Series(probe.calendar.stamps(probe.calendar.instants(column))), []
+        return pd.Series(query.calendar.stamps(query.calendar.instants(column))), []
     if declared[field.column].type in ("id", "category"):
         return as_ids(column), []
     return column.astype("str" if declared[field.column].type == "text" else np.float64), []

@@ -13,19 +13,19 @@ DEFAULT_HORIZON = Duration(1, "mo")
 
 
 def days_since(window: Window) -> Floats:
-    time, probe = window.last_time(), window.probe
+    time, query = window.last_time(), window.query
     if window.feature.range is None:
-        return window.days_between(time, probe.as_of)
+        return window.days_between(time, query.as_of)
     at_least, under = window.feature.range
-    return ((time <= probe.edge(-at_least)) & (time > probe.edge(-under))).astype(np.float64)
+    return ((time <= query.edge(-at_least)) & (time > query.edge(-under))).astype(np.float64)
 
 
 def days_since_first(window: Window) -> Floats:
-    return window.days_between(window.first_time(), window.probe.as_of)
+    return window.days_between(window.first_time(), window.query.as_of)
 
 
 def days_until(window: Window) -> Floats:
-    return window.days_between(window.probe.as_of, window.first_time())
+    return window.days_between(window.query.as_of, window.first_time())
 
 
 def mean_gap(window: Window) -> Floats:
@@ -41,17 +41,17 @@ def last_gap(window: Window) -> Floats:
 
 def anniversary(window: Window) -> Floats:
     """Whether a whole number of years since the latest event falls inside the label's window."""
-    time, probe = window.last_time(), window.probe
-    gap = getattr(probe.spec.predict, "gap", NO_TIME)
-    horizon = getattr(probe.spec.predict, "horizon", DEFAULT_HORIZON)
-    event = probe.calendar.stamps(time)
+    time, query = window.last_time(), window.query
+    gap = getattr(query.spec.predict, "gap", NO_TIME)
+    horizon = getattr(query.spec.predict, "horizon", DEFAULT_HORIZON)
+    event = query.calendar.stamps(time)
 
     def years_passed(instants: np.ndarray) -> Floats:
         """The anniversaries whose day has ended. That of February 29 is otherwise on March 1."""
-        now = probe.calendar.stamps(instants)
+        now = query.calendar.stamps(instants)
         return np.maximum((_day_number(now) - _day_number(event) - 1) // 10_000, 0)
 
-    return np.where(time < NEVER, years_passed(probe.edge(gap, horizon)) > years_passed(probe.edge(gap)), np.nan)
+    return np.where(time < NEVER, years_passed(query.edge(gap, horizon)) > years_passed(query.edge(gap)), np.nan)
 
 
 def _day_number(times: pd.DatetimeIndex) -> Floats:

@@ -4,23 +4,23 @@ import numpy as np
 import pandas as pd
 
 from hitherto.errors import InputError
-from hitherto.features.index import Source, column_of, pick, stream_of
-from hitherto.features.probe import Probe
+from hitherto.features.index import StreamKey, column_of, pick, stream_of
+from hitherto.features.query import QueryRows
 from hitherto.plugins import import_named
 from hitherto.spec.features import Function
 from hitherto.time.calendar import ALWAYS, Instants
 
 
-def call_function(probe: Probe, feature: Function) -> tuple[pd.Series, list[Instants]]:
+def call_function(query: QueryRows, feature: Function) -> tuple[pd.Series, list[Instants]]:
     """One call for each distinct `as_of`, with the table as it stood and the rows of that instant."""
-    history, function = probe.history, import_named(feature.python, probe.spec.folder)
-    table, stream = history.tables[feature.of], stream_of(history, Source(feature.of, (), once_shown=True))
+    history, function = query.history, import_named(feature.python, query.spec.folder)
+    table, stream = history.tables[feature.of], stream_of(history, StreamKey(feature.of, (), once_shown=True))
     names = [name for name, column in table.spec.columns.items() if not column.sensitive]
-    ids = {part: pd.Series(probe.ids(part)).astype("str") for part in probe.spec.entity}
-    asking = pd.DataFrame(ids | {"as_of": probe.calendar.stamps(probe.as_of)})
+    ids = {part: pd.Series(query.ids(part)).astype("str") for part in query.spec.entity}
+    asking = pd.DataFrame(ids | {"as_of": query.calendar.stamps(query.as_of)})
 
-    answers, latest = [], np.full(len(probe), ALWAYS)
-    for instant, rows in asking.groupby(probe.as_of):
+    answers, latest = [], np.full(len(query), ALWAYS)
+    for instant, rows in asking.groupby(query.as_of):
         places = stream.visible(instant)
         shown = stream.rows[places]
         visible, latest[rows.index] = {}, stream.known[places].max(initial=ALWAYS)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hitherto.expr.evaluate import matches
 from hitherto.features.keys import Keys, as_ids
-from hitherto.features.spans import GroupedQueries, Measure, Span
+from hitherto.features.slices import GroupedQueries, Measure, WindowSlice
 from hitherto.features.streams import Floats, Places, Stream
 from hitherto.frames import stack
 from hitherto.history import History
@@ -18,7 +18,7 @@ from hitherto.spec.links import Field, clock_of, column_named, entity_link, join
 from hitherto.time.calendar import ALWAYS, NEVER, Instants
 
 
-class Source(NamedTuple):
+class StreamKey(NamedTuple):
     """Names a stream."""
 
     table: str
@@ -31,7 +31,7 @@ class Source(NamedTuple):
     """Whether a static row waits until a timed table has shown its entity (time rule 10)."""
 
 
-def stream_of(history: History, source: Source) -> Stream:
+def stream_of(history: History, source: StreamKey) -> Stream:
     source = source._replace(once_shown=source.once_shown and history.tables[source.table].spec.static)
     return history.once(source, lambda: _filtered(history, source))
 
@@ -56,14 +56,14 @@ def relative_column(history: History, table: str, name: str, group: str) -> pd.S
     def build() -> pd.Series:
         clock, values = clock_of(history.spec, table, name), column_of(history, table, name)
         key = () if group == EVERYONE else (group,)
-        stream, (at, known) = stream_of(history, Source(table, key, clock)), _timing(history, table, clock)
+        stream, (at, known) = stream_of(history, StreamKey(table, key, clock)), _timing(history, table, clock)
         keys = Keys.of([as_categorical(column_of(history, table, each)) for each in key], len(at))
         askers, begin = (
             GroupedQueries(keys, np.minimum(known + 1, NEVER)),
             history.calendar.shift(at, Duration(-1, "y")),
         )
         measure = Measure(name, stream.measure(name, lambda: values.to_numpy()[stream.rows]))
-        return values - Span(stream, askers, begin, at + 1).moment(measure, "mean")
+        return values - WindowSlice(stream, askers, begin, at + 1).moment(measure, "mean")
 
     return history.once(("relative", table, name, group), build)
 
@@ -100,7 +100,7 @@ def _timing(history: History, table_name: str, clock: str | None) -> tuple[Insta
     return table.last_instants[clock], table.revealed.get(clock, table.known)
 
 
-def _ordered(history: History, source: Source) -> Stream:
+def _ordered(history: History, source: StreamKey) -> Stream:
     table = history.tables[source.table]
     at, known = _timing(history, source.table, source.clock)
     keys = Keys.of([_key_column(history, source, part) for part in source.key], len(table))
@@ -111,7 +111,7 @@ def _ordered(history: History, source: Source) -> Stream:
     return Stream.of(keys, at, known, table.until)
 
 
-def _key_column(history: History, source: Source, part: str | Field) -> pd.Categorical:
+def _key_column(history: History, source: StreamKey, part: str | Field) -> pd.Categorical:
     if isinstance(part, str):
         return as_categorical(column_of(history, source.table, part))
     ours, theirs = (entity_link(history.spec, table) for table in (source.table, part.table))
@@ -123,7 +123,7 @@ def as_categorical(column: pd.Series) -> pd.Categorical:
     return column.array if isinstance(column.dtype, pd.CategoricalDtype) else pd.Categorical(column)
 
 
-def _filtered(history: History, source: Source) -> Stream:
+def _filtered(history: History, source: StreamKey) -> Stream:
     """Where `where` reads a hidden column, an event is split into the stretches before and after it is revealed."""
     table, unfiltered = history.tables[source.table], source._replace(where=None)
     stream = history.once(("ordered", unfiltered), lambda: _ordered(history, unfiltered))
@@ -157,11 +157,11 @@ def _as_it_stood(
         known = np.maximum(known, _first_shown(history, table))
     if history.tables[table].spec.static and clock is None:
         at = known
-    stream = stream_of(history, Source(source.table, tuple(join.values()), clock_of(history.spec, *source)))
+    stream = stream_of(history, StreamKey(source.table, tuple(join.values()), clock_of(history.spec, *source)))
     keys = Keys.of([as_categorical(column_of(history, table, name)) for name in join], len(at))
     expires = column_named(history.spec, *source).expires
     begin = history.calendar.shift(at + 1, -expires) if expires else np.full(len(at), ALWAYS)
-    latest = Span(stream, GroupedQueries(keys, np.minimum(known + 1, NEVER)), begin, at + 1).moment(
+    latest = WindowSlice(stream, GroupedQueries(keys, np.minimum(known + 1, NEVER)), begin, at + 1).moment(
         places_of(stream), "max"
     )
     return pick(column_of(history, *source), rows_at(stream, latest))

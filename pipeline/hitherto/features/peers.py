@@ -12,8 +12,8 @@ import pandas as pd
 from hitherto.features.index import entities, entity_columns, first_shown
 from hitherto.features.keys import Keys
 from hitherto.features.population import is_member
-from hitherto.features.probe import Probe
-from hitherto.features.spans import GroupedQueries, Measure, Span, fold_together
+from hitherto.features.query import QueryRows
+from hitherto.features.slices import GroupedQueries, Measure, WindowSlice, fold_together
 from hitherto.features.streams import Floats, Places, Stream
 from hitherto.features.summaries import ratio
 from hitherto.features.window import Window
@@ -39,7 +39,7 @@ class Stretches(NamedTuple):
 class Roster(NamedTuple):
     """The stretches in which an entity is in the population, with a row for each."""
 
-    probe: Probe
+    query: QueryRows
     after: Instants
     until: Instants
 
@@ -75,31 +75,31 @@ def _headcount_at(window: Window, instants: Instants) -> Floats:
     return span.moment(values, "count")
 
 
-def _peers(window: Window) -> tuple[Span, Measure, Floats]:
+def _peers(window: Window) -> tuple[WindowSlice, Measure, Floats]:
     latest = window.feature.model_copy(update={"agg": "last", "among": None, "description": None})
-    own = window.probe.window(latest)
+    own = window.query.window(latest)
     window.consulted.append(own)
-    return *_members(window, window.probe.as_of, latest), own.apply("last").to_numpy()
+    return *_members(window, window.query.as_of, latest), own.apply("last").to_numpy()
 
 
-def _members(window: Window, instants: Instants, value: Aggregate | None) -> tuple[Span, Measure]:
+def _members(window: Window, instants: Instants, value: Aggregate | None) -> tuple[WindowSlice, Measure]:
     """The members of each row's group at these instants, as known then, each with its latest value."""
-    probe, group = window.probe, group_of(window.probe.spec, window.feature)
-    asked = probe.once(("instants", id(instants)), lambda: np.sort(pd.unique(instants)))
+    query, group = window.query, group_of(window.query.spec, window.feature)
+    asked = query.once(("instants", id(instants)), lambda: np.sort(pd.unique(instants)))
     # At a few instants it is quicker to look at everyone than to find their turns, and one look serves every feature.
     turns_of = None if len(asked) <= FEW_INSTANTS else (group, value)
-    roster = probe.once(("roster", id(instants), turns_of), lambda: _roster(probe.history, asked, turns_of))
+    roster = query.once(("roster", id(instants), turns_of), lambda: _roster(query.history, asked, turns_of))
 
-    def grouped() -> Span:
-        ours, theirs = (Keys.of([each.ids(group)] if group else [], len(each)) for each in (probe, roster.probe))
+    def grouped() -> WindowSlice:
+        ours, theirs = (Keys.of([each.ids(group)] if group else [], len(each)) for each in (query, roster.query))
         stream = Stream.of(theirs, roster.after, roster.after, roster.until)
-        return Span(stream, GroupedQueries(ours, instants), probe.start_of_time, instants)
+        return WindowSlice(stream, GroupedQueries(ours, instants), query.start_of_time, instants)
 
-    span = probe.once(("members", id(roster), group), grouped)
+    span = query.once(("members", id(roster), group), grouped)
     window.consulted.append(span)
 
     def values() -> Floats:
-        return roster.probe.aggregate(value).to_numpy()[span.stream.rows] if value else np.ones(len(span.stream))
+        return roster.query.aggregate(value).to_numpy()[span.stream.rows] if value else np.ones(len(span.stream))
 
     return span, Measure(value, span.stream.measure(value, values))
 
@@ -121,8 +121,8 @@ def _roster(history: History, asked: Instants, turns_of: tuple[Field | None, Agg
     looked_at = np.append(asked, NEVER + 1)[np.searchsorted(asked, after, "right")]
     stretches = np.flatnonzero(looked_at <= until)
     rows = everyone.iloc[entity[stretches]].assign(as_of=history.calendar.stamps(looked_at[stretches]))
-    member = is_member(Probe(history, rows))
-    return Roster(Probe(history, rows[member]), after[stretches[member]], until[stretches[member]])
+    member = is_member(QueryRows(history, rows))
+    return Roster(QueryRows(history, rows[member]), after[stretches[member]], until[stretches[member]])
 
 
 def _stretches(history: History, group: Field | None, value: Aggregate | None) -> Stretches:

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from hitherto.features.index import Source, column_of, stream_of
+from hitherto.features.index import StreamKey, column_of, stream_of
 from hitherto.history import History
 from hitherto.spec.expression import Expression
 from hitherto.spec.features import Aggregate
@@ -15,7 +15,7 @@ MAX_VALUES = 20
 
 def value_counts(history: History, table: str, column: str, at: pd.Timestamp) -> pd.Series:
     """How often each value of a column stood in the table at an instant: commonest first, then by value."""
-    stream = stream_of(history, Source(table, (), clock_of(history.spec, table, column), once_shown=True))
+    stream = stream_of(history, StreamKey(table, (), clock_of(history.spec, table, column), once_shown=True))
     values = column_of(history, table, column).iloc[stream.rows[stream.visible(history.calendar.instant(at))]]
     counts = values.value_counts(sort=False)
     counts = counts[counts > 0].rename(index=str) if len(values) else counts.iloc[:0]

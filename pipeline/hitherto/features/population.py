@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hitherto.features.index import entities, rows_at
-from hitherto.features.probe import Probe
+from hitherto.features.query import QueryRows
 from hitherto.features.window import Window
 from hitherto.history import History
 from hitherto.spec.base import NamesEvents
@@ -22,22 +22,22 @@ def population_at(history: History, points: list[pd.Timestamp]) -> pd.DataFrame:
     for some in np.array_split(instants, 1 + len(instants) * len(everyone) // ROWS_AT_ONCE):
         rows = everyone.iloc[np.tile(np.arange(len(everyone)), len(some))]
         rows = rows.assign(as_of=history.calendar.stamps(np.repeat(some, len(everyone))))
-        parts.append(rows[is_member(Probe(history, rows))])
+        parts.append(rows[is_member(QueryRows(history, rows))])
     return pd.concat(parts, ignore_index=True).astype(dict.fromkeys(history.spec.entity, "str"))
 
 
-def is_member(probe: Probe) -> NDArray[np.bool_]:
-    population, now = probe.spec.population, probe.as_of
+def is_member(query: QueryRows) -> NDArray[np.bool_]:
+    population, now = query.spec.population, query.as_of
     if population is None:
-        seen = [probe.between(table, None, ALWAYS, now).count() > 0 for table in listing_tables(probe.spec)]
+        seen = [query.between(table, None, ALWAYS, now).count() > 0 for table in listing_tables(query.spec)]
         return np.any(seen, axis=0)
 
-    begin = probe.edge(-population.within) if population.within else probe.start_of_time
-    listed = probe.between(population.of, None, begin, now)
+    begin = query.edge(-population.within) if population.within else query.start_of_time
+    listed = query.between(population.of, None, begin, now)
     member = listed.count() > 0
-    if exits := probe.spec.exits:
+    if exits := query.spec.exits:
         member &= _has_open_spell(
-            probe.between(population.of, None, ALWAYS, now) if population.within else listed, exits
+            query.between(population.of, None, ALWAYS, now) if population.within else listed, exits
         )
     if population.where:
         matching = listed.but(where=population.where)
@@ -46,26 +46,26 @@ def is_member(probe: Probe) -> NDArray[np.bool_]:
 
 
 def _has_open_spell(starts: Window, exits: NamesEvents) -> NDArray[np.bool_]:
-    probe = starts.probe
-    ends = probe.between(exits.of, None, ALWAYS, probe.as_of)
+    query = starts.query
+    ends = query.between(exits.of, None, ALWAYS, query.as_of)
     begun, ended = starts.count(), ends.count()
     if exits.table == starts.feature.table:
         return begun > ended
     # Two tables need not pair up: a rehire may overwrite the first start, and an exit may be entered twice. So the
     # later day decides. On the same day, only the counts tell a transfer from someone who left as they came.
-    started, left = (probe.calendar.start_of_day(window.last_time()) for window in (starts, ends))
+    started, left = (query.calendar.start_of_day(window.last_time()) for window in (starts, ends))
     return (begun > 0) & ((ended == 0) | (started > left) | ((started == left) & (begun == ended + 1)))
 
 
 def spell_ends(history: History, rows: pd.DataFrame, seen: pd.Timestamp | int | None) -> Instants:
     """When each row's entity left the population, as known at `seen`, or `NEVER`. Going quiet is not leaving."""
-    population, probe = history.spec.population, Probe(history, rows, NEVER if seen is None else seen)
+    population, query = history.spec.population, QueryRows(history, rows, NEVER if seen is None else seen)
     ends = np.full(len(rows), NEVER)
     if population and (exits := history.spec.exits):
-        ends = probe.between(exits.of, None, probe.as_of, NEVER).first_time()
-        starts = probe.between(population.of, None, ALWAYS, probe.as_of)
+        ends = query.between(exits.of, None, query.as_of, NEVER).first_time()
+        starts = query.between(population.of, None, ALWAYS, query.as_of)
         had_left = (starts.count() > 0) & ~_has_open_spell(starts, exits)
-        ends = np.where(had_left, probe.as_of, ends)
+        ends = np.where(had_left, query.as_of, ends)
     if population and population.where:
-        ends = np.minimum(ends, probe.between(population.of, ~population.where, probe.as_of, NEVER).first_time())
-    return np.maximum(ends, probe.as_of)
+        ends = np.minimum(ends, query.between(population.of, ~population.where, query.as_of, NEVER).first_time())
+    return np.maximum(ends, query.as_of)

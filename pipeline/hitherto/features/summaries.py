@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hitherto.features.spans import Measure
+from hitherto.features.slices import Measure
 from hitherto.features.streams import Floats
 from hitherto.features.window import Window
 from hitherto.time.calendar import DAY, NEVER

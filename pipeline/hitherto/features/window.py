@@ -10,7 +10,7 @@ import pandas as pd
 
 from hitherto.catalog.aggregations import AGGREGATIONS
 from hitherto.features.index import column_of, pick, places_of, relative_column, rows_at, written_at
-from hitherto.features.spans import NO_VALUES, Measure, Span, fold_together
+from hitherto.features.slices import NO_VALUES, Measure, WindowSlice, fold_together
 from hitherto.features.streams import Floats, Places
 from hitherto.kernels.sorting import gather
 from hitherto.spec.features import Aggregate
@@ -18,46 +18,46 @@ from hitherto.spec.links import clock_of, column_named, group_of
 from hitherto.time.calendar import NEVER, Instants
 
 if TYPE_CHECKING:
-    from hitherto.features.probe import Probe
+    from hitherto.features.query import QueryRows
 
 
 @dataclass(eq=False)
 class Window:
-    """Each method gives one value for each row of the probe."""
+    """Each method gives one value for each row of the query."""
 
-    probe: "Probe"
+    query: "QueryRows"
     feature: Aggregate
     begin: Instants
     end: Instants
-    own_rows: Callable[[Span], Places] | None = None
+    own_rows: Callable[[WindowSlice], Places] | None = None
     """Finds the event that each row must not count, where there is one."""
     shared: bool = True
-    """Whether the probe keeps the results for other features."""
-    consulted: list["Window | Span"] = field(default_factory=list)
+    """Whether the query keeps the results for other features."""
+    consulted: list["Window | WindowSlice"] = field(default_factory=list)
     """The other windows that an aggregation read."""
 
     def apply(self, agg: str) -> pd.Series:
         return pd.Series(AGGREGATIONS[agg].compute(self), copy=False)
 
     @cached_property
-    def span(self) -> Span:
-        stream, askers = self.probe.events(self.feature)
+    def span(self) -> WindowSlice:
+        stream, askers = self.query.events(self.feature)
         if self.shared:
-            span = self.probe.span(stream, askers, self.begin, self.end)
+            span = self.query.span(stream, askers, self.begin, self.end)
         else:
-            span = Span(stream, askers, self.begin, self.end)
+            span = WindowSlice(stream, askers, self.begin, self.end)
             span.skip = self.own_rows(span) if self.own_rows else None
         self.consulted.append(span)
         return span
 
     def reads(self) -> list[Instants]:
         """The latest known-times that the kernels read for this window, and to find each row's group."""
-        group = group_of(self.probe.spec, self.feature)
-        finder = [self.probe.latest(group)] if group and not self.probe.carries(group) else []
+        group = group_of(self.query.spec, self.feature)
+        finder = [self.query.latest(group)] if group and not self.query.carries(group) else []
         return [
             times
             for other in (*self.consulted, *finder)
-            for times in (other.reads if isinstance(other, Span) else other.reads())
+            for times in (other.reads if isinstance(other, WindowSlice) else other.reads())
         ]
 
     def but(self, **changes: Any) -> "Window":
@@ -70,16 +70,16 @@ class Window:
     def type(self) -> str | None:
         """The type of the column, or None for a whole table."""
         name = self.feature.column
-        return column_named(self.probe.spec, self.feature.table, name).type if name else None
+        return column_named(self.query.spec, self.feature.table, name).type if name else None
 
     @property
     def column(self) -> pd.Series:
         assert self.feature.column
         if self.feature.relative_to:
             return relative_column(
-                self.probe.history, self.feature.table, self.feature.column, self.feature.relative_to
+                self.query.history, self.feature.table, self.feature.column, self.feature.relative_to
             )
-        return column_of(self.probe.history, self.feature.table, self.feature.column)
+        return column_of(self.query.history, self.feature.table, self.feature.column)
 
     def measure(self, name: Hashable, build: Callable[[], Floats]) -> Measure:
         """A number for each event of the stream, worked out from this column."""
@@ -112,7 +112,7 @@ class Window:
     def written(self) -> Instants:
         """The time of each row's event in the table, as written."""
         table = self.feature.table
-        return written_at(self.probe.history, table, clock_of(self.probe.spec, table, self.feature.column))
+        return written_at(self.query.history, table, clock_of(self.query.spec, table, self.feature.column))
 
     def moment(self, moment: str, measure: Measure | None = None) -> Floats:
         if measure is None and self.type is None:
@@ -159,4 +159,4 @@ class Window:
         return self.time_at(self.last(back, with_value=True))
 
     def days_between(self, earlier: Instants, later: Instants) -> Floats:
-        return self.probe.calendar.days_between(earlier, later)
+        return self.query.calendar.days_between(earlier, later)

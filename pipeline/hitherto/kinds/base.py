@@ -14,8 +14,8 @@ from hitherto.features.describe import describe_all
 from hitherto.features.index import column_of, pick
 from hitherto.features.pivots import pivoted
 from hitherto.features.population import is_member, population_at
-from hitherto.features.probe import Probe
-from hitherto.features.spans import Span
+from hitherto.features.query import QueryRows
+from hitherto.features.slices import WindowSlice
 from hitherto.features.streams import Places
 from hitherto.features.window import Window
 from hitherto.frames import beside, stack
@@ -107,7 +107,7 @@ class Kind(ABC):
             if self.spec.row_table:
                 rows = self.occurrences.between(cutoff, self.calendar.after(cutoff, self.spec.cutoffs.every))
                 if self.spec.population:
-                    rows = rows[is_member(Probe(self.history, rows))].reset_index(drop=True)
+                    rows = rows[is_member(QueryRows(self.history, rows))].reset_index(drop=True)
             else:
                 rows = self.rows_at(self.points(cutoff))
             self._rows[cutoff] = rows
@@ -146,16 +146,16 @@ class Kind(ABC):
         self, rows: pd.DataFrame, start: Instants, end: Instants | int, seen: pd.Timestamp | int | None
     ) -> Window:
         """The outcomes in `[start, end)`, as known at `seen` (default: now). A row's own event is not among them."""
-        question, probe = self.spec.predict, Probe(self.history, rows, NEVER if seen is None else seen)
-        window = probe.between(question.of, question.where, start, end)
+        question, query = self.spec.predict, QueryRows(self.history, rows, NEVER if seen is None else seen)
+        window = query.between(question.of, question.where, start, end)
         clock = clock_of(self.spec, question.table, question.column)
         if self.spec.row_table == question.table and clock in (None, self.occurrences.clock) and len(rows):
 
-            def own_places(span: Span) -> Places:
+            def own_places(events: WindowSlice) -> Places:
                 place_of = np.full(len(self.history.tables[question.table]) + 1, -1)
-                visible = span.stream.visible(probe.seen[0])
-                place_of[span.stream.rows[visible]] = visible
-                return place_of[self.occurrences.table_rows(rows, probe.seen[0])]
+                visible = events.stream.visible(query.seen[0])
+                place_of[events.stream.rows[visible]] = visible
+                return place_of[self.occurrences.table_rows(rows, query.seen[0])]
 
             window.own_rows = own_places
         return window
@@ -221,14 +221,14 @@ class Kind(ABC):
 
     def sensitive_groups(self, rows: pd.DataFrame) -> pd.DataFrame:
         """For each row, the value of each `sensitive` column at its `as_of`."""
-        probe, groups = Probe(self.history, rows), {}
+        query, groups = QueryRows(self.history, rows), {}
         for name, table in self.spec.tables.items():
             for column in (column for column, declared in table.columns.items() if declared.sensitive):
                 if name == self.spec.row_table:
                     own = self.occurrences.table_rows(rows, NEVER)
                     groups[column] = pick(column_of(self.history, name, column), own)
                 elif entity_link(self.spec, name):
-                    groups[column] = probe.latest(Field(name, column)).apply("last")
+                    groups[column] = query.latest(Field(name, column)).apply("last")
         return pd.DataFrame({name: each.set_axis(rows.index) for name, each in groups.items()}, index=rows.index)
 
     @abstractmethod

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hitherto.features.index import Source, column_of, pick, stream_of, written_at
+from hitherto.features.index import StreamKey, column_of, pick, stream_of, written_at
 from hitherto.features.streams import Places
 from hitherto.history import History
 from hitherto.spec import Spec
@@ -29,7 +29,7 @@ class Occurrences:
         self.history, self.name = history, spec.row_table
         table = history.tables[self.name]
         self.clock = clock_of(spec, self.name, getattr(spec.predict, "at", self.name).partition(".")[2] or None)
-        rows = np.unique(stream_of(history, Source(self.name, (), self.clock)).rows)
+        rows = np.unique(stream_of(history, StreamKey(self.name, (), self.clock)).rows)
         as_of = written_at(history, self.name, self.clock)[rows]
 
         columns = entity_link(spec, self.name) | {name: name for name in table.spec.key if name not in spec.entity}
@@ -61,7 +61,7 @@ class Occurrences:
 
     def table_rows(self, rows: pd.DataFrame, seen: int, where: Expression | None = None) -> Places:
         """For each row, the table's row that stood for it at `seen` and matched `where`, or -1."""
-        stream = stream_of(self.history, Source(self.name, (), self.clock, where))
+        stream = stream_of(self.history, StreamKey(self.name, (), self.clock, where))
         standing = stream.rows[stream.visible(seen)]
         row_of = np.full(len(self.events) + 1, -1)
         row_of[self.event_of[standing]] = standing

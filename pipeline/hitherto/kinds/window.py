@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from hitherto.features.probe import Probe
+from hitherto.features.query import QueryRows
 from hitherto.kinds.base import Target
 from hitherto.kinds.supervised import Supervised
 from hitherto.spec.links import column_named
@@ -28,8 +28,8 @@ class Window(Supervised):
         return "binary" if declared == "flag" else "number" if declared == "number" else "multiclass"
 
     def labels(self, rows: pd.DataFrame, known_at: pd.Timestamp | None = None) -> pd.DataFrame:
-        question, probe = self.question, Probe(self.history, rows)
-        start, end = probe.edge(question.gap), probe.edge(question.gap, question.horizon)
+        question, query = self.question, QueryRows(self.history, rows)
+        start, end = query.edge(question.gap), query.edge(question.gap, question.horizon)
         known = self.calendar.shift(self.calendar.shift(end, self.spec.tables[question.table].delay), question.settle)
         label = self.outcomes(rows, start, end, known_at).apply(question.agg)
         closed = (known <= self.closed_by(known_at)) & self.events_stand(rows, known_at)

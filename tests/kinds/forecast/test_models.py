@@ -10,7 +10,7 @@ import pytest
 import hitherto
 from hitherto.checks.leaks import feature_verdicts
 from hitherto.errors import CannotTrain, InputError
-from hitherto.features.probe import Probe
+from hitherto.features.query import QueryRows
 from hitherto.kinds.forecast.ahead import Plan
 from hitherto.kinds.forecast.series import Series
 from hitherto.time.calendar import DAY, NEVER
@@ -151,7 +151,7 @@ def test_replay_sees_a_leak_in_what_only_the_models_read(monkeypatch, leaky):
         monkeypatch.setattr(
             Plan,
             "during",
-            lambda plan, kind, probe, *span: during(plan, kind, Probe(probe.history, probe.rows, NEVER), *span),
+            lambda plan, kind, query, *span: during(plan, kind, QueryRows(query.history, query.rows, NEVER), *span),
         )
     replay = feature_verdicts(kind, rows)[1][1]
     assert not replay.passed

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hitherto.features.index import Source, column_of, stream_of
+from hitherto.features.index import StreamKey, column_of, stream_of
 from hitherto.history import History
 from hitherto.spec.duration import Duration
 from hitherto.spec.links import clock_of, entity_link
@@ -38,7 +38,7 @@ class Profile:
     def __post_init__(self) -> None:
         self.spec = self.history.spec.tables[self.name]
         key = tuple(entity_link(self.history.spec, self.name).values()) if self.key is None else self.key
-        stream = stream_of(self.history, Source(self.name, key, once_shown=True))
+        stream = stream_of(self.history, StreamKey(self.name, key, once_shown=True))
         places = stream.visible(self.history.calendar.instant(self.history.complete_until))
         groups = np.searchsorted(stream.starts, places, "right")
         self.rows, self._follows_own = stream.rows[places], np.diff(groups) == 0

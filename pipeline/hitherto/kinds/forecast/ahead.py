@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hitherto.features.derived import derive
-from hitherto.features.probe import Probe
+from hitherto.features.query import QueryRows
 from hitherto.kinds.forecast.automatic import input_columns
 from hitherto.kinds.forecast.grid import Periods
 from hitherto.kinds.forecast.kernels import Values
@@ -42,13 +42,13 @@ class Plan:
     def words(self) -> str:
         return f"the {'number of ' * (self.type == 'count')}{self.of} planned"
 
-    def during(self, kind: "Forecast", probe: Probe, first: Periods, last: Periods) -> pd.Series:
+    def during(self, kind: "Forecast", query: QueryRows, first: Periods, last: Periods) -> pd.Series:
         """Its mean over each row's periods, as it was planned at the row's `as_of`."""
         start, end = kind.grid.start(first), kind.grid.start(last + 1)
         if self.covers:
             # A row counts at its last instant, which for a weekly price lies beyond most of the days that it covers.
             end = np.maximum(end, kind.calendar.shift(start, self.covers))
-        window = probe.between(self.of, None, start, end)
+        window = query.between(self.of, None, start, end)
         if self.type == "count":
             return pd.Series(window.count() / (last - first + 1))
         return window.apply("mean" if self.is_numeric else "last")
@@ -87,20 +87,20 @@ def ahead_inputs(kind: "Forecast", rows: pd.DataFrame, targets: Periods, anchors
             inputs[f"the target's days {words} holiday"] = days
     if not kind.plans:
         return themed
-    probe = Probe(kind.history, rows)
-    last = kind.last_usable(probe.as_of)
+    query = QueryRows(kind.history, rows)
+    last = kind.last_usable(query.as_of)
     for plan in kind.plans:
         inputs = themed.setdefault(f"the plans in {plan.of.partition('.')[0]}", {})
         words = f"{plan.words} for the target date"
-        inputs[words] = (planned := plan.during(kind, probe, targets, targets)).array
+        inputs[words] = (planned := plan.during(kind, query, targets, targets)).array
         if plan.type in ("number", "category") and not kind.spec.tables[plan.of.partition(".")[0]].period:
-            standing = probe.between(plan.of, None, ALWAYS, kind.grid.start(targets + 1))
+            standing = query.between(plan.of, None, ALWAYS, kind.grid.start(targets + 1))
             inputs[f"the latest {plan.of} by the target date"] = standing.apply("last").array
         if not plan.is_numeric:
             continue
         others = {"the period compared with": (anchors, anchors), "recent periods": (last - RECENT_PERIODS + 1, last)}
         for name, periods in others.items():
-            now, then = planned.fillna(0).to_numpy(), plan.during(kind, probe, *periods).fillna(0).to_numpy()
+            now, then = planned.fillna(0).to_numpy(), plan.during(kind, query, *periods).fillna(0).to_numpy()
             # A price matters by its ratio, whatever the size of the item.
             size = 1.0 if plan.type == "flag" else np.maximum(np.abs(now) + np.abs(then), 1e-12)
             inputs[f"{words}, against {name}"] = (now - then) / size
@@ -112,8 +112,8 @@ def covariates(kind: "Forecast", rows: pd.DataFrame, first: Periods, width: int)
     periods = (first[:, None] + np.arange(width)).ravel()
     columns = [holidays_in(kind, periods)] if kind.question.holidays else []
     if plans := [plan for plan in kind.plans if plan.is_numeric]:
-        probe = Probe(kind.history, rows[kind.id_columns].iloc[np.repeat(np.arange(len(rows)), width)])
-        columns += [plan.during(kind, probe, periods, periods).fillna(0).to_numpy() for plan in plans]
+        query = QueryRows(kind.history, rows[kind.id_columns].iloc[np.repeat(np.arange(len(rows)), width)])
+        columns += [plan.during(kind, query, periods, periods).fillna(0).to_numpy() for plan in plans]
     return np.column_stack([np.zeros((len(periods), 0)), *columns]).reshape(len(rows), width, len(columns))
 
 

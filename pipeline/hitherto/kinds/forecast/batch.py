@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hitherto.features.probe import Probe
+from hitherto.features.query import QueryRows
 from hitherto.kinds.forecast.ahead import ahead_inputs
 from hitherto.kinds.forecast.automatic import in_target_units
 from hitherto.kinds.forecast.kernels import Integers, Values, fill_gaps
@@ -118,7 +118,7 @@ def _last_values(kind: "Forecast", rows: pd.DataFrame) -> Values:
     """The last value of each series that has been silent for a whole window."""
     if kind.question.agg in ("sum", "count"):
         return np.full(len(rows), np.nan)
-    probe = Probe(kind.history, rows)
-    end = kind.grid.start(kind.last_usable(probe.as_of) + 1)
-    window = probe.between(kind.question.of, kind.question.where, ALWAYS, end)
+    query = QueryRows(kind.history, rows)
+    end = kind.grid.start(kind.last_usable(query.as_of) + 1)
+    window = query.between(kind.question.of, kind.question.where, ALWAYS, end)
     return window.value_at(window.last(with_value=True)).to_numpy(float)

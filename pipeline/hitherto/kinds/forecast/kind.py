@@ -8,7 +8,7 @@ import pandas as pd
 
 from hitherto.errors import InputError
 from hitherto.features.population import spell_ends
-from hitherto.features.probe import Probe
+from hitherto.features.query import QueryRows
 from hitherto.history import History
 from hitherto.kinds.base import Fitted, Kind, Target
 from hitherto.kinds.forecast.ahead import Plan, plans_of
@@ -113,13 +113,13 @@ class Forecast(Kind):
     def unstored_inputs(self, history: History, rows: pd.DataFrame) -> pd.DataFrame:
         """The series' latest periods, and the plans for the nearest, the middle and the furthest distance."""
         series = self.series if history is self.history else Series.of(history, self.question, self.grid)
-        probe = Probe(history, rows)
-        last = self.last_usable(probe.as_of)
+        query = QueryRows(history, rows)
+        last = self.last_usable(query.as_of)
         names = [f"{self.question.of} at lag {self.lead + back}" for back in range(REPLAYED_PERIODS, 0, -1)]
-        inputs = dict(zip(names, series.windows(rows, last, len(names), probe.as_of).T, strict=True))
+        inputs = dict(zip(names, series.windows(rows, last, len(names), query.as_of).T, strict=True))
         for plan, distance in product(self.plans, self.distances[[0, len(self.distances) // 2, -1]]):
             target = last + self.lead + distance
-            inputs[f"{plan.words} at distance {distance}"] = plan.during(self, probe, target, target).array
+            inputs[f"{plan.words} at distance {distance}"] = plan.during(self, query, target, target).array
         return pd.DataFrame(inputs, index=rows.index)
 
     def check_size(self, rows: int, outputs: str, each: int = 1) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hitherto.errors import InputError
 from hitherto.features.index import entity_columns
-from hitherto.features.probe import Probe
+from hitherto.features.query import QueryRows
 from hitherto.history import History
 from hitherto.kinds.forecast.grid import Grid, Periods
 from hitherto.kinds.forecast.kernels import Integers, Values, read_windows
@@ -65,12 +65,12 @@ class Series:
             _check_on_grid(history, grid, names, codes)
 
         series, periods, known = _changes(history, grid, codes)
-        probe = Probe(history, distinct.iloc[series].assign(as_of=history.calendar.stamps(known)))
+        query = QueryRows(history, distinct.iloc[series].assign(as_of=history.calendar.stamps(known)))
         edges = grid.start(periods), grid.start(periods + 1)
-        window = probe.between(question.of, question.where, *edges)
+        window = query.between(question.of, question.where, *edges)
         values = window.apply(question.agg or "last").to_numpy(float)
         # Where rows are periods, one that `where` leaves out is unknown, though a period with no row may be zero.
-        counts = probe.between(question.table, question.where if question.agg else None, *edges).count()
+        counts = query.between(question.table, question.where if question.agg else None, *edges).count()
         if not question.agg and (counts > 1).any():
             at = int(np.argmax(counts > 1))
             raise InputError(

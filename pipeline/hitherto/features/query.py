@@ -9,9 +9,9 @@ import pandas as pd
 
 from hitherto.catalog.aggregations import AGGREGATIONS
 from hitherto.errors import InputError
-from hitherto.features.index import Source, as_categorical, entity_ids, stream_of
+from hitherto.features.index import StreamKey, as_categorical, entity_ids, stream_of
 from hitherto.features.keys import Keys, as_ids
-from hitherto.features.spans import GroupedQueries, Span
+from hitherto.features.slices import GroupedQueries, WindowSlice
 from hitherto.features.streams import Stream
 from hitherto.features.window import Window
 from hitherto.history import History
@@ -24,7 +24,7 @@ from hitherto.time.calendar import ALWAYS, NEVER, Calendar, Instants
 T = TypeVar("T")
 
 
-class Probe:
+class QueryRows:
     """A frame of entity and `as_of`. Each row sees what was known before its `as_of`, or before `seen` if given."""
 
     def __init__(self, history: History, rows: pd.DataFrame, seen: pd.Timestamp | int | None = None) -> None:
@@ -124,12 +124,14 @@ class Probe:
         if feature.same:
             ours, theirs = [*ours, field_named(self.spec, feature.same)], [*theirs, feature.same]
         clock = clock_of(self.spec, feature.table, feature.column)
-        source = Source(feature.table, tuple(theirs), clock, feature.where, once_shown=bool(feature.by))
+        source = StreamKey(feature.table, tuple(theirs), clock, feature.where, once_shown=bool(feature.by))
         return stream_of(self.history, source), self.askers(ours)
 
-    def span(self, stream: Stream, askers: GroupedQueries, begin: Instants, end: Instants) -> Span:
+    def span(self, stream: Stream, askers: GroupedQueries, begin: Instants, end: Instants) -> WindowSlice:
         """One span for all the features that look through it, so that each result is computed once."""
-        return self.once(("span", *map(id, (stream, askers, begin, end))), lambda: Span(stream, askers, begin, end))
+        return self.once(
+            ("span", *map(id, (stream, askers, begin, end))), lambda: WindowSlice(stream, askers, begin, end)
+        )
 
 
 def _instants(as_of: pd.Series, calendar: Calendar) -> Instants:

@@ -44,7 +44,7 @@ class GroupedQueries:
 
 
 @dataclass(eq=False)
-class Span:
+class WindowSlice:
     """Each row sees the events of its group that happened in `[begin, end)` and are visible to it, less `skip`."""
 
     stream: Stream
@@ -84,9 +84,9 @@ class Span:
         return out
 
 
-def fold_together(wanted: Iterable[tuple[Span, Measure, str]]) -> None:
+def fold_together(wanted: Iterable[tuple[WindowSlice, Measure, str]]) -> None:
     """Computes moments. Spans that differ only in how far back they reach share a pass, so list short ones first."""
-    passes: dict[tuple[int, ...], dict[tuple[Span, Hashable, str], Measure]] = {}
+    passes: dict[tuple[int, ...], dict[tuple[WindowSlice, Hashable, str], Measure]] = {}
     for span, measure, moment in wanted:
         if (measure.name, moment) not in span.results:
             shared = id(span.stream), id(span.askers), id(span.end), id(span.skip)
@@ -100,7 +100,9 @@ def fold_together(wanted: Iterable[tuple[Span, Measure, str]]) -> None:
                 _fold(some_spans, measures[first : first + COLUMNS_A_CALL], asked)
 
 
-def _fold(spans: list[Span], measures: list[Measure], asked: Iterable[tuple[Span, Hashable, str]]) -> None:
+def _fold(
+    spans: list[WindowSlice], measures: list[Measure], asked: Iterable[tuple[WindowSlice, Hashable, str]]
+) -> None:
     names = [measure.name for measure in measures]
     outputs = [(span, name, moment) for span, name, moment in asked if span in spans and name in names]
     slots = np.full((len(measures), len(spans), len(MOMENTS)), -1)
