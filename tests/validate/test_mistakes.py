@@ -76,6 +76,6 @@ def test_a_mistake_is_named(right, wrong, message, tmp_path):
 
 def test_validating_a_spec_imports_nothing_heavy(tmp_path):
     (tmp_path / "h.yaml").write_text(SPEC)
-    program = "import sys, hitherto.spec; hitherto.spec.read_spec('h.yaml'); print(*sys.modules)"
+    program = "import sys, hitherto.validate; hitherto.validate.read_spec('h.yaml'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert not {"pandas", "numba", "sklearn", "dagster"} & set(loaded.stdout.split())

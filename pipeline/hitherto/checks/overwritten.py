@@ -51,7 +51,7 @@ def suspect_columns(history: History) -> dict[Field, str]:
             if declared.is_date or declared.known or declared.vouched or declared.sensitive or is_structural:
                 continue
             for date in dates:
-                if how := _betrays(table, column, date):
+                if how := _leaks_date(table, column, date):
                     findings[Field(name, column)] = (
                         f"{name}.{column} {how} {date}, which lies after the row's own time: "
                         f"{_example(history, table, column, date)}. Declare it `known: {date}`, or `vouched: true` if "
@@ -61,7 +61,7 @@ def suspect_columns(history: History) -> dict[Field, str]:
     return findings
 
 
-def _betrays(table: Table, column: str, date: str) -> str | None:
+def _leaks_date(table: Table, column: str, date: str) -> str | None:
     values, later = table.frame[column], table.last_instants[date]
     # A revision that brings the date along with the value hides nothing.
     pending = table.revealed[date] > table.known

@@ -58,25 +58,25 @@ class Fingerprint:
 def fingerprint(table: Table) -> Fingerprint:
     rows = _seeds(len(table), "row")
     for times in (table.written, table.at, table.known):
-        _stir(rows, times)
+        _hash_into(rows, times)
     for name in sorted(set(table.frame) - set(table.revealed)):
-        _stir_column(rows, table, name)
+        _hash_column(rows, table, name)
     arrivals = _changes(table.known, rows)
     later = []
     for name, revealed in table.revealed.items():
         values = _seeds(len(table), name)
         for more in (rows, revealed):
-            _stir(values, more)
-        _stir_column(values, table, name)
+            _hash_into(values, more)
+        _hash_column(values, table, name)
         later.append(_changes(revealed, values))
     if table.until is not None:
-        _stir(rows, table.until)
+        _hash_into(rows, table.until)
         later.append(_changes(table.until, rows))
     return Fingerprint(arrivals, later)
 
 
 def _changes(instants: Instants, hashes: Hashes) -> _Changes:
-    """Also stirs into each hash its rank among the changes of its instant, which is the order that breaks ties."""
+    """Also mixes into each hash its rank among the changes of its instant, which is the order that breaks ties."""
     from hitherto.kernels.sorting import sort_groups
 
     # Grouped by day first, the rows sort in a time that grows only as their number does.
@@ -97,24 +97,24 @@ def _seeds(count: int, word: str) -> Hashes:
     return np.full(count, _hash_text([word])[0])
 
 
-def _stir_column(hashes: Hashes, table: Table, name: str) -> None:
+def _hash_column(hashes: Hashes, table: Table, name: str) -> None:
     values = table.frame[name]
     if values.dtype.kind == "M":
-        _stir(hashes, values.array.asi8)
+        _hash_into(hashes, values.array.asi8)
         if name in table.last_instants:
-            _stir(hashes, table.last_instants[name])
+            _hash_into(hashes, table.last_instants[name])
     elif values.dtype.kind == "f":
-        _stir(hashes, values.to_numpy())
+        _hash_into(hashes, values.to_numpy())
     else:
         names = values.astype("category").array
-        _stir(hashes, np.append(_hash_text(names.categories), np.uint64(0))[names.codes])
+        _hash_into(hashes, np.append(_hash_text(names.categories), np.uint64(0))[names.codes])
 
 
 def _hash_text(text: Any) -> Hashes:
     return pd.util.hash_array(np.asarray(text, dtype=object), categorize=False)
 
 
-def _stir(hashes: Hashes, values: NDArray[Any]) -> None:
+def _hash_into(hashes: Hashes, values: NDArray[Any]) -> None:
     for start in range(0, len(hashes), BLOCK):
         block = values[start : start + BLOCK]
         if block.dtype.kind == "f":

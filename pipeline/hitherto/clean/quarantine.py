@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hitherto.clean.dangers import dangers, is_anonymous, ruled_out
 from hitherto.clean.schema import EMPTY, RAGGED, Fault
+from hitherto.clean.unsafe_quarantine import is_anonymous, ruled_out, unsafe_rows
 from hitherto.errors import InputError
 from hitherto.sources.raw import RawTable
 from hitherto.spec import Spec
@@ -60,13 +60,13 @@ def _when_seen(table: Table, faults: list[Fault], seen: dict[str, Instants]) -> 
 
 
 def _refuse_if_unsafe(spec: Spec, raw: RawTable, table: Table, bad: pd.DataFrame, ends: Instants) -> None:
-    for risky, danger in dangers(spec, table, bad, ends):
+    for risky, harm in unsafe_rows(spec, table, bad, ends):
         if risky.any():
             example, fix = bad[risky].iloc[0], "Correct or remove it."
             if is_anonymous(spec, bad)[risky][0] and example["row"] not in raw.ragged():
                 fix += f" If it is nobody's, give the table `where: {example['column']} is not missing`."
             raise InputError(
-                f"{_describe(spec, raw, bad[risky])} Setting the row aside could {danger}, so the run stops. "
+                f"{_describe(spec, raw, bad[risky])} Setting the row aside could {harm}, so the run stops. "
                 f"{fix} Such rows: {bad['row'][risky].nunique():,} of {len(table):,}."
             )
     first, limit = bad.drop_duplicates("row"), table.spec.max_bad_share

@@ -1,7 +1,5 @@
 """A column's distinct values as tidy text. All parsing works on these, and never on each row."""
 
-import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +10,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from hitherto.spec.tables import Column
+from hitherto.text import normalize
 
 Mask = NDArray[np.bool_]
 
@@ -82,7 +81,7 @@ def tidy(values: pd.Series, column: Column) -> pd.Series:
     """The values in one spelling each, after the column's `fold` and `map`. Those that mean nothing are missing."""
     if values.dtype.kind in "iu" and not (column.missing or column.map):
         return as_text(values)
-    text = _respelled(as_text(values), column)
+    text = normalize(as_text(values), column.type, column.fold)
     is_name = column.type in ("id", "category", "text") and column.allowed is None
     usual = respell([*MISSING, *(() if is_name else MISSING_UNLESS_A_NAME)], column)
     meant = respell([*(column.allowed or ()), *column.map], column)
@@ -95,21 +94,4 @@ def tidy(values: pd.Series, column: Column) -> pd.Series:
 
 def respell(values: Iterable[str], column: Column) -> list[str]:
     """Values from the spec, spelled as the column's are."""
-    return _respelled(pd.Series(list(values), dtype="str"), column).tolist()
-
-
-def _respelled(text: pd.Series, column: Column) -> pd.Series:
-    text = text.str.strip()
-    unusual = text.str.contains(r"[^\x01-\x7f]")
-    if unusual.any():
-        form = "NFC" if column.type in ("id", "category", "text") else "NFKC"
-        text = text.mask(unusual, text[unusual].str.normalize(form).str.strip("\x00\ufeff\u200b "))
-    if column.type in ("id", "category", "flag") or column.is_date:
-        text = text.str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
-    return text.map(fold, na_action="ignore").astype("str") if column.fold else text
-
-
-def fold(text: str) -> str:
-    """Lower case, single spaces, and no accents on Latin, Greek or Cyrillic letters."""
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
-    return unicodedata.normalize("NFC", " ".join(plain.split()))
+    return normalize(pd.Series(list(values), dtype="str"), column.type, column.fold).tolist()

@@ -117,7 +117,7 @@ def leave_out_later_values(table: FoundTable, entity: list[str]) -> None:
     is_log = not one_each and (len(plain) == 1 or table.step or table.is_one_series or "recorded" in table.settings)
     for name in plain:
         column = table.columns[name]
-        if table.end and (reason := _betrays_end(table, name, table.end)):
+        if table.end and (reason := _leaks_end(table, name, table.end)):
             column.settings["known"] = table.end
             column.leave_out(reason)
         elif not is_log and says(name, f"{OVERWRITTEN_WORDS}|{STATE_WORDS}") and not says(name, "name"):
@@ -126,7 +126,7 @@ def leave_out_later_values(table: FoundTable, entity: list[str]) -> None:
             column.leave_out("looks like a running figure as of the export, not as of the row's time")
 
 
-def _betrays_end(table: FoundTable, name: str, end: str) -> str | None:
+def _leaks_end(table: FoundTable, name: str, end: str) -> str | None:
     values, ended = table.values(name), table.values(end).notna()
     if min(ended.sum(), (~ended).sum()) >= 5:
         filled = values.notna()

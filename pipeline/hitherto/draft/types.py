@@ -9,7 +9,7 @@ import pandas as pd
 
 from hitherto.clean.columns import NO_DATES, Parsed, parse_column, with_no_dates
 from hitherto.clean.quarantine import quoted
-from hitherto.clean.spellings import Unclear, fold
+from hitherto.clean.spellings import Unclear
 from hitherto.draft.found import FoundColumn, FoundTable, identifier, says
 from hitherto.draft.parts import calendar_parts, days_and_clocks
 from hitherto.draft.timing import END_WORDS
@@ -17,6 +17,7 @@ from hitherto.errors import InputError
 from hitherto.sources.headers import REPEATED
 from hitherto.sources.raw import side_by_side
 from hitherto.spec.tables import DATES, Column, TableSpec
+from hitherto.text import fold
 from hitherto.time.calendar import Calendar
 
 SAMPLE = 2_000

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from hitherto.errors import InputError
 from hitherto.spec.expression import CONSTANTS, Expression
 from hitherto.spec.tables import Column
+from hitherto.text import normalize
 from hitherto.time.calendar import Calendar
 
 Columns = Callable[[str], pd.Series]
@@ -142,9 +143,7 @@ class _Evaluator:
         if not isinstance(right, str):
             raise _Mismatch(f'"{left.name}" holds text. Compare it with quoted text, or declare it a number.')
         if (column := self.declared.get(left.name)) and column.fold:
-            from hitherto.clean.spellings import respell  # Cleansing evaluates conditions too.
-
-            right = respell([right], column)[0]
+            right = normalize(pd.Series([right], dtype="str"), column.type, folded=True).iloc[0]
         codes, distinct = pd.factorize(left)
         return np.append(op(distinct.astype("str"), right), False)[codes]
 

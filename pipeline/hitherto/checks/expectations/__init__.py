@@ -1,4 +1,4 @@
-"""Great Expectations on each cutoff's data. The names of the checks can be had without importing pandas."""
+"""Checks on each cutoff's rows and labels. The names of the checks can be had without importing pandas."""
 
 from typing import TYPE_CHECKING
 

@@ -40,7 +40,7 @@ def expectation(name: str, arguments: dict[str, Any], place: str = "expect") -> 
         raise InputError(f"{place}: the arguments do not fit {name}: {' '.join(problem.split())}.") from None
 
 
-def validate(frame: pd.DataFrame, expectations: list[Any], detail: str = "SUMMARY") -> list[Finding]:
+def validate(frame: pd.DataFrame, expectations: list[Any]) -> list[Finding]:
     """One finding for each expectation, in order."""
     import great_expectations as gx
 
@@ -49,7 +49,7 @@ def validate(frame: pd.DataFrame, expectations: list[Any], detail: str = "SUMMAR
         # A suite drops repeats, and reports in an order of its own.
         different = [each for index, each in enumerate(expectations) if each not in expectations[:index]]
         numbered = [each.copy(update={"meta": {"number": index}}) for index, each in enumerate(different)]
-        results = batch.validate(gx.ExpectationSuite("hitherto", numbered), result_format=detail).results
+        results = batch.validate(gx.ExpectationSuite("hitherto", numbered), result_format="SUMMARY").results
     findings = {
         each.expectation_config.meta["number"]: Finding(bool(each.success), each.result, _error(each.exception_info))
         for each in results

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hitherto.checks.expectations.usual import EARLIER_PERIODS, MIN_PERIODS, Figure, warnings_on
+from hitherto.checks.expectations.ranges import EARLIER_PERIODS, MIN_PERIODS, Figure, range_verdicts
 from hitherto.history import History
 from hitherto.kinds.base import Kind
 from hitherto.spec.links import clock_of
@@ -42,7 +42,7 @@ class _Silence(NamedTuple):
 def label_verdicts(kind: Kind, labels: Mapping[pd.Timestamp, pd.DataFrame]) -> dict[pd.Timestamp, list[Verdict]]:
     """`label_rate`, against the earlier cutoffs in `labels`, and `label_feed`, for each cutoff."""
     closed = {cutoff: frame[frame["label"].notna()] for cutoff, frame in sorted(labels.items())}
-    verdicts = warnings_on(_figures(closed), closed, ["label_rate"])
+    verdicts = range_verdicts(_figures(closed), closed, ["label_rate"])
     silence = _silence(kind.history)
     return {
         cutoff: [*verdicts[cutoff], _feed_verdict(kind.history, frame, silence)] for cutoff, frame in closed.items()

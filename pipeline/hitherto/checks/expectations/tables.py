@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hitherto.checks.expectations.declared import declared_verdicts
-from hitherto.checks.expectations.usual import EARLIER_PERIODS, MIN_PERIODS, Figure, warnings_on
+from hitherto.checks.expectations.ranges import EARLIER_PERIODS, MIN_PERIODS, Figure, range_verdicts
 from hitherto.history import History
 from hitherto.time.calendar import NEVER
 from hitherto.verdict import Verdict
@@ -18,7 +18,7 @@ MISSING_SHARE_MARGIN = 0.1
 def table_verdicts(history: History, name: str, cutoffs: Sequence[pd.Timestamp]) -> dict[pd.Timestamp, list[Verdict]]:
     """`volume`, `missing_share` and `expectations` for each cutoff, from what was known before it."""
     figures = _figures(history, name, cutoffs) if cutoffs and not history.tables[name].spec.static else []
-    verdicts = warnings_on(figures, cutoffs, ["volume", "missing_share"])
+    verdicts = range_verdicts(figures, cutoffs, ["volume", "missing_share"])
     declared = declared_verdicts(history, name, cutoffs)
     return {cutoff: [*verdicts[cutoff], declared[cutoff]] for cutoff in cutoffs}
 

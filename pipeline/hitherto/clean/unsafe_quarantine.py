@@ -21,7 +21,7 @@ LOST_OUTCOME = "turn an outcome into a non-event"
 KEPT_LEAVER = "keep someone in the population who has left it"
 
 
-def dangers(spec: Spec, table: Table, bad: pd.DataFrame, ends: Instants) -> Iterator[tuple[Mask, str]]:
+def unsafe_rows(spec: Spec, table: Table, bad: pd.DataFrame, ends: Instants) -> Iterator[tuple[Mask, str]]:
     """The bad values whose rows must not go, and what their going could do. `ends` is when each row would."""
     predict, everything = spec.predict, np.ones(len(bad), dtype=bool)
     rows, columns = bad["row"].to_numpy(), bad["column"].to_numpy()
@@ -49,9 +49,9 @@ def ruled_out(spec: Spec, table: Table, bad: pd.DataFrame, where: Expression | N
         return np.zeros(len(bad), dtype=bool)
     rows = table.frame.iloc[bad["row"]]
     dates = {table.spec.hidden_with(name) for name in where.names}
-    in_doubt = bad["row"][bad["column"].isin([*where.names, *dates]) & ~is_anonymous(spec, bad)]
+    undecided = bad["row"][bad["column"].isin([*where.names, *dates]) & ~is_anonymous(spec, bad)]
     matching = matches(where, rows.__getitem__, len(rows), Calendar(spec.timezone), table.spec.columns)
-    return ~matching & ~np.isin(bad["row"], in_doubt)
+    return ~matching & ~np.isin(bad["row"], undecided)
 
 
 def is_anonymous(spec: Spec, bad: pd.DataFrame) -> Mask:
