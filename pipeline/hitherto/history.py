@@ -1,25 +1,24 @@
 """A project's clean tables, and the indexes built on them."""
 
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
+from hitherto.lazy import Memo
 from hitherto.spec import Spec
 from hitherto.time.calendar import Calendar
 from hitherto.time.completeness import Completeness, completeness
 from hitherto.time.table import Table
-
-T = TypeVar("T")
 
 
 @dataclass
 class History:
     spec: Spec
     tables: dict[str, Table]
-    _built: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+    once: Memo = field(default_factory=Memo, init=False, repr=False, compare=False)
+    """Keeps each index for the rest of the run."""
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -44,15 +43,9 @@ class History:
         spec = self.spec.model_copy(update={"complete_until": time})
         return History(spec, {name: table.before(instant) for name, table in self.tables.items()})
 
-    def once(self, key: Hashable, build: Callable[[], T]) -> T:
-        """Builds an index on first use, and keeps it for the rest of the run."""
-        if key not in self._built:
-            self._built[key] = build()
-        return self._built[key]
-
     def forget(self) -> None:
         """Frees the indexes, which take as much memory as the tables. Any that is needed again is rebuilt."""
-        self._built.clear()
+        self.once.clear()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return History, (self.spec, self.tables)  # Indexes are quicker to rebuild than to send.

@@ -1,9 +1,11 @@
-"""Importing on use, so that `hitherto --help`, an error in the YAML file and an idle rerun load nothing heavy."""
+"""Importing and building on use, so that `--help`, an error in the YAML file and an idle rerun load nothing heavy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -33,3 +35,12 @@ def lazy_exports(package: str, **modules: str) -> Callable[[str], Any]:
         return Lazy(f"{package}.{modules[name]}:{name}").resolve()
 
     return find
+
+
+class Memo(dict[Hashable, Any]):
+    """`memo(key, build)` builds a value on first use, and keeps it."""
+
+    def __call__(self, key: Hashable, build: Callable[[], T]) -> T:
+        if key not in self:
+            self[key] = build()
+        return self[key]

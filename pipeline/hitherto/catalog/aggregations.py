@@ -2,22 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
-if TYPE_CHECKING:
-    from hitherto.features.window import Window
+from hitherto.lazy import Lazy
 
 TABLE = frozenset({None})
 NUMBERS = frozenset({"number", "flag"})
 DATES = frozenset({"date", "timestamp"})
 COLUMNS = NUMBERS | DATES | {"id", "category", "text"}
 ANYTHING = COLUMNS | TABLE
+SUMMARIES, ELAPSED, PEERS = (f"hitherto.features.{module}:" for module in ("summaries", "elapsed", "peers"))
 
 
 @dataclass(frozen=True)
 class Aggregation:
-    compute: Callable[["Window"], Any]
+    compute: Callable[[Any], Any]
+    """Is given a `features.window.Window`, and returns a value for each of its rows."""
     takes: frozenset[str | None]
     """The types of column that it applies to. None stands for a whole table."""
     words: str
@@ -38,67 +39,55 @@ def _moment(name: str, takes: frozenset[str | None], words: str) -> Aggregation:
 
 
 def _extreme(name: str, words: str) -> Aggregation:
-    def compute(window: "Window") -> Any:
-        return window.value_at(window.moment(name, window.places)) if window.type in DATES else window.moment(name)
-
-    return Aggregation(compute, NUMBERS | DATES, words, moment=name)
-
-
-def _in(module: str, function: str) -> Callable[["Window"], Any]:
-    """A longer computation, imported on use: validating a spec must not load NumPy."""
-    return lambda window: getattr(import_module(f"hitherto.features.{module}"), function)(window)
-
-
-def _any(window: "Window") -> Any:
-    return (window.moment("sum" if window.type == "flag" else "count") > 0) * 1.0
+    return Aggregation(partial(Lazy(SUMMARIES + "extreme"), name), NUMBERS | DATES, words, moment=name)
 
 
 def _peers(function: str, words: str) -> Aggregation:
-    return Aggregation(_in("peers", function), NUMBERS, words, "among", reads_attribute=True, is_label=False)
+    return Aggregation(Lazy(PEERS + function), NUMBERS, words, "among", reads_attribute=True, is_label=False)
 
 
 AGGREGATIONS: dict[str, Aggregation] = {
     "count": _moment("count", ANYTHING, "number of {}"),
-    "any": Aggregation(_any, ANYTHING, "whether there are any {}"),
-    "none": Aggregation(lambda window: 1 - _any(window), ANYTHING, "whether there are no {}"),
-    "share": Aggregation(_in("summaries", "share"), TABLE | NUMBERS, "share of {}", "where"),
+    "any": Aggregation(Lazy(SUMMARIES + "has_any"), ANYTHING, "whether there are any {}"),
+    "none": Aggregation(Lazy(SUMMARIES + "has_none"), ANYTHING, "whether there are no {}"),
+    "share": Aggregation(Lazy(SUMMARIES + "share"), TABLE | NUMBERS, "share of {}", "where"),
     "sum": _moment("sum", NUMBERS, "total {}"),
     "mean": _moment("mean", NUMBERS, "mean {}"),
     "min": _extreme("min", "lowest {}"),
     "max": _extreme("max", "highest {}"),
     "std": _moment("std", NUMBERS, "standard deviation of {}"),
     "median": Aggregation(lambda window: window.statistic("quantile", 0.5), NUMBERS, "median {}"),
-    "quantile": Aggregation(_in("summaries", "quantile"), NUMBERS, "{q} quantile of {}", "q"),
+    "quantile": Aggregation(Lazy(SUMMARIES + "quantile"), NUMBERS, "{q} quantile of {}", "q"),
     "distinct": Aggregation(lambda window: window.statistic("distinct"), COLUMNS, "number of different {}"),
     "mode": Aggregation(lambda window: window.value_at(window.statistic("mode")), COLUMNS, "most common {}"),
     "entropy": Aggregation(lambda window: window.statistic("entropy"), COLUMNS, "variety (in bits) of {}"),
     "first": Aggregation(lambda window: window.value_at(window.first()), COLUMNS, "first {}", reads_attribute=True),
     "last": Aggregation(lambda window: window.value_at(window.last()), COLUMNS, "latest {}", reads_attribute=True),
     "previous": Aggregation(lambda window: window.value_at(window.last(2)), COLUMNS, "last but one {}"),
-    "lag": Aggregation(_in("summaries", "lag"), COLUMNS, "{} {n} back", "n"),
-    "change": Aggregation(_in("summaries", "change"), NUMBERS, "latest change in {}"),
+    "lag": Aggregation(Lazy(SUMMARIES + "lag"), COLUMNS, "{} {n} back", "n"),
+    "change": Aggregation(Lazy(SUMMARIES + "change"), NUMBERS, "latest change in {}"),
     "changes": Aggregation(lambda window: window.statistic("changes"), COLUMNS, "number of changes in {}"),
-    "slope": Aggregation(_in("summaries", "slope"), NUMBERS, "trend per day of {}"),
-    "ewm": Aggregation(_in("summaries", "ewm"), NUMBERS, "mean {}, half-life {half_life}", "half_life", is_label=False),
+    "slope": Aggregation(Lazy(SUMMARIES + "slope"), NUMBERS, "trend per day of {}"),
+    "ewm": Aggregation(Lazy(SUMMARIES + "ewm"), NUMBERS, "mean {}, half-life {half_life}", "half_life", is_label=False),
     "decayed": Aggregation(
-        _in("summaries", "decayed"), TABLE | NUMBERS, "recent {}, half-life {half_life}", "half_life", is_label=False
+        Lazy(SUMMARIES + "decayed"), TABLE | NUMBERS, "recent {}, half-life {half_life}", "half_life", is_label=False
     ),
-    "concat": Aggregation(_in("summaries", "concat"), frozenset({"text", "category", "id"}), "texts of {}"),
+    "concat": Aggregation(Lazy(SUMMARIES + "concat"), frozenset({"text", "category", "id"}), "texts of {}"),
     "days_since": Aggregation(
-        _in("elapsed", "days_since"), ANYTHING, "days since the latest {}", reads_attribute=True, is_label=False
+        Lazy(ELAPSED + "days_since"), ANYTHING, "days since the latest {}", reads_attribute=True, is_label=False
     ),
     "days_since_first": Aggregation(
-        _in("elapsed", "days_since_first"), ANYTHING, "days since the first {}", reads_attribute=True, is_label=False
+        Lazy(ELAPSED + "days_since_first"), ANYTHING, "days since the first {}", reads_attribute=True, is_label=False
     ),
-    "days_until": Aggregation(_in("elapsed", "days_until"), ANYTHING, "days until the next {}", looks_ahead=True),
-    "mean_gap": Aggregation(_in("elapsed", "mean_gap"), ANYTHING, "mean days between {}"),
-    "last_gap": Aggregation(_in("elapsed", "last_gap"), ANYTHING, "days between the latest two {}"),
+    "days_until": Aggregation(Lazy(ELAPSED + "days_until"), ANYTHING, "days until the next {}", looks_ahead=True),
+    "mean_gap": Aggregation(Lazy(ELAPSED + "mean_gap"), ANYTHING, "mean days between {}"),
+    "last_gap": Aggregation(Lazy(ELAPSED + "last_gap"), ANYTHING, "days between the latest two {}"),
     "anniversary": Aggregation(
-        _in("elapsed", "anniversary"), ANYTHING, "whether the horizon holds an anniversary of {}", is_label=False
+        Lazy(ELAPSED + "anniversary"), ANYTHING, "whether the horizon holds an anniversary of {}", is_label=False
     ),
-    "speed": Aggregation(_in("elapsed", "speed"), NUMBERS, "km/h between the latest two places in {}", "longitude"),
-    "headcount": Aggregation(_in("peers", "headcount"), TABLE, "headcount", "by", is_label=False),
-    "attrition": Aggregation(_in("peers", "attrition"), ANYTHING, "attrition rate", "by", is_label=False),
+    "speed": Aggregation(Lazy(ELAPSED + "speed"), NUMBERS, "km/h between the latest two places in {}", "longitude"),
+    "headcount": Aggregation(Lazy(PEERS + "headcount"), TABLE, "headcount", "by", is_label=False),
+    "attrition": Aggregation(Lazy(PEERS + "attrition"), ANYTHING, "attrition rate", "by", is_label=False),
     "percentile": _peers("percentile", "percentile of {}"),
     "position": _peers("position", "position in the range of {}"),
     "ratio_to_median": _peers("ratio_to_median", "ratio to the median of {}"),

@@ -62,17 +62,16 @@ def _fold_ahead(windows: Mapping[str, Window]) -> None:
     plain = []
     for name, window in windows.items():
         with blaming(name):
-            if (moment := AGGREGATIONS[window.feature.agg].moment) and window.type not in DATES and window.span:
+            if (moment := AGGREGATIONS[window.feature.agg].moment) and window.type not in DATES and window.slice:
                 plain.append((window, moment))
     plain.sort(key=lambda each: each[0].feature.window.days if each[0].feature.window else np.inf)
     # Rows are counted along with any column, so a table's own count needs no pass of its own.
-    carriers = {window.span.stream: window.numbers for window, _ in plain if window.type}
-    fold_together(
-        (window.span, window.numbers, moment)
-        if window.type
-        else (window.span, carriers.get(window.span.stream, NO_VALUES), "rows")
-        for window, moment in plain
-    )
+    carriers = {window.slice.stream: window.numbers for window, _ in plain if window.type}
+    wanted = []
+    for window, moment in plain:
+        measure = window.numbers if window.type else carriers.get(window.slice.stream, NO_VALUES)
+        wanted.append((window.slice, measure, moment if window.type else "rows"))
+    fold_together(wanted)
 
 
 def _input(query: QueryRows, name: str, features: Mapping[str, Feature]) -> tuple[pd.Series, list[Instants]]:

@@ -30,9 +30,8 @@ def days_until(window: Window) -> Floats:
 
 def mean_gap(window: Window) -> Floats:
     window.fold([(window.places, moment) for moment in ("min", "max", "count")])
-    return ratio(
-        window.days_between(window.first_time(), window.last_time()), window.moment("count", window.places) - 1
-    )
+    days = window.days_between(window.first_time(), window.last_time())
+    return ratio(days, window.moment("count", window.places) - 1)
 
 
 def last_gap(window: Window) -> Floats:

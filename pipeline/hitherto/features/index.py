@@ -58,12 +58,10 @@ def relative_column(history: History, table: str, name: str, group: str) -> pd.S
         key = () if group == EVERYONE else (group,)
         stream, (at, known) = stream_of(history, StreamKey(table, key, clock)), _timing(history, table, clock)
         keys = Keys.of([as_categorical(column_of(history, table, each)) for each in key], len(at))
-        askers, begin = (
-            GroupedQueries(keys, np.minimum(known + 1, NEVER)),
-            history.calendar.shift(at, Duration(-1, "y")),
-        )
+        grouped = GroupedQueries(keys, np.minimum(known + 1, NEVER))
+        begin = history.calendar.shift(at, Duration(-1, "y"))
         measure = Measure(name, stream.measure(name, lambda: values.to_numpy()[stream.rows]))
-        return values - WindowSlice(stream, askers, begin, at + 1).moment(measure, "mean")
+        return values - WindowSlice(stream, grouped, begin, at + 1).moment(measure, "mean")
 
     return history.once(("relative", table, name, group), build)
 
@@ -124,7 +122,7 @@ def as_categorical(column: pd.Series) -> pd.Categorical:
 
 
 def _filtered(history: History, source: StreamKey) -> Stream:
-    """Where `where` reads a hidden column, an event is split into the stretches before and after it is revealed."""
+    """Where `where` reads a hidden column, an event is split into the intervals before and after it is revealed."""
     table, unfiltered = history.tables[source.table], source._replace(where=None)
     stream = history.once(("ordered", unfiltered), lambda: _ordered(history, unfiltered))
     where = table.spec.where & source.where if table.spec.where else source.where
@@ -134,10 +132,10 @@ def _filtered(history: History, source: StreamKey) -> Stream:
     hidden = {name: table.revealed[name][stream.rows] for name in where.names if name in table.revealed}
     if hidden:
         ends = np.full(len(stream), NEVER) if stream.until is None else stream.until
-        turns = [np.minimum(np.maximum(times, stream.known), ends) for times in hidden.values()]
-        edges = np.column_stack([stream.known, np.sort(np.column_stack(turns), axis=1), ends])
-        places, stretch = np.nonzero(edges[:, :-1] < edges[:, 1:])
-        stream = stream.select(places, edges[places, stretch], edges[places, stretch + 1])
+        reveals = np.column_stack([np.clip(times, stream.known, ends) for times in hidden.values()])
+        edges = np.column_stack([stream.known, np.sort(reveals, axis=1), ends])
+        places, interval = np.nonzero(edges[:, :-1] < edges[:, 1:])
+        stream = stream.select(places, edges[places, interval], edges[places, interval + 1])
         hidden = {name: times[places] for name, times in hidden.items()}
 
     def as_seen(name: str) -> pd.Series:
@@ -161,9 +159,8 @@ def _as_it_stood(
     keys = Keys.of([as_categorical(column_of(history, table, name)) for name in join], len(at))
     expires = column_named(history.spec, *source).expires
     begin = history.calendar.shift(at + 1, -expires) if expires else np.full(len(at), ALWAYS)
-    latest = WindowSlice(stream, GroupedQueries(keys, np.minimum(known + 1, NEVER)), begin, at + 1).moment(
-        places_of(stream), "max"
-    )
+    grouped = GroupedQueries(keys, np.minimum(known + 1, NEVER))
+    latest = WindowSlice(stream, grouped, begin, at + 1).moment(places_of(stream), "max")
     return pick(column_of(history, *source), rows_at(stream, latest))
 
 

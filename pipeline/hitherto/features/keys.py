@@ -46,8 +46,6 @@ class Keys:
 
     def found_in(self, labels: pd.Index) -> NDArray[np.int64]:
         """For each of these groups, its number among `labels`, or -1."""
-        return (
-            np.arange(len(labels))
-            if labels is self.labels or labels.equals(self.labels)
-            else labels.get_indexer(self.labels)
-        )
+        if labels is self.labels or labels.equals(self.labels):
+            return np.arange(len(labels))
+        return labels.get_indexer(self.labels)

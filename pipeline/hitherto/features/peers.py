@@ -1,7 +1,7 @@
 """Aggregations over the members of a group: headcount, attrition, and where an entity stands among its peers.
 
 Membership is itself a stream. An entity's group, value and place in the population can change only when something
-about it becomes known or runs out, so it is worked out once for each stretch between two such turns.
+about it becomes known or runs out, so it is worked out once for each interval between two such changes.
 """
 
 from typing import NamedTuple
@@ -28,7 +28,7 @@ from hitherto.time.table import ONE_DAY
 FEW_INSTANTS = 8
 
 
-class Stretches(NamedTuple):
+class Intervals(NamedTuple):
     """Nothing about the entity changes for an instant t with `after < t <= until`."""
 
     entity: Places
@@ -36,8 +36,8 @@ class Stretches(NamedTuple):
     until: Instants
 
 
-class Roster(NamedTuple):
-    """The stretches in which an entity is in the population, with a row for each."""
+class Membership(NamedTuple):
+    """The intervals in which an entity is in the population, with a row for each."""
 
     query: QueryRows
     after: Instants
@@ -54,25 +54,25 @@ def attrition(window: Window) -> Floats:
 
 
 def percentile(window: Window) -> Floats:
-    span, values, own = _peers(window)
-    return span.statistic(values, "percentile", own)
+    view, values, own = _peers(window)
+    return view.statistic(values, "percentile", own)
 
 
 def position(window: Window) -> Floats:
-    span, values, own = _peers(window)
-    fold_together([(span, values, "min"), (span, values, "max")])
-    least = span.moment(values, "min")
-    return ratio(own - least, span.moment(values, "max") - least)
+    view, values, own = _peers(window)
+    fold_together([(view, values, "min"), (view, values, "max")])
+    least = view.moment(values, "min")
+    return ratio(own - least, view.moment(values, "max") - least)
 
 
 def ratio_to_median(window: Window) -> Floats:
-    span, values, own = _peers(window)
-    return ratio(own, span.statistic(values, "quantile", 0.5))
+    view, values, own = _peers(window)
+    return ratio(own, view.statistic(values, "quantile", 0.5))
 
 
 def _headcount_at(window: Window, instants: Instants) -> Floats:
-    span, values = _members(window, instants, None)
-    return span.moment(values, "count")
+    view, values = _members(window, instants, None)
+    return view.moment(values, "count")
 
 
 def _peers(window: Window) -> tuple[WindowSlice, Measure, Floats]:
@@ -85,47 +85,50 @@ def _peers(window: Window) -> tuple[WindowSlice, Measure, Floats]:
 def _members(window: Window, instants: Instants, value: Aggregate | None) -> tuple[WindowSlice, Measure]:
     """The members of each row's group at these instants, as known then, each with its latest value."""
     query, group = window.query, group_of(window.query.spec, window.feature)
-    asked = query.once(("instants", id(instants)), lambda: np.sort(pd.unique(instants)))
-    # At a few instants it is quicker to look at everyone than to find their turns, and one look serves every feature.
-    turns_of = None if len(asked) <= FEW_INSTANTS else (group, value)
-    roster = query.once(("roster", id(instants), turns_of), lambda: _roster(query.history, asked, turns_of))
+    instants_asked = query.once(("instants", id(instants)), lambda: np.sort(pd.unique(instants)))
+    # At a few instants it is quicker to look at everyone than to find their changes, and one look serves every feature.
+    tracked = None if len(instants_asked) <= FEW_INSTANTS else (group, value)
+    membership = query.once(
+        ("membership", id(instants), tracked), lambda: _membership(query.history, instants_asked, tracked)
+    )
 
     def grouped() -> WindowSlice:
-        ours, theirs = (Keys.of([each.ids(group)] if group else [], len(each)) for each in (query, roster.query))
-        stream = Stream.of(theirs, roster.after, roster.after, roster.until)
+        ours, theirs = (Keys.of([each.ids(group)] if group else [], len(each)) for each in (query, membership.query))
+        stream = Stream.of(theirs, membership.after, membership.after, membership.until)
         return WindowSlice(stream, GroupedQueries(ours, instants), query.start_of_time, instants)
 
-    span = query.once(("members", id(roster), group), grouped)
-    window.consulted.append(span)
+    view = query.once(("members", id(membership), group), grouped)
+    window.consulted.append(view)
 
     def values() -> Floats:
-        return roster.query.aggregate(value).to_numpy()[span.stream.rows] if value else np.ones(len(span.stream))
+        return membership.query.aggregate(value).to_numpy()[view.stream.rows] if value else np.ones(len(view.stream))
 
-    return span, Measure(value, span.stream.measure(value, values))
+    return view, Measure(value, view.stream.measure(value, values))
 
 
-def _roster(history: History, asked: Instants, turns_of: tuple[Field | None, Aggregate | None] | None) -> Roster:
+def _membership(
+    history: History, instants_asked: Instants, tracked: tuple[Field | None, Aggregate | None] | None
+) -> Membership:
     everyone = entities(history)
-    if turns_of is None:
-        entity, until = np.tile(np.arange(len(everyone)), len(asked)), np.repeat(asked, len(everyone))
+    if tracked is None:
+        entity, until = np.tile(np.arange(len(everyone)), len(instants_asked)), np.repeat(instants_asked, len(everyone))
         after = until - 1
     else:
-        entity, after, until = history.once(("stretches", turns_of), lambda: _stretches(history, *turns_of))
+        entity, after, until = history.once(("intervals", tracked), lambda: _intervals(history, *tracked))
     if any(history.spec.tables[name].static for name in listing_tables(history.spec)):
         parts = {part: everyone[part].array for part in everyone}
-        after = np.maximum(
-            after, history.once("first shown", lambda: first_shown(history, parts, len(everyone)))[entity]
-        )
+        shown = history.once("first shown", lambda: first_shown(history, parts, len(everyone)))
+        after = np.maximum(after, shown[entity])
 
-    # A stretch is the same throughout, so it is looked at when it is first asked about.
-    looked_at = np.append(asked, NEVER + 1)[np.searchsorted(asked, after, "right")]
-    stretches = np.flatnonzero(looked_at <= until)
-    rows = everyone.iloc[entity[stretches]].assign(as_of=history.calendar.stamps(looked_at[stretches]))
+    # An interval is the same throughout, so it is looked at when it is first instants_asked about.
+    sampled_at = np.append(instants_asked, NEVER + 1)[np.searchsorted(instants_asked, after, "right")]
+    intervals = np.flatnonzero(sampled_at <= until)
+    rows = everyone.iloc[entity[intervals]].assign(as_of=history.calendar.stamps(sampled_at[intervals]))
     member = is_member(QueryRows(history, rows))
-    return Roster(QueryRows(history, rows[member]), after[stretches[member]], until[stretches[member]])
+    return Membership(QueryRows(history, rows[member]), after[intervals[member]], until[intervals[member]])
 
 
-def _stretches(history: History, group: Field | None, value: Aggregate | None) -> Stretches:
+def _intervals(history: History, group: Field | None, value: Aggregate | None) -> Intervals:
     spec, everyone = history.spec, entities(history)
     lifetimes: dict[str, set[Duration | None]] = {
         table: {spec.population.within if spec.population else None} for table in listing_tables(spec)
@@ -135,21 +138,20 @@ def _stretches(history: History, group: Field | None, value: Aggregate | None) -
     if group and group.column not in spec.entity:
         lifetimes.setdefault(group.table, set()).add(column_named(spec, *group).expires)
     if value and value.column:
-        lifetimes.setdefault(value.table, set()).add(
-            value.window or column_named(spec, value.table, value.column).expires
-        )
+        lifetime = value.window or column_named(spec, value.table, value.column).expires
+        lifetimes.setdefault(value.table, set()).add(lifetime)
 
-    owners, turns = [], []
+    owners, changes = [], []
     for name, lengths in lifetimes.items():
         entity, rows = _owners(history, name)
-        for times in _turns(history, name, [length for length in lengths if length]):
+        for times in _change_times(history, name, [length for length in lengths if length]):
             owners.append(np.where(times[rows] < NEVER, entity, -1))
-            turns.append(times[rows])
-    starts, _, after = sort_groups(np.concatenate(owners), len(everyone), np.concatenate(turns))
+            changes.append(times[rows])
+    starts, _, after = sort_groups(np.concatenate(owners), len(everyone), np.concatenate(changes))
     entity = np.repeat(np.arange(len(everyone)), np.diff(starts))
     until = np.where(np.diff(entity, append=-1) == 0, np.roll(after, -1), NEVER)
     lasts = after < until
-    return Stretches(entity[lasts], after[lasts], until[lasts])
+    return Intervals(entity[lasts], after[lasts], until[lasts])
 
 
 def _owners(history: History, table: str) -> tuple[Places, Places]:
@@ -164,14 +166,14 @@ def _owners(history: History, table: str) -> tuple[Places, Places]:
     return pairs["entity"].to_numpy(), pairs["row"].to_numpy()
 
 
-def _turns(history: History, name: str, lifetimes: list[Duration]) -> list[Instants]:
+def _change_times(history: History, name: str, lifetimes: list[Duration]) -> list[Instants]:
     """Every time after which a row of the table may count differently."""
     table, calendar = history.tables[name], history.calendar
-    happenings = [table.at, *table.last_instants.values()]
-    turns = [*happenings, *table.revealed.values(), *([] if table.until is None else [table.until])]
+    event_times = [table.at, *table.last_instants.values()]
+    changes = [*event_times, *table.revealed.values(), *([] if table.until is None else [table.until])]
     for lifetime in lifetimes:
-        for times in happenings:
+        for times in event_times:
             lapses = calendar.shift(times + 1, lifetime)
             # A month after January 31 is in February, but a window of a month holds that day until March.
-            turns += [lapses - 1, *([calendar.shift(lapses, ONE_DAY) - 1] if lifetime.months else [])]
-    return [table.known, *(np.where((times > table.known) & (times < NEVER - 1), times, NEVER) for times in turns)]
+            changes += [lapses - 1, *([calendar.shift(lapses, ONE_DAY) - 1] if lifetime.months else [])]
+    return [table.known, *(np.where((times > table.known) & (times < NEVER - 1), times, NEVER) for times in changes)]

@@ -1,4 +1,4 @@
-"""VisibilityChanges `pivot: kind` into one feature for each common value of that column."""
+"""Turns `pivot: kind` into one feature for each common value of that column."""
 
 import re
 

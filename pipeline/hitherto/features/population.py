@@ -41,7 +41,7 @@ def is_member(query: QueryRows) -> NDArray[np.bool_]:
         )
     if population.where:
         matching = listed.but(where=population.where)
-        member &= rows_at(matching.span.stream, matching.last()) == rows_at(listed.span.stream, listed.last())
+        member &= rows_at(matching.slice.stream, matching.last()) == rows_at(listed.slice.stream, listed.last())
     return member
 
 

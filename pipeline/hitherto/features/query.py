@@ -1,8 +1,7 @@
 """Rows at their own instants, and the windows that they look through."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -15,13 +14,12 @@ from hitherto.features.slices import GroupedQueries, WindowSlice
 from hitherto.features.streams import Stream
 from hitherto.features.window import Window
 from hitherto.history import History
+from hitherto.lazy import Memo
 from hitherto.spec.duration import NO_TIME, Duration
 from hitherto.spec.expression import Expression
 from hitherto.spec.features import Aggregate
 from hitherto.spec.links import Field, clock_of, column_named, entity_link, field_named, group_column, group_of
 from hitherto.time.calendar import ALWAYS, NEVER, Calendar, Instants
-
-T = TypeVar("T")
 
 
 class QueryRows:
@@ -34,17 +32,11 @@ class QueryRows:
         self.as_of = _instants(rows["as_of"], self.calendar)
         instant = self.calendar.instant(seen) if isinstance(seen, pd.Timestamp) else seen
         self.seen = self.as_of if instant is None else np.full(len(rows), instant)
-        self._built: dict[Hashable, Any] = {}
-        self._ids: dict[str | Field, pd.Categorical] = {}
+        self.once = Memo()
+        """Keeps what the features of these rows share."""
 
     def __len__(self) -> int:
         return len(self.rows)
-
-    def once(self, key: Hashable, build: Callable[[], T]) -> T:
-        """Works something out for these rows on first use, and shares it between their features."""
-        if key not in self._built:
-            self._built[key] = build()
-        return self._built[key]
 
     def aggregate(self, feature: Aggregate) -> pd.Series:
         return self.window(feature).apply(feature.agg)
@@ -94,23 +86,21 @@ class QueryRows:
 
     def ids(self, part: str | Field) -> pd.Categorical:
         """A part of the entity, or the group that each row is in at its instant."""
-        if part not in self._ids:
-            if isinstance(part, str):
-                self._ids[part] = entity_ids(self.history, part, self.rows[part])
-            elif part.column in self.spec.entity:
-                self._ids[part] = self.ids(part.column)
-            elif not self.carries(part):
-                self._ids[part] = as_categorical(self.latest(part).apply("last"))
-            else:
-                values = self.rows[part.column]
-                is_id = column_named(self.spec, *part).type in ("id", "category")
-                self._ids[part] = as_categorical(as_ids(values) if is_id else values)
-        return self._ids[part]
+        return self.once(("ids", part), lambda: self._ids(part))
 
-    def askers(self, key: Sequence[str | Field]) -> GroupedQueries:
-        return self.once(
-            ("askers", *key), lambda: GroupedQueries(Keys.of(list(map(self.ids, key)), len(self)), self.seen)
-        )
+    def _ids(self, part: str | Field) -> pd.Categorical:
+        if isinstance(part, str):
+            return entity_ids(self.history, part, self.rows[part])
+        if part.column in self.spec.entity:
+            return self.ids(part.column)
+        if not self.carries(part):
+            return as_categorical(self.latest(part).apply("last"))
+        values = self.rows[part.column]
+        return as_categorical(as_ids(values) if column_named(self.spec, *part).type in ("id", "category") else values)
+
+    def grouped(self, key: Sequence[str | Field]) -> GroupedQueries:
+        columns = [self.ids(part) for part in key]
+        return self.once(("grouped", *key), lambda: GroupedQueries(Keys.of(columns, len(self)), self.seen))
 
     def events(self, feature: Aggregate) -> tuple[Stream, GroupedQueries]:
         """The stream that a feature summarises, and these rows grouped to match it."""
@@ -125,13 +115,12 @@ class QueryRows:
             ours, theirs = [*ours, field_named(self.spec, feature.same)], [*theirs, feature.same]
         clock = clock_of(self.spec, feature.table, feature.column)
         source = StreamKey(feature.table, tuple(theirs), clock, feature.where, once_shown=bool(feature.by))
-        return stream_of(self.history, source), self.askers(ours)
+        return stream_of(self.history, source), self.grouped(ours)
 
-    def span(self, stream: Stream, askers: GroupedQueries, begin: Instants, end: Instants) -> WindowSlice:
-        """One span for all the features that look through it, so that each result is computed once."""
-        return self.once(
-            ("span", *map(id, (stream, askers, begin, end))), lambda: WindowSlice(stream, askers, begin, end)
-        )
+    def slice(self, stream: Stream, grouped: GroupedQueries, begin: Instants, end: Instants) -> WindowSlice:
+        """One slice for all the features that look through it, so that each result is computed once."""
+        parts = stream, grouped, begin, end
+        return self.once(("slice", *map(id, parts)), lambda: WindowSlice(*parts))
 
 
 def _instants(as_of: pd.Series, calendar: Calendar) -> Instants:

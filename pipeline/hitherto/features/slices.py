@@ -8,11 +8,11 @@ import numpy as np
 
 from hitherto.features.keys import Keys
 from hitherto.features.streams import Floats, Places, Stream
+from hitherto.kernels.compiler import in_slices
 from hitherto.kernels.fold import MOMENTS, fold
 from hitherto.kernels.inputs import Queries
 from hitherto.kernels.slide import STATISTICS, slide
 from hitherto.kernels.sorting import frozen, sort_groups
-from hitherto.kernels.threads import in_slices
 from hitherto.time.calendar import Instants
 
 # The kernel takes tuples, which Numba compiles anew for each length. So they are padded to these.
@@ -48,7 +48,7 @@ class WindowSlice:
     """Each row sees the events of its group that happened in `[begin, end)` and are visible to it, less `skip`."""
 
     stream: Stream
-    askers: GroupedQueries
+    grouped: GroupedQueries
     begin: Instants
     end: Instants
     skip: Places | None = None
@@ -58,10 +58,10 @@ class WindowSlice:
     """By the measure's name and the moment. The number of rows is the same whichever measure it came with."""
 
     def queries(self) -> Queries:
-        askers, skip = self.askers, np.empty(0) if self.skip is None else self.skip
-        groups = self.stream.groups_of(askers.keys)[askers.groups]
+        grouped, skip = self.grouped, np.empty(0) if self.skip is None else self.skip
+        groups = self.stream.groups_of(grouped.keys)[grouped.groups]
         return Queries(
-            askers.starts, askers.rows, groups, askers.seen, frozen(self.end, np.int64), frozen(skip, np.int64)
+            grouped.starts, grouped.rows, groups, grouped.seen, frozen(self.end, np.int64), frozen(skip, np.int64)
         )
 
     def moment(self, measure: Measure, moment: str) -> Floats:
@@ -76,7 +76,7 @@ class WindowSlice:
         in_slices(
             slide,
             len(queries.groups),
-            *(self.stream.events, queries, frozen(self.begin, np.int64), ranked, self.stream.turns),
+            *(self.stream.events, queries, frozen(self.begin, np.int64), ranked, self.stream.visibility_changes),
             *(STATISTICS.index(statistic), frozen(np.broadcast_to(parameter, size), np.float64), out, latest),
             weight=size + len(self.stream) // 8,
         )
@@ -85,37 +85,38 @@ class WindowSlice:
 
 
 def fold_together(wanted: Iterable[tuple[WindowSlice, Measure, str]]) -> None:
-    """Computes moments. Spans that differ only in how far back they reach share a pass, so list short ones first."""
+    """Computes moments. Slices that differ only in how far back they reach share a pass, so list short ones first."""
     passes: dict[tuple[int, ...], dict[tuple[WindowSlice, Hashable, str], Measure]] = {}
-    for span, measure, moment in wanted:
-        if (measure.name, moment) not in span.results:
-            shared = id(span.stream), id(span.askers), id(span.end), id(span.skip)
-            passes.setdefault(shared, {})[span, measure.name, moment] = measure
+    for view, measure, moment in wanted:
+        if (measure.name, moment) not in view.results:
+            shared = id(view.stream), id(view.grouped), id(view.end), id(view.skip)
+            passes.setdefault(shared, {})[view, measure.name, moment] = measure
     for asked in passes.values():
-        spans = list(dict.fromkeys(span for span, _, _ in asked))
-        for first_span in range(0, len(spans), WINDOWS_A_CALL):
-            some_spans = spans[first_span : first_span + WINDOWS_A_CALL]
-            measures = list({name: each for (span, name, _), each in asked.items() if span in some_spans}.values())
+        slices = list(dict.fromkeys(view for view, _, _ in asked))
+        for first_slice in range(0, len(slices), WINDOWS_A_CALL):
+            some_slices = slices[first_slice : first_slice + WINDOWS_A_CALL]
+            by_name = {name: measure for (view, name, _), measure in asked.items() if view in some_slices}
+            measures = list(by_name.values())
             for first in range(0, len(measures), COLUMNS_A_CALL):
-                _fold(some_spans, measures[first : first + COLUMNS_A_CALL], asked)
+                _fold(some_slices, measures[first : first + COLUMNS_A_CALL], asked)
 
 
 def _fold(
-    spans: list[WindowSlice], measures: list[Measure], asked: Iterable[tuple[WindowSlice, Hashable, str]]
+    slices: list[WindowSlice], measures: list[Measure], asked: Iterable[tuple[WindowSlice, Hashable, str]]
 ) -> None:
     names = [measure.name for measure in measures]
-    outputs = [(span, name, moment) for span, name, moment in asked if span in spans and name in names]
-    slots = np.full((len(measures), len(spans), len(MOMENTS)), -1)
-    for slot, (span, name, moment) in enumerate(outputs):
-        slots[names.index(name), spans.index(span), MOMENTS.index(moment)] = slot
-    begins = tuple(frozen(spans[index % len(spans)].begin, np.int64) for index in range(WINDOWS_A_CALL))
+    outputs = [(view, name, moment) for view, name, moment in asked if view in slices and name in names]
+    slots = np.full((len(measures), len(slices), len(MOMENTS)), -1)
+    for slot, (view, name, moment) in enumerate(outputs):
+        slots[names.index(name), slices.index(view), MOMENTS.index(moment)] = slot
+    begins = tuple(frozen(slices[index % len(slices)].begin, np.int64) for index in range(WINDOWS_A_CALL))
     columns = tuple(measures[index % len(measures)].values for index in range(COLUMNS_A_CALL))
 
     # A row's results lie side by side, because the kernel visits rows by group, not in their own order.
-    size = len(spans[0].end)
+    size = len(slices[0].end)
     out, latest = np.empty((size, len(outputs))), np.empty(size, np.int64)
-    in_slices(fold, size, spans[0].stream.events, spans[0].queries(), begins, columns, slots, out, latest)
-    for slot, (span, name, moment) in enumerate(outputs):
-        span.results[NO_VALUES.name if moment == "rows" else name, moment] = out[:, slot]
-    for span in spans:
-        span.reads.append(latest)
+    in_slices(fold, size, slices[0].stream.events, slices[0].queries(), begins, columns, slots, out, latest)
+    for slot, (view, name, moment) in enumerate(outputs):
+        view.results[NO_VALUES.name if moment == "rows" else name, moment] = out[:, slot]
+    for view in slices:
+        view.reads.append(latest)

@@ -12,6 +12,7 @@ from hitherto.features.keys import Keys
 from hitherto.kernels.inputs import Events
 from hitherto.kernels.slide import Ranked, VisibilityChanges
 from hitherto.kernels.sorting import frozen, gather, sort_groups
+from hitherto.lazy import Memo
 from hitherto.time.calendar import NEVER, Instants
 
 Floats = NDArray[np.float64]
@@ -29,8 +30,7 @@ class Stream:
     known: Instants
     until: Instants | None
     _matched: list[tuple[pd.Index, Places]] = field(default_factory=list)
-    _measures: dict[Hashable, Floats] = field(default_factory=dict, init=False)
-    _ranks: dict[tuple[Hashable, bool], Ranked] = field(default_factory=dict, init=False)
+    _once: Memo = field(default_factory=Memo, init=False)
 
     @classmethod
     def of(cls, keys: Keys, at: Instants, known: Instants, until: Instants | None) -> "Stream":
@@ -42,7 +42,7 @@ class Stream:
         return len(self.rows)
 
     def select(self, places: Places, known: Instants | None = None, until: Instants | None = None) -> "Stream":
-        """The events at these places, in rising order. One may be repeated, with a stretch of time for each."""
+        """The events at these places, in rising order. One may be repeated, with an interval of visibility for each."""
         at = self.at[places]
         if known is None:
             known = at if self.known is self.at else self.known[places]
@@ -63,9 +63,7 @@ class Stream:
 
     def measure(self, name: Hashable, build: Callable[[], Floats]) -> Floats:
         """A number for each event, built once."""
-        if name not in self._measures:
-            self._measures[name] = frozen(build(), np.float64)
-        return self._measures[name]
+        return self._once(("measure", name), lambda: frozen(build(), np.float64))
 
     @cached_property
     def events(self) -> Events:
@@ -77,7 +75,7 @@ class Stream:
         return np.repeat(np.arange(len(self.labels), dtype=np.int32), np.diff(self.starts))
 
     @cached_property
-    def turns(self) -> VisibilityChanges:
+    def visibility_changes(self) -> VisibilityChanges:
         ending = np.empty(0, np.int64) if self.until is None else np.flatnonzero(self.until < NEVER)
         places = np.concatenate([np.arange(len(self)), ending])
         times = self.known if self.until is None else np.concatenate([self.known, self.until[ending]])
@@ -86,9 +84,8 @@ class Stream:
 
     def ranked(self, name: Hashable, values: Floats, by_place: bool) -> Ranked:
         """The values ranked within each group: by size, or by their place in the stream."""
-        if (name, by_place) not in self._ranks:
-            self._ranks[name, by_place] = (self._rank_by_place if by_place else self._rank_by_size)(values)
-        return self._ranks[name, by_place]
+        rank = self._rank_by_place if by_place else self._rank_by_size
+        return self._once(("ranked", name, by_place), lambda: rank(values))
 
     def _rank_by_place(self, values: Floats) -> Ranked:
         places = np.arange(len(self))

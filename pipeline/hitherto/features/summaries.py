@@ -5,6 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from hitherto.catalog.aggregations import DATES
 from hitherto.features.slices import Measure
 from hitherto.features.streams import Floats
 from hitherto.features.window import Window
@@ -20,6 +21,18 @@ HALF_LIVES_AN_ERA = 500
 def ratio(top: Floats, bottom: Floats) -> Floats:
     """Missing where the divisor is 0."""
     return top / np.where(bottom == 0, np.nan, bottom)
+
+
+def has_any(window: Window) -> Floats:
+    return (window.moment("sum" if window.type == "flag" else "count") > 0).astype(np.float64)
+
+
+def has_none(window: Window) -> Floats:
+    return 1 - has_any(window)
+
+
+def extreme(moment: str, window: Window) -> Floats | pd.Series:
+    return window.value_at(window.moment(moment, window.places)) if window.type in DATES else window.moment(moment)
 
 
 def share(window: Window) -> Floats:
@@ -43,7 +56,7 @@ def change(window: Window) -> pd.Series:
 
 def slope(window: Window) -> Floats:
     """The least-squares slope against time, in units a day."""
-    values, rows = window.numbers.values, window.span.stream.rows
+    values, rows = window.numbers.values, window.slice.stream.rows
     days = window.measure("days", lambda: np.where(np.isnan(values), np.nan, (window.written[rows] - ORIGIN) / DAY))
     products = window.measure("products", lambda: days.values * values)
     window.fold([(each, moment) for each in (days, window.numbers) for moment in ("count", "mean", "std")])
@@ -72,7 +85,7 @@ def _decaying_sums(window: Window) -> tuple[Floats, Floats, Floats]:
     """The sums of weights and of weighted values, and the era at whose start a weight is 1: that of the last event."""
     assert window.feature.half_life
     half_life = window.feature.half_life.days * DAY
-    values, rows = window.numbers.values, window.span.stream.rows
+    values, rows = window.numbers.values, window.slice.stream.rows
 
     def measures(era: float) -> tuple[Measure, Measure]:
         def weigh() -> Floats:

@@ -40,28 +40,27 @@ class Window:
         return pd.Series(AGGREGATIONS[agg].compute(self), copy=False)
 
     @cached_property
-    def span(self) -> WindowSlice:
-        stream, askers = self.query.events(self.feature)
+    def slice(self) -> WindowSlice:
+        stream, grouped = self.query.events(self.feature)
         if self.shared:
-            span = self.query.span(stream, askers, self.begin, self.end)
+            view = self.query.slice(stream, grouped, self.begin, self.end)
         else:
-            span = WindowSlice(stream, askers, self.begin, self.end)
-            span.skip = self.own_rows(span) if self.own_rows else None
-        self.consulted.append(span)
-        return span
+            view = WindowSlice(stream, grouped, self.begin, self.end)
+            view.skip = self.own_rows(view) if self.own_rows else None
+        self.consulted.append(view)
+        return view
 
     def reads(self) -> list[Instants]:
         """The latest known-times that the kernels read for this window, and to find each row's group."""
         group = group_of(self.query.spec, self.feature)
         finder = [self.query.latest(group)] if group and not self.query.carries(group) else []
-        return [
-            times
-            for other in (*self.consulted, *finder)
-            for times in (other.reads if isinstance(other, WindowSlice) else other.reads())
-        ]
+        reads = []
+        for other in (*self.consulted, *finder):
+            reads += other.reads if isinstance(other, WindowSlice) else other.reads()
+        return reads
 
     def but(self, **changes: Any) -> "Window":
-        """The same stretch of time, with other settings of the feature."""
+        """The same interval of time, with other settings of the feature."""
         other = replace(self, feature=self.feature.model_copy(update=changes), consulted=[])
         self.consulted.append(other)
         return other
@@ -74,29 +73,28 @@ class Window:
 
     @property
     def column(self) -> pd.Series:
-        assert self.feature.column
-        if self.feature.relative_to:
-            return relative_column(
-                self.query.history, self.feature.table, self.feature.column, self.feature.relative_to
-            )
-        return column_of(self.query.history, self.feature.table, self.feature.column)
+        history, feature = self.query.history, self.feature
+        assert feature.column
+        if feature.relative_to:
+            return relative_column(history, feature.table, feature.column, feature.relative_to)
+        return column_of(history, feature.table, feature.column)
 
     def measure(self, name: Hashable, build: Callable[[], Floats]) -> Measure:
         """A number for each event of the stream, worked out from this column."""
         key = self.feature.column, self.feature.relative_to, name
-        return Measure(key, self.span.stream.measure(key, build))
+        return Measure(key, self.slice.stream.measure(key, build))
 
     @cached_property
     def numbers(self) -> Measure:
         """The column's values. Anything but a number stands in as its rank."""
         if self.type is None:
-            return places_of(self.span.stream)
+            return places_of(self.slice.stream)
 
         def build() -> Floats:
             if self.type in ("number", "flag"):
-                return gather(self.column.to_numpy(), self.span.stream.rows)
+                return gather(self.column.to_numpy(), self.slice.stream.rows)
             ranks = self.column.array.codes if self.type in ("id", "category") else pd.factorize(self.column, True)[0]
-            return np.where(ranks < 0, np.nan, ranks)[self.span.stream.rows]
+            return np.where(ranks < 0, np.nan, ranks)[self.slice.stream.rows]
 
         return self.measure("numbers", build)
 
@@ -106,7 +104,7 @@ class Window:
         values = self.numbers.values
         if self.measure("has gaps", lambda: np.array([np.isnan(values).any()], float)).values[0]:
             return self.measure("places", lambda: np.where(np.isnan(values), np.nan, np.arange(len(values))))
-        return places_of(self.span.stream)
+        return places_of(self.slice.stream)
 
     @property
     def written(self) -> Instants:
@@ -116,40 +114,40 @@ class Window:
 
     def moment(self, moment: str, measure: Measure | None = None) -> Floats:
         if measure is None and self.type is None:
-            return self.span.moment(NO_VALUES, "rows")
-        return self.span.moment(measure or self.numbers, moment)
+            return self.slice.moment(NO_VALUES, "rows")
+        return self.slice.moment(measure or self.numbers, moment)
 
     def fold(self, wanted: list[tuple[Measure, str]]) -> None:
         """Computes several moments in one pass, ahead of the calls to `moment`."""
-        fold_together((self.span, measure, moment) for measure, moment in wanted)
+        fold_together((self.slice, measure, moment) for measure, moment in wanted)
 
     def statistic(self, statistic: str, parameter: float = np.nan) -> Floats:
-        return self.span.statistic(self.numbers, statistic, parameter)
+        return self.slice.statistic(self.numbers, statistic, parameter)
 
     def count(self) -> Floats:
         return self.moment("count")
 
     def first(self, with_value: bool = False) -> Floats:
         """The place of the first event, or of the first that has a value."""
-        return self.moment("min", self.places if with_value else places_of(self.span.stream))
+        return self.moment("min", self.places if with_value else places_of(self.slice.stream))
 
     def last(self, back: int = 1, with_value: bool = False) -> Floats:
         """The place of the last event, or of the one so many back."""
-        places = self.places if with_value else places_of(self.span.stream)
+        places = self.places if with_value else places_of(self.slice.stream)
         if back == 1:
             return self.moment("max", places)
         self.fold([(places, "max"), (places, "min"), (places, "count")])
         last, count = self.moment("max", places), self.moment("count", places)
         if not np.any(last - self.moment("min", places) + 1 > count):  # No row has a hole among its events.
             return np.where(count >= back, last - back + 1, np.nan)
-        return self.span.statistic(places, "nth_last", back)
+        return self.slice.statistic(places, "nth_last", back)
 
     def value_at(self, places: Floats) -> pd.Series:
-        return pick(self.column, rows_at(self.span.stream, places))
+        return pick(self.column, rows_at(self.slice.stream, places))
 
     def time_at(self, places: Floats) -> Instants:
         """The times as written, with `NEVER` for no event."""
-        rows = rows_at(self.span.stream, places)
+        rows = rows_at(self.slice.stream, places)
         return np.where(rows < 0, NEVER, self.written[rows]) if len(self.written) else np.full(len(rows), NEVER)
 
     def first_time(self) -> Instants:

@@ -12,10 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hitherto.kernels.compiler import fma, inlined, kernel, loop, prefetch
 from hitherto.kernels.inputs import Events, Queries, extent, extremes, is_visible
-from hitherto.kernels.instructions import fma, prefetch
 from hitherto.kernels.sorting import seek
-from hitherto.kernels.threads import inlined, kernel, loop
 from hitherto.time.calendar import ALWAYS, NEVER
 
 MOMENTS = ("rows", "count", "sum", "mean", "min", "max", "std")
@@ -31,7 +30,6 @@ CACHE_LINE = 64
 # greatest value, and the latest known-time.
 Summary = tuple[float, float, float, float, float, float, float, float, int]
 NOTHING = (0.0, 0.0, 0.0, 0.0, 0.0, 0.0, np.inf, -np.inf, ALWAYS)
-
 
 # What is kept for each query while its group is worked on. The end and each window's beginning are places.
 SEEN, SKIP, READ, END, BEGINS = range(5)
@@ -159,8 +157,9 @@ def _deviation(summary: Summary) -> float:
     total, error = _add(summary[2], summary[3])
     squares, squares_error = _add(summary[4], summary[5])
     scaled, squared = count * squares, total * total
-    rest = (fma(count, squares, -scaled) + count * squares_error) - (fma(total, total, -squared) + 2 * total * error)
-    spread = max((scaled - squared) + rest, 0.0) if summary[6] < summary[7] else 0.0
+    scaled_error = fma(count, squares, -scaled) + count * squares_error
+    squared_error = fma(total, total, -squared) + 2 * total * error
+    spread = max((scaled - squared) + (scaled_error - squared_error), 0.0) if summary[6] < summary[7] else 0.0
     return np.sqrt(spread / (count * (count - 1))) if count > 1 else np.nan
 
 
@@ -185,20 +184,20 @@ def _write(summary: Summary, slots: NDArray, out: NDArray) -> None:
 
 
 @inlined
-def _locate(events: Events, queries: Queries, begins: Any, group: int, rows: NDArray, asked: NDArray) -> None:
-    """Fills in a line of `asked` for each of a group's rows."""
+def _locate(events: Events, queries: Queries, begins: Any, group: int, rows: NDArray, bounds: NDArray) -> None:
+    """Fills in a line of `bounds` for each of a group's rows."""
     start, end = extent(events, queries.groups[group])
     for query, row in enumerate(rows):
-        asked[query, SEEN], asked[query, READ], asked[query, END] = queries.seen[row], ALWAYS, queries.end[row]
-        asked[query, SKIP] = queries.skip[row] if len(queries.skip) else -1
-    for window in range(asked.shape[1] - BEGINS):
+        bounds[query, SEEN], bounds[query, READ], bounds[query, END] = queries.seen[row], ALWAYS, queries.end[row]
+        bounds[query, SKIP] = queries.skip[row] if len(queries.skip) else -1
+    for window in range(bounds.shape[1] - BEGINS):
         begin = begins[window]
         for query, row in enumerate(rows):
-            asked[query, BEGINS + window] = begin[row]
-    for edge in range(END, asked.shape[1]):
+            bounds[query, BEGINS + window] = begin[row]
+    for edge in range(END, bounds.shape[1]):
         place = start
         for query in range(len(rows)):
-            place = asked[query, edge] = seek(events.at, place, start, end, asked[query, edge])
+            place = bounds[query, edge] = seek(events.at, place, start, end, bounds[query, edge])
 
 
 @loop
@@ -208,12 +207,12 @@ def _fold_column(
     values: NDArray,
     rows: NDArray,
     upcoming: NDArray,
-    asked: NDArray,
+    bounds: NDArray,
     slots: NDArray,
     out: NDArray,
 ) -> None:
     for query in range(len(rows)):
-        line, results = asked[query], out[rows[query]]
+        line, results = bounds[query], out[rows[query]]
         if query < len(upcoming):  # Rows lie all over `out`, and waiting for each would take a third of the time.
             for byte in range(0, out.strides[0] + CACHE_LINE - 1, CACHE_LINE):
                 prefetch(out.ctypes.data + np.uint64(upcoming[query] * out.strides[0] + byte))
@@ -253,9 +252,10 @@ def fold(
     """
     groups = np.searchsorted(queries.starts, first, "right") - 1, np.searchsorted(queries.starts, stop)
     largest, busiest = extremes(events, queries, *groups)
-    room = Tree(np.empty((2 * (largest >> BITS), 8)), np.empty((2 * (largest >> BITS), 2), np.int64), 0, 0)
-    asked = np.empty((busiest, BEGINS + slots.shape[1]), np.int64)
-    _fold_groups(first, stop, groups, events, queries, begins, columns, slots, out, latest, room, asked)
+    nodes = 2 * (largest >> BITS)
+    scratch = Tree(np.empty((nodes, 8)), np.empty((nodes, 2), np.int64), 0, 0)
+    bounds = np.empty((busiest, BEGINS + slots.shape[1]), np.int64)
+    _fold_groups(first, stop, groups, events, queries, begins, columns, slots, out, latest, scratch, bounds)
 
 
 @loop
@@ -270,19 +270,19 @@ def _fold_groups(
     slots: NDArray,
     out: NDArray,
     latest: NDArray,
-    room: Tree,
-    asked: NDArray,
+    scratch: Tree,
+    bounds: NDArray,
 ) -> None:
     for group in range(*groups):
         begin = max(first, queries.starts[group])
         rows = queries.rows[begin : min(stop, queries.starts[group + 1])]
         start, end = extent(events, queries.groups[group])
-        _locate(events, queries, begins, group, rows, asked)
+        _locate(events, queries, begins, group, rows, bounds)
         for column in range(len(slots)):
             for node in range(2 * ((end - start) >> BITS)):
-                room.times[node, 1] = ALWAYS
-            tree = Tree(room.sums, room.times, start, end - start)
+                scratch.times[node, 1] = ALWAYS
+            tree = Tree(scratch.sums, scratch.times, start, end - start)
             upcoming = queries.rows[begin + LOOK_AHEAD : 0 if column else stop]
-            _fold_column(tree, events, columns[column], rows, upcoming, asked, slots[column], out)
+            _fold_column(tree, events, columns[column], rows, upcoming, bounds, slots[column], out)
         for query, row in enumerate(rows):
-            latest[row] = asked[query, READ]
+            latest[row] = bounds[query, READ]

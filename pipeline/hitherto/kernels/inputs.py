@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from numpy.typing import NDArray
 
-from hitherto.kernels.threads import inlined
+from hitherto.kernels.compiler import inlined
 
 
 class Events(NamedTuple):

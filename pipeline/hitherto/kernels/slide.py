@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hitherto.kernels.compiler import inlined, kernel
 from hitherto.kernels.inputs import Events, Queries, extent, extremes, is_visible
 from hitherto.kernels.sorting import seek
-from hitherto.kernels.threads import inlined, kernel
 from hitherto.time.calendar import ALWAYS
 
 STATISTICS = ("distinct", "entropy", "mode", "quantile", "percentile", "nth_last", "changes")
@@ -98,7 +98,7 @@ def slide(
     queries: Queries,
     begin: NDArray,
     ranked: Ranked,
-    turns: VisibilityChanges,
+    visibility: VisibilityChanges,
     statistic: int,
     parameter: NDArray,
     out: NDArray,
@@ -116,7 +116,7 @@ def slide(
         source = queries.groups[group]
         start, end = extent(events, source)
         size = ranked.sizes[source] if source >= 0 else 0
-        turn, last_turn = (turns.starts[source], turns.starts[source + 1]) if source >= 0 else (0, 0)
+        change, last_change = (visibility.starts[source], visibility.starts[source + 1]) if source >= 0 else (0, 0)
         leaves = 1
         while leaves < size:
             leaves *= 2
@@ -125,22 +125,23 @@ def slide(
         low, high, skip = start, start, -1
 
         for row in queries.rows[queries.starts[group] : queries.starts[group + 1]]:
-            seen, old_low, old_high, old_skip, old_turn = queries.seen[row], low, high, skip, turn
+            seen, old_low, old_high, old_skip, old_change = queries.seen[row], low, high, skip, change
             low = seek(events.at, low, start, end, begin[row])
             high = max(low, seek(events.at, high, start, end, queries.end[row]))
             skip = queries.skip[row] if len(queries.skip) else -1
-            turn = seek(turns.times, turn, turn, last_turn, seen)
+            change = seek(visibility.times, change, change, last_change, seen)
             overlaps = max(low, old_low) < min(high, old_high)
+            # The events that may have come or gone: at either end, the skipped ones, and those that appeared or ended.
             affected = (
                 (min(low, old_low), max(low, old_low)) if overlaps else (old_low, old_high),
                 (min(high, old_high), max(high, old_high)) if overlaps else (low, high),
                 (skip, skip + 1),
                 (old_skip, old_skip + 1),
-                (old_turn, turn if overlaps else old_turn),
+                (old_change, change if overlaps else old_change),
             )
             for part, (part_start, part_stop) in enumerate(affected):
                 for index in range(part_start, part_stop):
-                    place = turns.places[index] if part == len(affected) - 1 else index
+                    place = visibility.places[index] if part == len(affected) - 1 else index
                     if not start <= place < end or ranked.ranks[place] < 0:
                         continue
                     belongs = low <= place < high and place != skip and is_visible(events, place, seen)

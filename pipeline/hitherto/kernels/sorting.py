@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hitherto.kernels.threads import in_slices, inlined, kernel, loop
+from hitherto.kernels.compiler import in_slices, inlined, kernel, loop
 
 SHORT = 24
 NEAR = 6
