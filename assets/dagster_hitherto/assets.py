@@ -6,32 +6,35 @@ from typing import Any
 
 import dagster as dg
 
-from dagster_hitherto import descriptions, metadata
-from dagster_hitherto.pipeline import Pipeline
-from dagster_hitherto.verdicts import backfill_policy, check_events, partition_verdicts
+from dagster_hitherto import metadata
+from dagster_hitherto.group import AssetGroup
+from dagster_hitherto.verdicts import check_events, partition_verdicts
+from hitherto.catalog.checks import checks_of
+from hitherto.catalog.stages import stage_entry, upstream_stages
 from hitherto.errors import CheckFailed
-from hitherto.runner import check_names, upstream_stages
 from hitherto.store import Manifest
 
+_ONE_RUN = dg.BackfillPolicy.single_run()
 
-def backtest_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
+
+def backtest_assets(group: AssetGroup) -> dg.AssetsDefinition:
     """Every stage in one step, so that a run reads each source once under any executor."""
-    checks = {stage: _check_specs(pipeline, stage) for stage in pipeline.stages}
+    checks = {stage: _check_specs(group, stage) for stage in group.stages}
 
     @dg.multi_asset(
-        name=f"{pipeline.name}_stages",
-        specs=[_asset_spec(pipeline, stage) for stage in pipeline.stages],
+        name=f"{group.name}_stages",
+        specs=[_asset_spec(group, stage) for stage in group.stages],
         check_specs=[check for specs in checks.values() for check in specs],
         can_subset=True,
-        backfill_policy=backfill_policy(),
+        backfill_policy=_ONE_RUN,
     )
     def stages(context: dg.AssetExecutionContext) -> Iterator[Any]:
         keys = context.partition_keys if context.has_partition_key or context.has_partition_key_range else None
         shown: dict[tuple[str, str | None], Manifest] = {}
-        with pipeline.open_runner() as runner:
+        with group.open_runner() as runner:
             built_before = len(runner.built)
-            for stage in pipeline.stages:
-                asset = pipeline.key(stage)
+            for stage in group.stages:
+                asset = group.key(stage)
                 selected_checks = [check for check in checks[stage] if check.key in context.selected_asset_check_keys]
                 if asset not in context.selected_asset_keys and not selected_checks:
                     continue
@@ -43,9 +46,9 @@ def backtest_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
                     yield from check_events(context, selected_checks, manifests)
             # The runner also builds any stale input that was not selected, and the history must show that too.
             inputs = [each for each in runner.built[built_before:] if (each.stage, each.key) not in shown]
-        for stage in pipeline.stages:
+        for stage in group.stages:
             manifests = [manifest for manifest in inputs if manifest.stage == stage]
-            yield from (_materialization(pipeline.key(stage), manifest) for manifest in manifests)
+            yield from (_materialization(group.key(stage), manifest) for manifest in manifests)
             yield from partition_verdicts(context, checks[stage], manifests)
         for manifest in shown.values():
             if manifest.status in ("failed", "blocked"):
@@ -54,48 +57,47 @@ def backtest_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
     return stages
 
 
-def daily_asset(pipeline: Pipeline) -> dg.AssetsDefinition:
+def daily_asset(group: AssetGroup) -> dg.AssetsDefinition:
     spec = dg.AssetSpec(
-        pipeline.key("daily_predictions"),
-        deps=[pipeline.key("models")],
-        group_name=pipeline.name,
+        group.key("daily_predictions"),
+        deps=[group.key("models")],
+        group_name=group.name,
         description="One row an entity: today's prediction from the latest model, kept as issued and delivered.",
     )
 
-    @dg.multi_asset(name=f"{pipeline.name}_daily_predictions", specs=[spec], backfill_policy=backfill_policy())
+    @dg.multi_asset(name=f"{group.name}_daily_predictions", specs=[spec], backfill_policy=_ONE_RUN)
     def daily_predictions() -> dg.MaterializeResult:
-        with pipeline.open_runner() as runner:
+        with group.open_runner() as runner:
             return dg.MaterializeResult(metadata={"rows": len(runner.issue())})
 
     return daily_predictions
 
 
-def _asset_spec(pipeline: Pipeline, stage: str) -> dg.AssetSpec:
+def _asset_spec(group: AssetGroup, stage: str) -> dg.AssetSpec:
     step, _, table = stage.partition("/")
-    upstream = [pipeline.key(name) for name in upstream_stages(pipeline.spec, stage)]
-    if step == "raw" and (writer := pipeline.spec.tables[table].asset):
+    upstream = [group.key(name) for name in upstream_stages(group.spec, stage)]
+    if step == "raw" and (writer := group.spec.tables[table].asset):
         upstream.append(dg.AssetKey.from_user_string(writer))
     return dg.AssetSpec(
-        pipeline.key(stage),
+        group.key(stage),
         deps=upstream,
-        description=descriptions.ASSETS[step],
-        group_name=pipeline.name,
-        partitions_def=None if stage == "report" else pipeline.partitions,
+        description=stage_entry(stage).description,
+        group_name=group.name,
+        partitions_def=group.partitions_of(stage),
     )
 
 
-def _check_specs(pipeline: Pipeline, stage: str) -> list[dg.AssetCheckSpec]:
-    partitions = None if stage == "report" else pipeline.partitions
+def _check_specs(group: AssetGroup, stage: str) -> list[dg.AssetCheckSpec]:
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
         return [
             dg.AssetCheckSpec(
                 name,
-                asset=pipeline.key(stage),
-                description=descriptions.CHECKS.get(name),
-                blocking=blocking,
-                partitions_def=partitions,
+                asset=group.key(stage),
+                description=f"{check.claim}.",
+                blocking=check.blocking,
+                partitions_def=group.partitions_of(stage),
             )
-            for name, blocking in check_names(pipeline.spec, stage).items()
+            for name, check in checks_of(group.spec, stage).items()
         ]
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 import dagster as dg
 
 from dagster_hitherto.batches import batches
-from dagster_hitherto.pipeline import Pipeline
+from dagster_hitherto.group import AssetGroup
 from hitherto.errors import InputError
 from hitherto.runner import Runner
 from hitherto.store import digest
@@ -15,17 +15,17 @@ MAX_ATTEMPTS = 3
 _UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]
 
 
-def changes_sensor(pipeline: Pipeline) -> dg.SensorDefinition:
-    name = f"{pipeline.name}_changes"
+def changes_sensor(group: AssetGroup) -> dg.SensorDefinition:
+    name = f"{group.name}_changes"
 
     @dg.sensor(
         name=name,
-        job_name=pipeline.job_name,
+        job_name=group.job_name,
         minimum_interval_seconds=60,
         description="When a source or the spec changes, requests the cutoffs whose inputs changed.",
     )
     def changes(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-        with pipeline.open_runner() as runner:
+        with group.open_runner() as runner:
             last, token = json.loads(context.cursor or "{}"), _token(runner)
             if last.get("token") != token:
                 last = {"token": token, "attempts": 0}
@@ -33,7 +33,7 @@ def changes_sensor(pipeline: Pipeline) -> dg.SensorDefinition:
                 return dg.SkipReason(last["rest"])
             if _is_running(context.instance, name):
                 return dg.SkipReason("The last request is still running.")
-            requests = _requests(pipeline, runner, context.instance)
+            requests = _requests(group, runner, context.instance)
             if requests and last["attempts"] < MAX_ATTEMPTS:
                 context.update_cursor(json.dumps(last | {"attempts": last["attempts"] + 1}))
                 return requests
@@ -47,39 +47,39 @@ def changes_sensor(pipeline: Pipeline) -> dg.SensorDefinition:
     return changes
 
 
-def monthly_schedule(pipeline: Pipeline) -> dg.ScheduleDefinition:
+def monthly_schedule(group: AssetGroup) -> dg.ScheduleDefinition:
     @dg.schedule(
-        name=f"{pipeline.name}_new_cutoff",
-        job_name=pipeline.job_name,
-        cron_schedule=f"0 {pipeline.spec.schedule.hour} * * *",
-        execution_timezone=pipeline.spec.timezone,
+        name=f"{group.name}_new_cutoff",
+        job_name=group.job_name,
+        cron_schedule=f"0 {group.spec.schedule.hour} * * *",
+        execution_timezone=group.spec.timezone,
         description="Runs each new cutoff once. It looks every day, because a month's data may be complete late.",
     )
     def new_cutoff(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-        predicted = context.instance.get_materialized_partitions(pipeline.key("predictions"))
+        predicted = context.instance.get_materialized_partitions(group.key("predictions"))
         today = f"{context.scheduled_execution_time:%Y-%m-%d}"
-        due = max((key for key in pipeline.partitions.get_partition_keys() if key <= today), default=None)
+        due = max((key for key in group.partitions.get_partition_keys() if key <= today), default=None)
         if due is None or due in predicted:
             return dg.SkipReason("No cutoff is due.")
-        with pipeline.open_runner() as runner:
-            requests = _requests(pipeline, runner, context.instance)
+        with group.open_runner() as runner:
+            requests = _requests(group, runner, context.instance)
             try:
-                survey = runner.survey
+                graph = runner.graph
             except InputError:
                 return requests
-        if requests and not predicted.issuperset(survey.cutoffs):
+        if requests and not predicted.issuperset(graph.cutoffs):
             return requests
-        return dg.SkipReason(f"{due} waits: the data is complete until {survey.complete_until}.")
+        return dg.SkipReason(f"{due} waits: the data is complete until {graph.complete_until}.")
 
     return new_cutoff
 
 
-def daily_schedule(pipeline: Pipeline) -> dg.ScheduleDefinition:
+def daily_schedule(group: AssetGroup) -> dg.ScheduleDefinition:
     return dg.ScheduleDefinition(
-        name=f"{pipeline.name}_daily",
-        job=dg.define_asset_job(f"{pipeline.name}_daily_scoring", [pipeline.key("daily_predictions")]),
-        cron_schedule=f"0 {pipeline.spec.schedule.hour} * * *",
-        execution_timezone=pipeline.spec.timezone,
+        name=f"{group.name}_daily",
+        job=dg.define_asset_job(f"{group.name}_daily_scoring", [group.key("daily_predictions")]),
+        cron_schedule=f"0 {group.spec.schedule.hour} * * *",
+        execution_timezone=group.spec.timezone,
         description="Scores every day with the latest model.",
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )
@@ -93,18 +93,18 @@ def _token(runner: Runner) -> str:
         return digest([str(error), date.today()])
 
 
-def _requests(pipeline: Pipeline, runner: Runner, instance: dg.DagsterInstance) -> list[dg.RunRequest]:
+def _requests(group: AssetGroup, runner: Runner, instance: dg.DagsterInstance) -> list[dg.RunRequest]:
     """Runs for what is stale, and for what was built without this instance, so that its history catches up."""
     try:
         wanted = [(pending.stage, pending.key) for pending in runner.plan()]
     except InputError:
         # A run that fails on the same input is seen where failures are watched: the runs page, alerts, the webhook.
-        return [batch.request() for batch in batches(pipeline, [("report", None)])]
+        return [batch.request() for batch in batches(group, [("report", None)])]
     if not runner.failures():
-        for stage in pipeline.stages[:-1]:
-            recorded = instance.get_materialized_partitions(pipeline.key(stage))
-            wanted += [(stage, key) for key in runner.survey.cutoffs if key not in recorded]
-    return [batch.request() for batch in batches(pipeline, wanted)]
+        for stage in group.stages[:-1]:
+            recorded = instance.get_materialized_partitions(group.key(stage))
+            wanted += [(stage, key) for key in runner.graph.cutoffs if key not in recorded]
+    return [batch.request() for batch in batches(group, wanted)]
 
 
 def _is_running(instance: dg.DagsterInstance, sensor: str) -> bool:

@@ -6,8 +6,7 @@ from itertools import groupby
 
 import dagster as dg
 
-from dagster_hitherto import verdicts
-from dagster_hitherto.pipeline import Pipeline
+from dagster_hitherto.group import AssetGroup
 
 
 @dataclass(frozen=True)
@@ -31,20 +30,18 @@ class Batch:
         return dg.RunRequest(asset_selection=self.assets, partition_key=self.partition_key, tags=self.tags)
 
 
-def batches(pipeline: Pipeline, wanted: Iterable[tuple[str, str | None]]) -> list[Batch]:
+def batches(group: AssetGroup, wanted: Iterable[tuple[str, str | None]]) -> list[Batch]:
     """A batch for each unbroken stretch of the wanted (stage, cutoff) pairs. The last one also makes the report."""
     stages_at: dict[str | None, set[str]] = {}
     for stage, key in wanted:
         stages_at.setdefault(key, set()).add(stage)
     if not stages_at:
         return []
-    grouped = groupby(pipeline.partitions.get_partition_keys(), stages_at.__contains__)
+    grouped = groupby(group.partitions.get_partition_keys(), stages_at.__contains__)
     stretches = [list(keys) for is_wanted, keys in grouped if is_wanted]
-    if not verdicts.RANGE_RUNS:
-        stretches = [[key] for keys in stretches for key in keys]
     result = [
-        Batch([pipeline.key(stage) for stage in pipeline.stages if any(stage in stages_at[key] for key in keys)], keys)
+        Batch([group.key(stage) for stage in group.stages if any(stage in stages_at[key] for key in keys)], keys)
         for keys in stretches or [[]]
     ]
-    result[-1].assets.append(pipeline.key("report"))
+    result[-1].assets.append(group.key("report"))
     return result

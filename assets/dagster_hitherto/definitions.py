@@ -11,8 +11,8 @@ import dagster as dg
 
 from dagster_hitherto.assets import backtest_assets, daily_asset
 from dagster_hitherto.automation import changes_sensor, daily_schedule, monthly_schedule
+from dagster_hitherto.group import AssetGroup
 from dagster_hitherto.partitions import cutoff_partitions
-from dagster_hitherto.pipeline import Pipeline
 from hitherto import HithertoError, load
 from hitherto.runner import Runner
 
@@ -31,18 +31,18 @@ def build_definitions(spec: Source, out: str | Path | None = None, dask: str | N
     for tenant in tenants or [None]:
         with Runner(project.for_tenant(tenant) if tenant else project, out) as runner:
             partitions = cutoff_partitions(project.spec, _first_cutoff(runner))
-        pipeline = Pipeline(project.spec, tenant, partitions, partial(_open_runner, source, tenant, out, dask))
-        automation = dg.Definitions(sensors=[changes_sensor(pipeline)], schedules=[monthly_schedule(pipeline)])
-        parts += [backtest_definitions(pipeline), automation]
+        group = AssetGroup(project.spec, tenant, partitions, partial(_open_runner, source, tenant, out, dask))
+        automation = dg.Definitions(sensors=[changes_sensor(group)], schedules=[monthly_schedule(group)])
+        parts += [backtest_definitions(group), automation]
         if project.spec.schedule.daily:
-            parts.append(dg.Definitions(assets=[daily_asset(pipeline)], schedules=[daily_schedule(pipeline)]))
+            parts.append(dg.Definitions(assets=[daily_asset(group)], schedules=[daily_schedule(group)]))
     return dg.Definitions.merge(*parts)
 
 
-def backtest_definitions(pipeline: Pipeline) -> dg.Definitions:
-    assets = backtest_assets(pipeline)
+def backtest_definitions(group: AssetGroup) -> dg.Definitions:
+    assets = backtest_assets(group)
     job = dg.define_asset_job(
-        pipeline.job_name,
+        group.job_name,
         [assets],
         description="Every stage, from the sources to the report.",
         executor_def=dg.in_process_executor,

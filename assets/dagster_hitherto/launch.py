@@ -7,9 +7,9 @@ import dagster as dg
 
 from dagster_hitherto.batches import batches
 from dagster_hitherto.definitions import backtest_definitions
+from dagster_hitherto.group import AssetGroup
 from dagster_hitherto.home import open_instance, prepare_home
 from dagster_hitherto.partitions import cutoff_partitions
-from dagster_hitherto.pipeline import Pipeline
 from hitherto import CheckFailed
 from hitherto.runner import Pending, Runner
 
@@ -20,10 +20,10 @@ def materialize(runner: Runner, plan: Sequence[Pending], out: str | None) -> Non
     """A failed check stops only what depends on it, and is left in `runner.failures()`. Any other error is raised."""
     spec = runner.project.spec
     partitions = cutoff_partitions(spec, runner.first_cutoff())
-    pipeline = Pipeline(spec, runner.project.tenant, partitions, lambda: nullcontext(runner))
-    job = backtest_definitions(pipeline).resolve_job_def(pipeline.job_name)
+    group = AssetGroup(spec, runner.project.tenant, partitions, lambda: nullcontext(runner))
+    job = backtest_definitions(group).resolve_job_def(group.job_name)
     with open_instance(prepare_home(spec, out)) as instance:
-        for batch in batches(pipeline, [(pending.stage, pending.key) for pending in plan]):
+        for batch in batches(group, [(pending.stage, pending.key) for pending in plan]):
             try:
                 job.execute_in_process(
                     _NO_CONSOLE_LOG, instance, batch.partition_key, asset_selection=batch.assets, tags=batch.tags

@@ -1,31 +1,21 @@
 """Each partition's own verdict, in a run that covers many.
 
 Dagster's public `AssetCheckResult` has no partition, so in a range run it leaves every month skipped or every month
-failed. An `AssetCheckEvaluation` has one, but must point to its materialization through a private class. Where that
-class has moved, each partition gets a run of its own, and the public result is enough.
+failed. An `AssetCheckEvaluation` has one, but must point to its materialization through a private class. That is
+why Dagster's version is bounded.
 """
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import dagster as dg
+from dagster._core.definitions.asset_checks.asset_check_evaluation import (
+    AssetCheckEvaluationTargetMaterializationData as Target,
+)
 
 from dagster_hitherto import metadata
 from hitherto.store import Manifest
 from hitherto.verdict import Verdict
-
-try:
-    from dagster._core.definitions.asset_checks.asset_check_evaluation import (
-        AssetCheckEvaluationTargetMaterializationData as Target,
-    )
-
-    RANGE_RUNS = True
-except ImportError:
-    RANGE_RUNS = False
-
-
-def backfill_policy() -> dg.BackfillPolicy:
-    return dg.BackfillPolicy.single_run() if RANGE_RUNS else dg.BackfillPolicy.multi_run(max_partitions_per_run=1)
 
 
 def check_events(
@@ -46,7 +36,7 @@ def partition_verdicts(
 ) -> Iterator[dg.AssetCheckEvaluation]:
     """To follow the materializations that they judge. A month with nothing to check has no verdict."""
     keys = [manifest.key for manifest in manifests if manifest.key and manifest.verdicts]
-    if not (RANGE_RUNS and checks and keys):
+    if not (checks and keys):
         return
     targets = _latest_materializations(context, checks[0].asset_key, keys)
     for check in checks:
@@ -87,7 +77,7 @@ def _outcome(check: dg.AssetCheckSpec, verdict: Verdict) -> dict[str, Any]:
 
 def _latest_materializations(
     context: dg.AssetExecutionContext, asset: dg.AssetKey, keys: list[str]
-) -> "dict[str | None, Target]":
+) -> dict[str | None, Target]:
     found = context.instance.fetch_materializations(dg.AssetRecordsFilter(asset, asset_partitions=keys), len(keys))
     return {
         record.partition_key: Target(storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from dagster_hitherto.cli import DEMO_FOLDER
+from dagster_hitherto.cli.app import DEMO_FOLDER
 from dagster_hitherto.definitions import build_definitions
 from hitherto.demos import DEFAULT_DEMO, write_demo
 from hitherto.validate import read_spec

@@ -1,7 +1,5 @@
-import importlib
 import json
 import os
-import sys
 import uuid
 
 import dagster as dg
@@ -9,7 +7,7 @@ import pandas as pd
 import pytest
 import sqlalchemy as sa
 
-from dagster_hitherto import build_definitions, metadata, verdicts
+from dagster_hitherto import build_definitions, metadata
 from hitherto.verdict import Verdict
 
 STAGES = ["raw/orders", "clean/orders", "labels", "features", "models", "predictions", "scores"]
@@ -103,24 +101,6 @@ def test_projects_and_tenants_load_side_by_side_and_a_broken_one_stops_no_other(
     assert evil.startswith("shop__Evil_Co")
     assert merged.resolve_job_def(acme).execute_in_process(partition_key="2024-02-01").success
     assert [path.name for path in shop.out.iterdir()] == ["acme"]
-
-
-def test_without_the_private_class_each_month_gets_a_run_and_a_true_verdict(shop, history, command, monkeypatch):
-    shop.spoil_may()
-    shop.edit(cutoffs={"start": "2024-05", "score_from": "2024-07"})
-    with monkeypatch.context() as patch:
-        patch.setitem(sys.modules, verdicts.Target.__module__, None)
-        importlib.reload(verdicts)
-    try:
-        (assets,) = shop.definitions().assets
-        assert assets.backfill_policy.max_partitions_per_run == 1
-        assert command("run", shop.spec)[0] == 1
-    finally:
-        importlib.reload(verdicts)
-    seen = history(shop)
-    assert seen.instance.get_runs_count() == 3
-    expected = {"2024-05-01": True, "2024-06-01": False, "2024-07-01": True}
-    assert seen.verdicts("shop/clean/orders", "expectations") == expected
 
 
 def test_users_text_is_plain_text_in_metadata():

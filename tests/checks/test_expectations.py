@@ -5,7 +5,8 @@ import yaml
 
 import hitherto
 from hitherto import InputError
-from hitherto.checks.expectations import LABEL_CHECKS, TABLE_CHECKS, label_verdicts, table_verdicts
+from hitherto.catalog.checks import CHECKS
+from hitherto.checks.expectations import label_verdicts, table_verdicts
 
 COLUMNS = {"id": "id", "day": "date", "amount": "number", "shop": "category", "paid": "date"}
 SPEC = {
@@ -39,8 +40,9 @@ def failures(frame, **top):
 
 
 def test_steady_data_passes_every_check_quietly(orders, capfd):
+    checks = {name for name, check in CHECKS.items() if check.stage in ("clean", "labels")}
     for verdicts in verdicts_of(orders).values():
-        assert {each.check: each.blocking for each in verdicts if each.passed} == TABLE_CHECKS | LABEL_CHECKS
+        assert {each.check for each in verdicts if each.passed} == checks
     assert capfd.readouterr() == ("", "")
 
 

@@ -8,8 +8,8 @@ import pytest
 from rich.console import Console
 
 import hitherto
-from hitherto.report.explain import show_explanation
-from hitherto.report.plan import show_plan
+from hitherto.commands.explain import show_explanation
+from hitherto.commands.plan import show_plan
 from hitherto.report.terminal import show_results
 from hitherto.runner import Runner
 

@@ -63,7 +63,7 @@ def test_two_workers_and_s3_give_the_same_results_though_one_is_killed(shop, fin
     assert "3 shards" in runner.run("features")[-1].verdicts[0].message
     for name in ("predictions.csv", "metrics.csv"):
         assert runner.store.read(name) == (finished.out / name).read_bytes()
-    for key in runner.survey.cutoffs:
+    for key in runner.graph.cutoffs:
         pd.testing.assert_frame_equal(
             runner.read("features", key), finished.runner().read("features", key), check_exact=True
         )

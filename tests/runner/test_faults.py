@@ -141,6 +141,6 @@ def test_too_many_rows_by_features_are_refused_before_any_is_made(shop):
 
 
 def test_too_long_a_training_history_is_refused(shop, monkeypatch):
-    monkeypatch.setattr("hitherto.runner.surveying.MAX_VALUES", 600)
+    monkeypatch.setattr("hitherto.runner.staleness.MAX_VALUES", 600)
     with pytest.raises(InputError, match=r"training rows of 2024-05-01 .* Shorten training\.history"):
         shop.run()

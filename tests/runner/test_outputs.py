@@ -7,7 +7,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import hitherto
-from hitherto.runner import check_names, stage_names
+from hitherto.catalog.checks import checks_of
+from hitherto.catalog.stages import stage_names
 from hitherto.store.formats import to_csv, to_json
 
 
@@ -68,7 +69,7 @@ def test_each_partition_has_exactly_the_checks_that_the_spec_alone_lists(finishe
     done = [manifest for manifest in backtest.manifests if manifest.status == "done"]
     assert {manifest.stage for manifest in done} == set(stage_names(spec)[:-1])
     for manifest in done:
-        assert {each.check: each.blocking for each in manifest.verdicts} == check_names(spec, manifest.stage)
+        assert {each.check for each in manifest.verdicts} == set(checks_of(spec, manifest.stage))
 
 
 def test_a_model_learns_only_from_earlier_rows_within_its_history(shop):

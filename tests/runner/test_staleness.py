@@ -94,7 +94,7 @@ def test_the_sources_are_looked_at_again_the_next_day(finished, monkeypatch):
 
     today = finished.runner().token
     assert finished.runner().token == today
-    monkeypatch.setattr("hitherto.project.datetime", Tomorrow)
+    monkeypatch.setattr("hitherto.dataset.dataset.datetime", Tomorrow)
     assert finished.runner().token != today
 
 

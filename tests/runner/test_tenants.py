@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hitherto import InputError
-from hitherto.runner import Runner, tenant_folder
+from hitherto.dataset.tenants import tenant_folder
+from hitherto.runner import Runner
 
 OUTPUTS = ("labels/*", "features/*", "predictions/*")
 

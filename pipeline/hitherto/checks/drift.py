@@ -42,7 +42,7 @@ def profile(values: pd.DataFrame, as_of: pd.Series) -> dict[str, Profile]:
 def drift_verdict(check: str, profiles: dict[str, Profile], values: pd.DataFrame) -> Verdict:
     """Warns of each column that has shifted by a large amount, and by twice as much as in any training month."""
     if len(values) < MIN_ROWS:
-        return Verdict(check, True, f"{len(values)} rows are too few to show drift.", blocking=False)
+        return Verdict(check, True, f"{len(values)} rows are too few to show drift.")
     shifts = {
         name: round(
             float(_shift(np.bincount(_bin(values[name], past.bins), minlength=len(past.shares)), past.shares)), 3
@@ -53,11 +53,11 @@ def drift_verdict(check: str, profiles: dict[str, Profile], values: pd.DataFrame
     drifted = [name for name in ranked if shifts[name] > max(LARGE_SHIFT, 2 * profiles[name].usual)]
     evidence = {"psi": {name: shifts[name] for name in (drifted or ranked)[:10]}, "drifted": len(drifted)}
     if not drifted:
-        return Verdict(check, True, "No unusual shift from the training rows.", False, evidence)
+        return Verdict(check, True, "No unusual shift from the training rows.", evidence)
     named = ", ".join(f'"{name}" (PSI {shifts[name]:.2f})' for name in drifted[:3])
     others = f" and {len(drifted) - 3} more" if len(drifted) > 3 else ""
     message = f"Unlike the training rows: {named}{others}. Check whether a source has changed or stopped."
-    return Verdict(check, False, message, False, evidence)
+    return Verdict(check, False, message, evidence)
 
 
 def metric_verdict(metric: str, values: pd.Series, higher_is_better: bool) -> Verdict:
@@ -65,7 +65,7 @@ def metric_verdict(metric: str, values: pd.Series, higher_is_better: bool) -> Ve
     values = values.dropna()
     if len(values) <= MIN_SCORES:
         message = f"The usual range of {metric} needs {MIN_SCORES} earlier scored cutoffs."
-        return Verdict("metric_drift", True, message, blocking=False)
+        return Verdict("metric_drift", True, message)
     latest, earlier = float(values.iloc[-1]), values.iloc[:-1]
     lower, upper = earlier.quantile([0.25, 0.75])
     reach = max(2 * (upper - lower), 0.02 * abs(earlier.median()))
@@ -76,7 +76,7 @@ def metric_verdict(metric: str, values: pd.Series, higher_is_better: bool) -> Ve
         f"of {low:.4g} to {high:.4g}."
     )
     evidence = {"cutoff": values.index[-1], "value": latest, "low": low, "high": high}
-    return Verdict("metric_drift", passed, message, False, evidence)
+    return Verdict("metric_drift", passed, message, evidence)
 
 
 def _choose_bins(column: pd.Series) -> NDArray[np.float64] | list[str]:

@@ -2,18 +2,16 @@
 
 import logging
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from hitherto.dataset import Dataset
 from hitherto.errors import HithertoError
 from hitherto.store import Manifest
-
-if TYPE_CHECKING:
-    from hitherto.project import Project
 
 MAX_FAILURES = 50
 
 
-def announce_checks(project: "Project", built: Iterable[Manifest]) -> None:
+def announce_checks(project: Dataset, built: Iterable[Manifest]) -> None:
     """One message for all the checks that failed on these partitions, blocking ones and then the newest first."""
     failures = [
         {
@@ -34,12 +32,12 @@ def announce_checks(project: "Project", built: Iterable[Manifest]) -> None:
         _post(project, f"{first['check']} failed on {place}: {first['message']}{others}", failures[:MAX_FAILURES])
 
 
-def announce_error(project: "Project", error: Exception) -> None:
+def announce_error(project: Dataset, error: Exception) -> None:
     """Only Hitherto's own messages are known to hold no secret, so any other error is sent by name alone."""
     _post(project, f"the run stopped: {error if isinstance(error, HithertoError) else type(error).__name__}", [])
 
 
-def _post(project: "Project", text: str, failures: list[dict[str, Any]]) -> None:
+def _post(project: Dataset, text: str, failures: list[dict[str, Any]]) -> None:
     spec = project.spec
     if not spec.webhook:
         return

@@ -11,6 +11,18 @@ def of_model(predictions: pd.DataFrame, model: str) -> pd.DataFrame:
     return predictions[predictions["model"] == model].reset_index(drop=True)
 
 
+def beside_labels(kind: Kind, predictions: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    """One cutoff's predictions beside their labels, for the rows whose labels are known."""
+    outcomes = [name for name in labels if name not in predictions]
+    if kind.label_id_columns != kind.id_columns:
+        joined = predictions.merge(labels[[*kind.label_id_columns, *outcomes]], on=kind.label_id_columns)
+    else:
+        # Each model's rows are in the labels' order, so no ids need comparing.
+        positions = predictions.groupby("model", sort=False, observed=True).cumcount().to_numpy()
+        joined = predictions.assign(**{name: labels[name].array.take(positions) for name in outcomes})
+    return joined[joined["label"].notna()].reset_index(drop=True)
+
+
 def ranked(kind: Kind, fitted: Fitted, features: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
     """The rows of `best` in their own order, each with its `rank` and `reasons`."""
     best = of_model(predictions, "best").drop(columns="model")

@@ -23,9 +23,9 @@ from hitherto.frames import stack
 from hitherto.history import History
 from hitherto.kinds import kind_of
 from hitherto.kinds.base import Kind
-from hitherto.runner.ledger import Ledger
-from hitherto.runner.steps import Outcome, Steps, features_outcome
-from hitherto.runner.survey import Survey
+from hitherto.runner.builder import Builder, Outcome, features_outcome
+from hitherto.runner.graph import BuildGraph
+from hitherto.runner.states import PartitionStates
 from hitherto.runner.versions import engine_version
 from hitherto.store import Store
 from hitherto.verdict import Verdict
@@ -52,7 +52,7 @@ class Snapshot:
 
 
 class Cluster:
-    def __init__(self, address: str, steps: Steps) -> None:
+    def __init__(self, address: str, builder: Builder) -> None:
         try:
             from distributed import Client
         except ImportError:
@@ -65,7 +65,7 @@ class Cluster:
             self.client.wait_for_workers(1, timeout=120)
         except (OSError, ValueError) as error:
             raise InputError(f"--dask {address}: no scheduler with workers answers there: {error}") from None
-        self.kind, self.survey, self.store = steps.kind, steps.survey, steps.ledger.store
+        self.kind, self.graph, self.store = builder.kind, builder.graph, builder.states.store
         self.snapshot = Snapshot(self.store.location, f"snapshots/{uuid.uuid4().hex}.pickle", engine_version())
 
     def close(self) -> None:
@@ -106,10 +106,10 @@ class Cluster:
             chosen = (kind.cutoffs, kind.score_from, kind.features)
             # Pinned, so that a worker's clock decides nothing.
             spec = kind.spec.model_copy(update={"complete_until": kind.history.complete_until})
-            self.store.write(self.snapshot.path, pickle.dumps((spec, kind.history.tables, chosen, self.survey), 5))
+            self.store.write(self.snapshot.path, pickle.dumps((spec, kind.history.tables, chosen, self.graph), 5))
 
     def _shards(self, key: str, idle_workers: int) -> int:
-        rows = self.survey.rows[key]
+        rows = self.graph.rows[key]
         return max(min(idle_workers, rows), math.ceil(rows / ROWS_A_SHARD), 1)
 
     def _joined(self, key: str, shards: list[Shard]) -> Outcome:
@@ -138,26 +138,26 @@ def _shard(snapshot: Snapshot, key: str, index: int, count: int) -> Shard:
 
 def _build(snapshot: Snapshot, key: str, stage: str, call: str) -> Outcome:
     with _LOADING:
-        steps = _steps(snapshot, call, threading.get_ident())
-    return next(steps.build(stage, [key]))[1]
+        builder = _builder(snapshot, call, threading.get_ident())
+    return next(builder.build(stage, [key]))[1]
 
 
 @lru_cache(maxsize=1)
-def _steps(snapshot: Snapshot, call: str, thread: int) -> Steps:
+def _builder(snapshot: Snapshot, call: str, thread: int) -> Builder:
     """Each call has its own, since the store has gained partitions since the last. So has each thread."""
-    kind, survey = _load(snapshot)
-    return Steps(kind, Ledger(Store(snapshot.location), survey))
+    kind, graph = _load(snapshot)
+    return Builder(kind, PartitionStates(Store(snapshot.location), graph))
 
 
 @lru_cache(maxsize=1)
-def _load(snapshot: Snapshot) -> tuple[Kind, Survey]:
+def _load(snapshot: Snapshot) -> tuple[Kind, BuildGraph]:
     if snapshot.engine != engine_version():
         raise HithertoError("a Dask worker has other versions of Hitherto or its libraries. Install the same on all.")
     store = Store(snapshot.location)
     content = store.read(snapshot.path)
     if content is None:
         raise HithertoError(f"a Dask worker cannot see {store.url('')}. Choose an --out that all machines share.")
-    spec, tables, chosen, survey = pickle.loads(content)
+    spec, tables, chosen, graph = pickle.loads(content)
     kind = kind_of(History(spec, tables))
     kind.cutoffs, kind.score_from, kind.features = chosen
-    return kind, survey
+    return kind, graph

@@ -1,27 +1,22 @@
 """The report stage: the files that people and programs read, and the predictions that go out."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
+from hitherto.dataset import Dataset
+from hitherto.report import write_html
 from hitherto.results import issued
 from hitherto.results.ranking import for_people
-from hitherto.results.results import gather
-from hitherto.runner.steps import Outcome, Steps
-from hitherto.runner.survey import Survey
+from hitherto.runner.builder import Builder, Outcome
+from hitherto.runner.gather import gather
+from hitherto.runner.graph import BuildGraph
 from hitherto.store import Manifest, Store
 from hitherto.store.formats import to_csv, to_json
 
-if TYPE_CHECKING:
-    from hitherto.project import Project
 
-
-def publish(project: "Project", steps: Steps, inputs: dict[str, str]) -> Manifest:
-    from hitherto.report import write_html
-
-    ledger, store = steps.ledger, steps.ledger.store
-    ledger.prune()
-    results = gather(steps, project.tenant)
+def publish(project: Dataset, builder: Builder, inputs: dict[str, str]) -> Manifest:
+    states, store = builder.states, builder.states.store
+    states.prune()
+    results = gather(builder, project.tenant)
     files = {
         "predictions.csv": to_csv(results.latest),
         "metrics.csv": to_csv(results.metrics),
@@ -35,32 +30,32 @@ def publish(project: "Project", steps: Steps, inputs: dict[str, str]) -> Manifes
         store.remove(path)
 
     # A backfill of old months issues nothing: a later cutoff still has to be built, or to pass its checks.
-    later = [ledger.state("predictions", key) for key in results.missing if key > (results.latest_cutoff or "")]
+    later = [states.state("predictions", key) for key in results.missing if key > (results.latest_cutoff or "")]
     is_newest = bool(results.latest_cutoff) and all(manifest and manifest.usable for manifest in later)
     predictions = results.latest_in_row_order
     metadata = {"rows": len(predictions), "latest_cutoff": results.latest_cutoff, "missing": list(results.missing)}
     if is_newest:
-        _keep(project, store, ledger.survey, predictions)
+        _keep(project, store, states.graph, predictions)
     manifest = Outcome(metadata, [results.drift]).manifest("report", None, inputs)
     # The files are written even if the database is down, and the report stays stale until delivery succeeds.
-    ledger.write_files("report", None, files)
+    states.write_files("report", None, files)
     if is_newest:
         _deliver(project, predictions)
-    return ledger.record(manifest, files)
+    return states.record(manifest, files)
 
 
-def issue(project: "Project", store: Store, survey: Survey, predictions: pd.DataFrame) -> None:
-    _keep(project, store, survey, predictions)
+def issue(project: Dataset, store: Store, graph: BuildGraph, predictions: pd.DataFrame) -> None:
+    _keep(project, store, graph, predictions)
     _deliver(project, predictions)
 
 
-def _keep(project: "Project", store: Store, survey: Survey, predictions: pd.DataFrame) -> None:
+def _keep(project: Dataset, store: Store, graph: BuildGraph, predictions: pd.DataFrame) -> None:
     month = f"{predictions['as_of'].min():%Y-%m}-01"
-    cutoff = max(key for key in survey.cutoffs if key <= month)
+    cutoff = max(key for key in graph.cutoffs if key <= month)
     issued.keep(store, cutoff, predictions, project.history.complete_until)
 
 
-def _deliver(project: "Project", predictions: pd.DataFrame) -> None:
+def _deliver(project: Dataset, predictions: pd.DataFrame) -> None:
     if project.spec.deliver:
         from hitherto.deliver.sql import deliver
 

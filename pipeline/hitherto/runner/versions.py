@@ -19,7 +19,7 @@ from hitherto.store import digest
 
 _PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = ("hitherto", "numpy", "pandas", "numba", "scipy", "scikit-learn", "statsmodels", "holidays")
-_PRESENTATION = ("report", "demos", "draft")
+_PRESENTATION = ("report", "commands", "demos", "draft")
 _IMPORT_PATH = re.compile(r"[A-Za-z_]\w*(?:[.:][A-Za-z_]\w*)+")
 _first_seen: dict[Path, str] = {}
 

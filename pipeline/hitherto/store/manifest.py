@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
 from hitherto.verdict import Verdict
@@ -33,13 +33,14 @@ class Manifest:
     """The size of each file that belongs to the partition."""
     checksum: str = ""
     """The fingerprint of the partition's Parquet file."""
-    survey: str = ""
-    """The token of the survey under which it was built."""
+    token: str = ""
+    """The token of the build graph under which it was built."""
     built_at: str = ""
 
     @classmethod
     def from_json(cls, value: dict[str, Any]) -> "Manifest":
-        return replace(cls(**value), verdicts=[Verdict(**verdict) for verdict in value["verdicts"]])
+        known = {each.name: value[each.name] for each in fields(cls) if each.name in value}
+        return replace(cls(**known), verdicts=[Verdict.from_json(verdict) for verdict in value["verdicts"]])
 
     @property
     def fingerprint(self) -> str:

@@ -41,4 +41,4 @@ def _verdict(check: str, figures: list[Figure]) -> Verdict:
     evidence = {
         each.what: {"value": float(each.value), "low": float(each.low), "high": float(each.high)} for each in shown
     }
-    return Verdict(check, not outside, message, blocking=False, evidence=evidence)
+    return Verdict(check, not outside, message, evidence=evidence)

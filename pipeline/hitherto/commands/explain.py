@@ -14,11 +14,9 @@ from hitherto.learn.reasons import SEPARATOR
 from hitherto.report import words
 from hitherto.report.sections.predictions import outputs
 from hitherto.report.terminal import heading, table, text
-from hitherto.results.ranking import of_model
+from hitherto.results.ranking import beside_labels, of_model
 from hitherto.runner import Runner
-from hitherto.runner.ledger import Ledger
-from hitherto.runner.on_demand import instant_of
-from hitherto.runner.steps import beside_labels
+from hitherto.runner.predict import instant_of
 
 MAX_POINTS = 24
 MAX_SOURCE_ROWS = 12
@@ -68,13 +66,13 @@ def _matches(frame: pd.DataFrame, ids: Mapping[str, str]) -> np.ndarray:
 
 def _stored(runner: Runner, ids: Mapping[str, str], until: pd.Timestamp) -> pd.DataFrame:
     """The entity's current predictions from `best`, each with its label where that is known."""
-    kind, ledger, found = runner.project.kind, Ledger(runner.store, runner.survey), []
-    done = {(manifest.stage, manifest.key) for manifest in ledger.states() if manifest.status == "done"}
-    for key in reversed([key for key in runner.survey.cutoffs if ("predictions", key) in done]):
-        best = of_model(ledger.read("predictions", key), "best").assign(place=lambda rows: rows.index)
+    kind, states, found = runner.project.kind, runner.states(), []
+    done = {(manifest.stage, manifest.key) for manifest in states.manifests() if manifest.status == "done"}
+    for key in reversed([key for key in runner.graph.cutoffs if ("predictions", key) in done]):
+        best = of_model(states.read("predictions", key), "best").assign(place=lambda rows: rows.index)
         own = best[_matches(best, ids) & (best["as_of"] <= until)]
         if len(own) and ("labels", key) in done:
-            scored = beside_labels(kind, best, ledger.read("labels", key)).set_index("place")
+            scored = beside_labels(kind, best, states.read("labels", key)).set_index("place")
             own = own.join(scored[scored.columns.difference(own.columns)])
         found += [own] if len(own) else []
         if len(found) == MAX_POINTS:

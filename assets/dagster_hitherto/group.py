@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 import dagster as dg
 
-from hitherto.runner import Runner, stage_names, tenant_folder
+from hitherto.catalog.stages import stage_entry, stage_names
+from hitherto.dataset.tenants import tenant_folder
+from hitherto.runner import Runner
 from hitherto.spec import Spec
 
 
 @dataclass(frozen=True)
-class Pipeline:
+class AssetGroup:
     spec: Spec
     tenant: str | None
     partitions: dg.PartitionsDefinition
@@ -34,6 +36,9 @@ class Pipeline:
     @property
     def stages(self) -> list[str]:
         return stage_names(self.spec)
+
+    def partitions_of(self, stage: str) -> dg.PartitionsDefinition | None:
+        return self.partitions if stage_entry(stage).partitioned else None
 
     def key(self, stage: str) -> dg.AssetKey:
         step, _, table = stage.partition("/")

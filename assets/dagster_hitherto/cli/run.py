@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
-from dagster_hitherto.terminal import console, say, show_error
+from dagster_hitherto.cli.terminal import console, say, show_error
 from hitherto.errors import CheckFailed, HithertoError
 from hitherto.project import Project
 from hitherto.report.terminal import show_results
 from hitherto.runner import Runner
-from hitherto.runner.survey import Survey
+from hitherto.runner.graph import BuildGraph
 from hitherto.store import Manifest
 
 
@@ -61,7 +61,7 @@ def _run(project: Project, out: str | None, dask: str | None) -> None:
     with Runner(project, out, progress=bars.update, dask=dask) as runner:
         with console.status("Looking at the sources"):
             plan = runner.plan()
-        _show_survey(runner.survey)
+        _show_graph(runner.graph)
         if plan:
             from dagster_hitherto.launch import materialize
 
@@ -75,10 +75,10 @@ def _run(project: Project, out: str | None, dask: str | None) -> None:
         say(f"Report: {runner.store.url('report.html')}", "bold")
 
 
-def _show_survey(survey: Survey) -> None:
-    until = survey.complete_until.replace("T00:00:00", " 00:00").replace("+00:00", " UTC")
-    say(f"complete_until: {until}. {len(survey.cutoffs)} cutoffs, {survey.cutoffs[0]} to {survey.cutoffs[-1]}.")
-    for note in (*survey.strays, *survey.notes):
+def _show_graph(graph: BuildGraph) -> None:
+    until = graph.complete_until.replace("T00:00:00", " 00:00").replace("+00:00", " UTC")
+    say(f"complete_until: {until}. {len(graph.cutoffs)} cutoffs, {graph.cutoffs[0]} to {graph.cutoffs[-1]}.")
+    for note in (*graph.strays, *graph.notes):
         say(note, "yellow")
 
 

@@ -1,4 +1,4 @@
-"""What a look at the data found: the cutoffs, and what each partition has to be made from.
+"""The build graph: a project's partitions, what each needs, and the fingerprints of what it has to be made from.
 
 It is stored, so that while no source, setting or line of code changes, staleness is decided without reading data.
 """
@@ -10,9 +10,9 @@ Place = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Survey:
+class BuildGraph:
     token: str
-    """What the survey holds for: the spec, the code, the sources' signatures and the clock."""
+    """What the graph holds for: the spec, the code, the sources' signatures and the clock."""
     cutoffs: list[str]
     score_from: str
     complete_until: str

@@ -1,4 +1,4 @@
-"""The command line. Each command imports what it needs, so that help and errors in the YAML file come at once."""
+"""The commands. Each imports what it needs, so that help and errors in the YAML file come at once."""
 
 import shlex
 import sys
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from dagster_hitherto.terminal import ask, console, say, show_error, show_first_rows
+from dagster_hitherto.cli.terminal import ask, console, say, show_error, show_first_rows
 from hitherto.errors import HithertoError, InputError, suggest
 
 if TYPE_CHECKING:
@@ -99,8 +99,8 @@ def plan(
 ) -> None:
     """Validate the spec, and show its windows and what a run would do and why."""
     for project in _projects(spec, out, tenant):
+        from hitherto.commands.plan import show_plan
         from hitherto.features.describe import as_yaml
-        from hitherto.report.plan import show_plan
         from hitherto.runner import Runner
 
         if features:
@@ -120,7 +120,7 @@ def run(
 ) -> None:
     """Materialize what is missing or stale, through Dagster."""
     projects = _projects(spec, out, tenant)
-    from dagster_hitherto.running import run_projects
+    from dagster_hitherto.cli.run import run_projects
 
     run_projects(projects, out, dask)
 
@@ -172,7 +172,7 @@ def explain(
 ) -> None:
     """Show one entity's score, its reasons, and the source rows behind them."""
     project = _one_project(spec, out, tenant)
-    from hitherto.report.explain import show_explanation
+    from hitherto.commands.explain import show_explanation
     from hitherto.runner import Runner
 
     console.print(show_explanation(Runner(project, out), entity, at))

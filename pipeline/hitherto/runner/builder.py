@@ -1,4 +1,4 @@
-"""What each stage makes for one cutoff. A step reads the store, and leaves writing it to the runner."""
+"""What each stage makes for one cutoff. It reads the store, and leaves writing it to the runner."""
 
 import pickle
 from collections.abc import Iterator
@@ -15,9 +15,9 @@ from hitherto.frames import stack
 from hitherto.kinds.base import Fitted, Kind
 from hitherto.learn.training_rows import earliest_as_of
 from hitherto.plugins import import_named
-from hitherto.results.ranking import of_model
+from hitherto.results.ranking import beside_labels, of_model
 from hitherto.runner import versions
-from hitherto.runner.ledger import Ledger, frame_path, model_path
+from hitherto.runner.states import PartitionStates, frame_path, model_path
 from hitherto.store import Manifest, digest
 from hitherto.store.formats import plain, to_parquet
 from hitherto.store.manifest import Status
@@ -44,12 +44,12 @@ class Outcome:
     def manifest(self, stage: str, key: str | None, inputs: dict[str, str]) -> Manifest:
         failures = _blocking_failures(self.verdicts)
         status: Status = "failed" if failures else "skipped" if self.skipped else "done"
-        verdicts = [Verdict(**plain(verdict)) for verdict in self.verdicts]
+        verdicts = [Verdict.from_json(plain(verdict)) for verdict in self.verdicts]
         return Manifest(stage, key, status, " ".join(failures) or self.skipped, inputs, verdicts, plain(self.metadata))
 
 
 @dataclass(frozen=True)
-class Model:
+class StoredModel:
     """A cutoff's fitted models, and what their training rows looked like."""
 
     fingerprint: str
@@ -58,18 +58,18 @@ class Model:
     scores: dict[str, drift.Profile]
 
 
-class Steps:
-    def __init__(self, kind: Kind, ledger: Ledger) -> None:
+class Builder:
+    def __init__(self, kind: Kind, states: PartitionStates) -> None:
         self.kind = kind
-        self.ledger = ledger
-        self.survey = ledger.survey
+        self.states = states
+        self.graph = states.graph
         self._features: dict[str, pd.DataFrame] = {}
-        self._model: Model | None = None
+        self._model: StoredModel | None = None
 
     def build(self, stage: str, keys: list[str]) -> Iterator[tuple[str, Outcome]]:
         step, _, table = stage.partition("/")
         if step == "raw":
-            return ((key, Outcome({"rows": self.survey.arrived[table][key]})) for key in keys)
+            return ((key, Outcome({"rows": self.graph.arrived[table][key]})) for key in keys)
         if step == "clean":
             return self._clean(table, keys)
         if step == "labels":
@@ -77,31 +77,31 @@ class Steps:
         if step == "features":
             return ((key, self._features_of(key)) for key in keys)
         make = {"models": self._models, "predictions": self._predictions, "scores": self._scores}[step]
-        too_early = Outcome(skipped=f"before the first cutoff with a model, {self.survey.score_from}")
-        return ((key, make(key) if key in self.survey.fitted_at else too_early) for key in keys)
+        too_early = Outcome(skipped=f"before the first cutoff with a model, {self.graph.score_from}")
+        return ((key, make(key) if key in self.graph.fitted_at else too_early) for key in keys)
 
-    def model(self, key: str) -> Model:
+    def model(self, key: str) -> StoredModel:
         """The models that serve a cutoff. Where the stored ones cannot be loaded, they are fitted again."""
-        key = self.survey.fitted_at[key]
-        fingerprint = self.ledger.usable("models", key).fingerprint
+        key = self.graph.fitted_at[key]
+        fingerprint = self.states.usable("models", key).fingerprint
         if not self._model or self._model.fingerprint != fingerprint:
             self._model = self._load(key, fingerprint)
         if not self._model:
             self._model = self._fit(key, self._training_features(key))
             with suppress(HithertoError):
                 for path, content in _pickled(key, self._model).items():
-                    self.ledger.store.write(path, content)
+                    self.states.store.write(path, content)
         return self._model
 
     def _clean(self, table: str, keys: list[str]) -> Iterator[tuple[str, Outcome]]:
         cutoffs = {key: self.kind.calendar.cutoff(key) for key in keys}
         verdicts = expectations.table_verdicts(self.kind.history, table, list(cutoffs.values()))
         for key, cutoff in cutoffs.items():
-            yield key, Outcome({"rows": self.survey.arrived[table][key]}, verdicts[cutoff])
+            yield key, Outcome({"rows": self.graph.arrived[table][key]}, verdicts[cutoff])
 
     def _labels(self, keys: list[str]) -> Iterator[tuple[str, Outcome]]:
         """Each cutoff's label rate is compared with those before it, so their labels are made too."""
-        kind, places = self.kind, [self.survey.cutoffs.index(key) for key in keys]
+        kind, places = self.kind, [self.graph.cutoffs.index(key) for key in keys]
         compared = {cutoff for place in places for cutoff in kind.cutoffs[max(place - EARLIER_LABELS, 0) : place + 1]}
         labels = {cutoff: kind.labels(kind.rows(cutoff)) for cutoff in sorted(compared)}
         verdicts = expectations.label_verdicts(kind, labels)
@@ -119,8 +119,8 @@ class Steps:
         return features_outcome(self.kind, key, *leaks.feature_verdicts(self.kind, rows))
 
     def _models(self, key: str) -> Outcome:
-        if self.survey.fitted_at[key] != key:
-            serving = self.ledger.usable("models", self.survey.fitted_at[key])
+        if self.graph.fitted_at[key] != key:
+            serving = self.states.usable("models", self.graph.fitted_at[key])
             return Outcome(serving.metadata, serving.verdicts, skipped=serving.reason)
         cutoff = self.kind.calendar.cutoff(key)
         try:
@@ -135,38 +135,38 @@ class Steps:
         return Outcome.checked(metadata, [leaks.labels_closed(model.fitted, cutoff), overwritten], _pickled(key, model))
 
     def _predictions(self, key: str) -> Outcome:
-        models = self.ledger.usable("models", key)
-        if models.status == "skipped" or not self.survey.rows[key]:
+        models = self.states.usable("models", key)
+        if models.status == "skipped" or not self.graph.rows[key]:
             return Outcome(skipped=models.reason or "the cutoff has no rows")
-        model, features = self.model(key), self.ledger.read("features", key)
+        model, features = self.model(key), self.states.read("features", key)
         predictions = model.fitted.predict(self.kind, features)
         verdicts = [drift.drift_verdict("feature_drift", model.features, features)]
         if model.scores:
             verdicts.append(drift.drift_verdict("score_drift", model.scores, _best_scores(predictions)))
-        metadata = {"rows": len(features), "fitted_at": self.survey.fitted_at[key]}
+        metadata = {"rows": len(features), "fitted_at": self.graph.fitted_at[key]}
         return Outcome(metadata, verdicts, {frame_path("predictions", key): to_parquet(predictions)})
 
     def _scores(self, key: str) -> Outcome:
-        made = self.ledger.usable("predictions", key)
-        if made.status == "skipped" or not self.ledger.usable("labels", key).metadata["known"]:
+        made = self.states.usable("predictions", key)
+        if made.status == "skipped" or not self.states.usable("labels", key).metadata["known"]:
             return Outcome(skipped=made.reason or "none of its labels is known yet")
-        scored = beside_labels(self.kind, self.ledger.read("predictions", key), self.ledger.read("labels", key))
+        scored = beside_labels(self.kind, self.states.read("predictions", key), self.states.read("labels", key))
         models = scored.groupby("model", sort=False, observed=True)
         metrics = {model: self.kind.metrics(rows.reset_index(drop=True)) for model, rows in models}
         return Outcome({"rows": int((scored["model"] == "best").sum()), "metrics": metrics})
 
     def _training_features(self, key: str) -> pd.DataFrame:
         """The stored rows before the cutoff and in its reach. Neighbouring cutoffs share most of them."""
-        keys = self.survey.training_cutoffs(key)
-        if not any(self.survey.rows[earlier] for earlier in keys):
+        keys = self.graph.training_cutoffs(key)
+        if not any(self.graph.rows[earlier] for earlier in keys):
             raise CannotTrain("there are no earlier rows to learn from")
-        frames = {k: self._features[k] if k in self._features else self.ledger.read("features", k) for k in keys}
+        frames = {k: self._features[k] if k in self._features else self.states.read("features", k) for k in keys}
         self._features = frames if sum(frame.size for frame in frames.values()) < MAX_CACHED_VALUES else {}
         earliest = earliest_as_of(self.kind, self.kind.calendar.cutoff(key))
         oldest, *others = frames.values()
         return stack([oldest if earliest is None else oldest[oldest["as_of"] >= earliest], *others])
 
-    def _fit(self, key: str, features: pd.DataFrame) -> Model:
+    def _fit(self, key: str, features: pd.DataFrame) -> StoredModel:
         kind = self.kind
         fitted = kind.fit(features, kind.calendar.cutoff(key))
         picked = np.random.default_rng(0).choice(len(features), min(len(features), DRIFT_SAMPLE), replace=False)
@@ -175,12 +175,12 @@ class Steps:
         if kind.spec.predict.kind != "forecast":  # A series' level moves by nature, and old forecasts cost new fits.
             scores = drift.profile(_best_scores(fitted.predict(kind, sample)), sample["as_of"])
         profiles = drift.profile(sample.drop(columns=kind.id_columns), sample["as_of"])
-        return Model(digest(self.survey.inputs["models"][key]), fitted, profiles, scores)
+        return StoredModel(digest(self.graph.inputs["models"][key]), fitted, profiles, scores)
 
-    def _load(self, key: str, fingerprint: str) -> Model | None:
+    def _load(self, key: str, fingerprint: str) -> StoredModel | None:
         for path in versions.import_paths(self.kind.spec):
             import_named(path, self.kind.spec.folder)
-        heading, _, content = (self.ledger.store.read(model_path(key)) or b"").partition(b"\n")
+        heading, _, content = (self.states.store.read(model_path(key)) or b"").partition(b"\n")
         if heading != f"{fingerprint} {digest(content)}".encode():
             return None
         with suppress(Exception):  # Unpickling can raise anything, and a cache that fails is only a miss.
@@ -193,25 +193,13 @@ def features_outcome(kind: Kind, key: str, features: pd.DataFrame, verdicts: lis
     return Outcome.checked(metadata, verdicts, {frame_path("features", key): to_parquet(features)})
 
 
-def beside_labels(kind: Kind, predictions: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
-    """One cutoff's predictions beside their labels, for the rows whose labels are known."""
-    outcomes = [name for name in labels if name not in predictions]
-    if kind.label_id_columns != kind.id_columns:
-        joined = predictions.merge(labels[[*kind.label_id_columns, *outcomes]], on=kind.label_id_columns)
-    else:
-        # Each model's rows are in the labels' order, so no ids need comparing.
-        positions = predictions.groupby("model", sort=False, observed=True).cumcount().to_numpy()
-        joined = predictions.assign(**{name: labels[name].array.take(positions) for name in outcomes})
-    return joined[joined["label"].notna()].reset_index(drop=True)
-
-
 def _best_scores(predictions: pd.DataFrame) -> pd.DataFrame:
     best = of_model(predictions, "best")
     scores = best[["probability" if "probability" in best else "prediction"]]
     return scores.astype(dict.fromkeys(scores.select_dtypes(exclude="number"), "category"))
 
 
-def _pickled(key: str, model: Model) -> dict[str, bytes]:
+def _pickled(key: str, model: StoredModel) -> dict[str, bytes]:
     try:
         content = pickle.dumps(model, protocol=5)
     except (pickle.PicklingError, AttributeError, TypeError):

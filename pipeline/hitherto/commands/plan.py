@@ -24,24 +24,24 @@ Span = tuple[str, pd.Timestamp, pd.Timestamp, str]
 
 
 def show_plan(runner: Runner) -> RenderableType:
-    survey, kind = runner.survey, runner.project.kind
-    cutoffs = survey.cutoffs
+    graph, kind = runner.graph, runner.project.kind
+    cutoffs = graph.cutoffs
     parts: list[RenderableType] = [
         text(" · ".join(filter(None, (kind.spec.name, runner.project.tenant))), "bold"),
         text(words.question(kind.spec.model_dump())),
         text(
             f"The data is complete until {words.moment(kind.history.complete_until)}. "
             f"{words.counted(len(cutoffs), 'cutoff')}, {words.months(cutoffs, cutoffs)}, with models from "
-            f"{words.month(survey.score_from)}. {words.counted(len(kind.features), 'feature')}."
+            f"{words.month(graph.score_from)}. {words.counted(len(kind.features), 'feature')}."
         ),
-        *(text(note, "yellow") for note in dict.fromkeys([*survey.notes, *survey.strays])),
+        *(text(note, "yellow") for note in dict.fromkeys([*graph.notes, *graph.strays])),
     ]
-    fit = kind.calendar.cutoff(survey.fitted_at.get(cutoffs[-1], cutoffs[-1]))
+    fit = kind.calendar.cutoff(graph.fitted_at.get(cutoffs[-1], cutoffs[-1]))
     parts += [heading(f"Windows of the model of {fit:%b %Y}"), _drawn(_spans(kind, fit))]
     for name, cleaned in runner.project.cleaned.items():
         aside = f", {len(cleaned.quarantine):,} set aside" if len(cleaned.quarantine) else ""
         parts += [heading(f"Table {name}: {words.counted(len(cleaned.table), 'row')}{aside}"), _profile(kind, name)]
-    parts += [heading(f"Rows and labels: {words.counted(sum(survey.rows.values()), 'row')} in all"), _labels(kind)]
+    parts += [heading(f"Rows and labels: {words.counted(sum(graph.rows.values()), 'row')} in all"), _labels(kind)]
     return Group(*parts, *_work(runner))
 
 
@@ -137,7 +137,7 @@ def _rate(kind: Kind, known: pd.DataFrame) -> str:
 
 
 def _work(runner: Runner) -> list[RenderableType]:
-    cutoffs = runner.survey.cutoffs
+    cutoffs = runner.graph.cutoffs
     stale: dict[tuple[str, str], list[str]] = defaultdict(list)
     for stage, key, reason in runner.plan():
         stale[stage, reason] += [key] if key else []

@@ -3,23 +3,21 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from hitherto.clean import fingerprint
+from hitherto.dataset import Dataset
 from hitherto.errors import InputError
 from hitherto.kinds.base import Kind
 from hitherto.learn import fit_cutoff
 from hitherto.learn.training_rows import earliest_as_of
 from hitherto.runner import versions
-from hitherto.runner.survey import Survey
+from hitherto.runner.graph import BuildGraph
 from hitherto.store import digest
 from hitherto.store.formats import frame_digest
 from hitherto.time.calendar import ALWAYS
-
-if TYPE_CHECKING:
-    from hitherto.project import Project
 
 MAX_VALUES = 2_000_000_000
 """Rows x features, in one cutoff or in one model's training rows: 16 GB of numbers."""
@@ -39,7 +37,7 @@ def key_of(cutoff: pd.Timestamp) -> str:
     return f"{cutoff:%Y-%m-%d}"
 
 
-def take_survey(project: "Project", token: str, own_code: dict[str, str]) -> Survey:
+def build_graph(project: Dataset, token: str, own_code: dict[str, str]) -> BuildGraph:
     kind = project.kind
     cutoffs = {key_of(cutoff): cutoff for cutoff in kind.cutoffs}
     keys, times = list(cutoffs), list(cutoffs.values())
@@ -54,7 +52,7 @@ def take_survey(project: "Project", token: str, own_code: dict[str, str]) -> Sur
     def holding(time: pd.Timestamp) -> str:
         return keys[min(bisect_left(times, time), len(keys) - 1)]
 
-    survey = Survey(
+    graph = BuildGraph(
         token=token,
         cutoffs=keys,
         score_from=key_of(kind.score_from),
@@ -74,11 +72,11 @@ def take_survey(project: "Project", token: str, own_code: dict[str, str]) -> Sur
         trains_from=trains_from,
     )
     for key in trains_from:
-        rows = sum(survey.rows[earlier] for earlier in survey.training_cutoffs(key))
+        rows = sum(graph.rows[earlier] for earlier in graph.training_cutoffs(key))
         _refuse_past_the_limit(rows, len(kind.features), f"the training rows of {key}", "Shorten training.history")
-    visible = _add_table_stages(survey, kind, [*times, *(each.last_as_of for each in found.values())])
-    _add_row_stages(survey, kind, found, visible, own_code)
-    return survey
+    visible = _add_table_stages(graph, kind, [*times, *(each.last_as_of for each in found.values())])
+    _add_row_stages(graph, kind, found, visible, own_code)
+    return graph
 
 
 def _look_at(kind: Kind, cutoff: pd.Timestamp) -> _Cutoff:
@@ -91,18 +89,18 @@ def _look_at(kind: Kind, cutoff: pd.Timestamp) -> _Cutoff:
     return _Cutoff(len(rows), frame_digest(rows), frame_digest(labels), last_as_of, last_label)
 
 
-def _add_table_stages(survey: Survey, kind: Kind, times: Sequence[pd.Timestamp]) -> dict[pd.Timestamp, str]:
+def _add_table_stages(graph: BuildGraph, kind: Kind, times: Sequence[pd.Timestamp]) -> dict[pd.Timestamp, str]:
     """Also gives a fingerprint of all that was visible at each of `times`."""
     spec, engine = kind.spec, versions.engine_version()
     instants = dict(zip(times, map(int, kind.calendar.instants(times)), strict=True))
-    spans = dict(zip(survey.cutoffs, pairwise([ALWAYS, *(instants[time] for time in kind.cutoffs)]), strict=True))
+    spans = dict(zip(graph.cutoffs, pairwise([ALWAYS, *(instants[time] for time in kind.cutoffs)]), strict=True))
     visible: dict[pd.Timestamp, list[str]] = {time: [] for time in instants}
     clean: Inputs = {}
     for name, table in kind.history.tables.items():
         shown = fingerprint(table)
         arrived = {key: shown.between(*span) for key, span in spans.items()}
-        survey.arrived[name] = {key: each.rows for key, each in arrived.items()}
-        survey.inputs[f"raw/{name}"] = {key: {"data": each.digest, "code": engine} for key, each in arrived.items()}
+        graph.arrived[name] = {key: each.rows for key, each in arrived.items()}
+        graph.inputs[f"raw/{name}"] = {key: {"data": each.digest, "code": engine} for key, each in arrived.items()}
         expected = [each.model_dump() for each in spec.expect if each.table == name]
         settings = digest([versions.settings(spec)["tables"][name], expected])
         clean[f"clean/{name}"] = {
@@ -111,12 +109,12 @@ def _add_table_stages(survey: Survey, kind: Kind, times: Sequence[pd.Timestamp])
         }
         for time, instant in instants.items():
             visible[time].append(shown.before(instant).digest)
-    survey.inputs.update(clean)
+    graph.inputs.update(clean)
     return {time: digest(digests) for time, digests in visible.items()}
 
 
 def _add_row_stages(
-    survey: Survey, kind: Kind, found: dict[str, _Cutoff], visible: dict[pd.Timestamp, str], own_code: dict[str, str]
+    graph: BuildGraph, kind: Kind, found: dict[str, _Cutoff], visible: dict[pd.Timestamp, str], own_code: dict[str, str]
 ) -> None:
     """By the promise, features and models are functions of the spec, the code and what was visible at their time."""
     spec, engine = kind.spec, versions.engine_version()
@@ -124,7 +122,7 @@ def _add_row_stages(
     of_features = versions.settings(spec, "training", "models", "features", "auto_features")
     del of_features["predict"]["metric"]
     feature_inputs = {"features": definitions, "settings": digest(of_features), "your code": own_code["features"]}
-    of_models = [versions.settings(spec), spec.cutoffs.model_dump(include={"every", "points"}), survey.score_from]
+    of_models = [versions.settings(spec), spec.cutoffs.model_dump(include={"every", "points"}), graph.score_from]
     model_inputs = {"settings": digest(of_models), "your code": own_code["models"], "code": engine}
 
     labels = {
@@ -135,15 +133,15 @@ def _add_row_stages(
         key: {"rows": each.rows_digest, "data": visible[each.last_as_of], **feature_inputs, "code": engine}
         for key, each in found.items()
     }
-    unscored = {key: {"score_from": survey.score_from} for key in survey.cutoffs}
+    unscored = {key: {"score_from": graph.score_from} for key in graph.cutoffs}
     models, predictions, scores = dict(unscored), dict(unscored), dict(unscored)
-    for key, fitted_at in survey.fitted_at.items():
-        training = digest([features[earlier] for earlier in survey.training_cutoffs(fitted_at)])
+    for key, fitted_at in graph.fitted_at.items():
+        training = digest([features[earlier] for earlier in graph.training_cutoffs(fitted_at)])
         data = visible[kind.calendar.cutoff(fitted_at)]
         models[key] = {"cutoff": fitted_at, "features": training, "data": data, **model_inputs}
         predictions[key] = {"features": digest(features[key]), "models": digest(models[key])}
         scores[key] = {"labels": digest(labels[key]), "predictions": digest(predictions[key])}
-    survey.inputs.update(labels=labels, features=features, models=models, predictions=predictions, scores=scores)
+    graph.inputs.update(labels=labels, features=features, models=models, predictions=predictions, scores=scores)
 
 
 def _refuse_too_many_points(kind: Kind) -> None:

@@ -1,4 +1,4 @@
-"""The store set beside a survey: which partitions are current, stale, failed or blocked."""
+"""The store set beside the build graph: which partitions are current, stale, failed or blocked."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from hitherto.errors import CheckFailed, HithertoError
-from hitherto.runner.survey import Place, Survey
+from hitherto.runner.graph import BuildGraph, Place
 from hitherto.store import Manifest, Store, digest
 from hitherto.store.formats import from_parquet
 
@@ -28,27 +28,27 @@ def model_path(key: str) -> str:
     return f"models/{key}.pickle"
 
 
-class Ledger:
-    def __init__(self, store: Store, survey: Survey) -> None:
+class PartitionStates:
+    def __init__(self, store: Store, graph: BuildGraph) -> None:
         self.store = store
-        self.survey = survey
+        self.graph = graph
         self._manifests = store.manifests()
         self._sizes = store.sizes()
         self._culprits: dict[Place, Manifest | None] = {}
 
     def places(self) -> Iterator[Place]:
         """Every partition, in an order in which they can be built."""
-        return ((stage, key) for stage in self.survey.inputs for key in self.survey.cutoffs)
+        return ((stage, key) for stage in self.graph.inputs for key in self.graph.cutoffs)
 
     def why_stale(self, stage: str, key: str | None, inputs: Mapping[str, str] | None = None) -> str | None:
         """The reason that the stored partition will not do, if there is one."""
         manifest = self._manifests.get((stage, key))
         if manifest is None:
             return "not built yet"
-        inputs = inputs or self.survey.inputs[stage][str(key)]
+        inputs = inputs or self.graph.inputs[stage][str(key)]
         if changed := [name for name in {**inputs, **manifest.inputs} if inputs.get(name) != manifest.inputs.get(name)]:
             return f"changed: {', '.join(changed)}"
-        if stage == "labels" and manifest.status == "failed" and manifest.survey != self.survey.token:
+        if stage == "labels" and manifest.status == "failed" and manifest.token != self.graph.token:
             return "failed a check that newer data may pass"  # A silent feed can resume without changing a label.
         lost = [path for path, size in manifest.files.items() if self._sizes.get(path) != size]
         return f"{lost[0]} was changed or removed" if lost else None
@@ -58,8 +58,8 @@ class Ledger:
 
     def state(self, stage: str, key: str) -> Manifest | None:
         """The partition's manifest as it stands now. None where it has to be built."""
-        if key not in self.survey.inputs[stage]:
-            known = f"the data is complete until {self.survey.complete_until}"
+        if key not in self.graph.inputs[stage]:
+            known = f"the data is complete until {self.graph.complete_until}"
             return Manifest(stage, key, "waiting", f"not among the cutoffs that the spec and the data allow: {known}")
         if culprit := self._culprit((stage, key)):
             return Manifest(stage, key, "blocked", f"{culprit.name} failed a check: {culprit.reason}")
@@ -71,11 +71,11 @@ class Ledger:
         if wanted is not None:
             for place in reversed(list(self.places())):
                 if place in needed:
-                    needed.update(self.survey.needs(*place))
+                    needed.update(self.graph.needs(*place))
         unbuilt = [place for place in self.places() if place in needed and self.state(*place) is None]
         return [Pending(*place, str(self.why_stale(*place))) for place in unbuilt]
 
-    def states(self) -> list[Manifest]:
+    def manifests(self) -> list[Manifest]:
         return [manifest for place in self.places() if (manifest := self.state(*place))]
 
     def current(self, stage: str, key: str) -> Manifest:
@@ -127,7 +127,7 @@ class Ledger:
             # A fitted model is only a cache, so its partition stands without it.
             files={path: len(content) for path, content in files.items() if stage != "models"},
             checksum=digest(frame) if frame else "",
-            survey=self.survey.token,
+            token=self.graph.token,
             built_at=datetime.now(UTC).isoformat(timespec="seconds"),
         )
         self.store.write_manifest(manifest)
@@ -139,7 +139,7 @@ class Ledger:
     def prune(self) -> None:
         """Removes the partitions of cutoffs and tables that the project no longer has."""
         for stage, key in list(self._manifests):
-            if key and key not in self.survey.inputs.get(stage, ()):
+            if key and key not in self.graph.inputs.get(stage, ()):
                 for path in self._paths(stage, key):
                     self.store.remove(path)
                 self.store.remove_manifest(stage, key)
@@ -152,7 +152,7 @@ class Ledger:
     def _culprit(self, place: Place) -> Manifest | None:
         """The first partition that this one rests on and that failed a check."""
         if place not in self._culprits:
-            failed = (self._culprit(need) or self._failure(need) for need in self.survey.needs(*place))
+            failed = (self._culprit(need) or self._failure(need) for need in self.graph.needs(*place))
             self._culprits[place] = next(filter(None, failed), None)
         return self._culprits[place]
 

@@ -1,0 +1,5 @@
+"""The command line."""
+
+from dagster_hitherto.cli.app import main
+
+__all__ = ["main"]

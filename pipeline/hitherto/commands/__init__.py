@@ -1,0 +1,1 @@
+"""What `hitherto plan` and `hitherto explain` show. Each drives a runner, and words its answer as the report does."""
