@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from hitherto.catalog.kinds import KINDS
 from hitherto.spec import Spec
 
 
@@ -33,7 +34,5 @@ CHECKS = {
 
 
 def checks_of(spec: Spec, stage: str) -> dict[str, Check]:
-    checks = {name: check for name, check in CHECKS.items() if check.stage == stage.partition("/")[0]}
-    if spec.predict.kind == "forecast":
-        checks.pop("score_drift", None)
-    return checks
+    step, skips = stage.partition("/")[0], KINDS[spec.predict.kind].skips
+    return {name: check for name, check in CHECKS.items() if check.stage == step and name not in skips}

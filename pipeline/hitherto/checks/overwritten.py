@@ -133,26 +133,22 @@ def _near_perfect(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) ->
         fields = [field for field in sorted(columns_behind(spec, kind.features, name)) if _could_leak(kind, field)]
         if fields and not isinstance(features[name].dtype, pd.DatetimeTZDtype):
             suspects[name] = fields[0]
-    if spec.predict.kind == "forecast" or not suspects:
+    if "near_perfect" in kind.entry.skips or not suspects:
         return
 
     labels = kind.labels(features, cutoff).reset_index(drop=True)
-    label = labels["label"]
-    if kind.target == "duration" and kind.horizon:
-        label = (
-            (label < kind.horizon.days).astype(float).where((labels["observed"] == 1) | (label >= kind.horizon.days))
-        )
-    label = label.dropna().sample(frac=1, random_state=0)
-    label = label.head(2 * ROWS_A_CLASS) if kind.target == "number" else label.groupby(label).head(ROWS_A_CLASS)
+    label, target = kind.plain(labels.dropna(subset="label")).query("weight > 0")["label"], kind.plain_target
+    label = label.sample(frac=1, random_state=0)
+    label = label.head(2 * ROWS_A_CLASS) if target == "number" else label.groupby(label).head(ROWS_A_CLASS)
     rows = features.iloc[label.index].reset_index(drop=True)
     halves = rows.groupby(spec.entity).ngroup().to_numpy() % 2
-    if kind.target == "number":
+    if target == "number":
         outcomes = [label.to_numpy()]
     else:
         outcomes = [(label == each).to_numpy() * 1.0 for each in label.value_counts().index[:5]]
     # A few entities that fail or leave are many rows, but too few examples to tell a leak from a strong signal.
     outcomes = [each for each in outcomes if _examples(rows[spec.entity], each) >= MIN_EXAMPLES]
-    outcomes = outcomes[:1] if kind.target != "multiclass" else outcomes
+    outcomes = outcomes[:1] if target != "multiclass" else outcomes
 
     found = set()
     for name, field in suspects.items() if outcomes else ():
@@ -161,7 +157,7 @@ def _near_perfect(kind: "Kind", features: pd.DataFrame, cutoff: pd.Timestamp) ->
             found.add(field)
             row, closes = rows.iloc[0], labels["label_known_at"][label.index[0]]
             who = ", ".join(f"{part} {row[part]}" for part in spec.entity)
-            measure = "rank correlation" if kind.target == "number" else "AUC"
+            measure = "rank correlation" if target == "number" else "AUC"
             message = (
                 f'{field} alone predicts the label almost perfectly, through "{name}" ({measure} {strength:.3f}): '
                 f"{who} has {row[name]} at {row['as_of']:%Y-%m-%d}, and its label closes at {closes:%Y-%m-%d}. If the "

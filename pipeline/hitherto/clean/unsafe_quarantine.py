@@ -27,13 +27,13 @@ def unsafe_rows(spec: Spec, table: Table, bad: pd.DataFrame, ends: Instants) -> 
     rows, columns = bad["row"].to_numpy(), bad["column"].to_numpy()
     population = spec.population if spec.population and spec.population.of == table.name else None
     # An event that is set aside has no label at all, unless an earlier revision of it takes its place.
-    if predict.table == table.name and (predict.kind != "event" or _is_revised(table)):
+    if predict.table == table.name and (spec.label_window or _is_revised(table)):
         risky = ~ruled_out(spec, table, bad, predict.where)
         if (date := clock_of(spec, table.name, predict.column)) and not _is_revised(table):
             risky &= table.frame[date].notna().to_numpy()[rows] | np.isin(rows, rows[columns == date])
             if population:
                 risky &= ~(_is_only_row(spec, table)[rows] & (ends[rows] == ALWAYS))
-        yield risky, "lower a sum or empty a period" if predict.kind == "forecast" else LOST_OUTCOME
+        yield risky, "lower a sum or empty a period" if predict.step(spec.tables) else LOST_OUTCOME
     if table.name in _read_by_outcomes(spec):
         yield everything, LOST_OUTCOME
     exits = spec.exits if spec.exits and spec.exits.table == table.name else None
@@ -74,7 +74,7 @@ def _is_only_row(spec: Spec, table: Table) -> Mask:
 def _read_by_outcomes(spec: Spec) -> set[str]:
     """The other tables that say whose an outcome is, what it amounts to, or whether it counts."""
     predict, table = spec.predict, spec.tables[spec.predict.table]
-    if predict.kind == "event":
+    if not spec.label_window:
         return set()
     names = [*entity_link(spec, predict.table).values(), *([predict.column] if predict.column else [])]
     names += [name for where in (predict.where, table.where) if where for name in where.names]

@@ -1,7 +1,6 @@
 """What `hitherto explain` shows: one entity's score, its reasons, its timeline, and the source rows behind them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,9 @@ from hitherto.frames import stack
 from hitherto.kinds.base import Kind
 from hitherto.learn.reasons import SEPARATOR
 from hitherto.report import words
-from hitherto.report.sections.predictions import outputs
+from hitherto.report.sections.rows import cell
 from hitherto.report.terminal import heading, table, text
+from hitherto.report.views.base import view_of
 from hitherto.results.ranking import beside_labels, of_model
 from hitherto.runner import Runner
 from hitherto.runner.predict import instant_of
@@ -81,38 +81,19 @@ def _stored(runner: Runner, ids: Mapping[str, str], until: pd.Timestamp) -> pd.D
 
 
 def _score(kind: Kind, own: pd.DataFrame, ranked: int) -> list[RenderableType]:
-    row = own.iloc[0]
-    if kind.spec.predict.kind == "forecast":
-        lines = [
-            [words.moment(each.time), *map(words.number, (each.prediction, each.lower, each.upper))]
-            for each in own.sort_values("distance").itertuples()
-        ]
-        score: RenderableType = table(["period", "forecast", "80% from", "to"], lines, [1, 2, 3])
-    else:
-        figures = [f"{label}: {spell(row[column])}." for column, (label, spell) in outputs(kind).items()]
-        score = text(" ".join(figures) + ("" if kind.spec.row_table else f" Rank {row['rank']:,} of {ranked:,}."))
-    return [score, heading("Reasons"), *(text(f"- {reason}") for reason in row["reasons"].split(SEPARATOR))]
+    reasons = [text(f"- {reason}") for reason in own["reasons"].iloc[0].split(SEPARATOR)]
+    return [view_of(kind).own_score(own, ranked), heading("Reasons"), *reasons]
 
 
 def _timeline(kind: Kind, earlier: pd.DataFrame) -> RenderableType:
-    formats = {"as_of": ("as of", words.moment)} | outputs(kind)
-    if kind.spec.predict.kind == "forecast":
-        earlier = earlier[earlier["distance"] == earlier["distance"].min()]
-        formats = {"as_of": formats["as_of"], "time": ("nearest period", words.moment)} | formats
-    rows = [
-        [*(spell(row[column]) for column, (_, spell) in formats.items()), _outcome(kind, row)]
-        for row in earlier.tail(MAX_POINTS).to_dict("records")
-    ]
+    view = view_of(kind)
+    earlier, figures = view.own_timeline(earlier)
+    formats = {"as_of": ("as of", words.moment)} | figures
+    rows = []
+    for row in earlier.tail(MAX_POINTS).to_dict("records"):
+        outcome = "not known yet" if pd.isna(row.get("label")) else view.outcome(row)
+        rows.append([*(spell(row[column]) for column, (_, spell) in formats.items()), outcome])
     return table([*(label.lower() for label, _ in formats.values()), "outcome"], rows, range(len(formats)))
-
-
-def _outcome(kind: Kind, row: Mapping[str, Any]) -> str:
-    label: Any = row.get("label")
-    if pd.isna(label):
-        return "not known yet"
-    if kind.target == "duration":
-        return f"after {label:,.0f} days" if row["observed"] else f"none in {label:,.0f} days"
-    return ("yes" if label else "no") if kind.target == "binary" else _cell(label)
 
 
 def _source_rows(kind: Kind, ids: Mapping[str, str], time: pd.Timestamp) -> list[RenderableType]:
@@ -132,14 +113,6 @@ def _source_rows(kind: Kind, ids: Mapping[str, str], time: pd.Timestamp) -> list
         latest = f", the nearest {len(shown)} shown" if len(rows) > len(shown) else ""
         parts.append(heading(f"{name}: {words.counted(len(rows), 'row')} known then{latest}"))
         if len(rows):
-            lines = [list(map(_cell, row)) for row in shown.itertuples()]
+            lines = [list(map(cell, row)) for row in shown.itertuples()]
             parts.append(table(["line", *rows], lines, [0]))
     return parts
-
-
-def _cell(value: Any) -> str:
-    if pd.isna(value):
-        return ""
-    if isinstance(value, pd.Timestamp):
-        return f"{value:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
-    return f"{value:.10g}" if isinstance(value, float) else words.shortened(str(value), 60)

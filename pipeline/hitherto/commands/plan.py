@@ -12,7 +12,7 @@ from hitherto.kinds.base import Kind
 from hitherto.learn.training_rows import earliest_as_of
 from hitherto.report import words
 from hitherto.report.terminal import heading, table, text
-from hitherto.report.windows import label_window
+from hitherto.report.views.base import view_of
 from hitherto.runner import Runner
 from hitherto.spec.features import Aggregate
 
@@ -28,7 +28,7 @@ def show_plan(runner: Runner) -> RenderableType:
     cutoffs = graph.cutoffs
     parts: list[RenderableType] = [
         text(" · ".join(filter(None, (kind.spec.name, runner.project.tenant))), "bold"),
-        text(words.question(kind.spec.model_dump())),
+        text(kind.spec.predict.in_words(kind.spec.entity)),
         text(
             f"The data is complete until {words.moment(kind.history.complete_until)}. "
             f"{words.counted(len(cutoffs), 'cutoff')}, {words.months(cutoffs, cutoffs)}, with models from "
@@ -69,7 +69,7 @@ def _spans(kind: Kind, cutoff: pd.Timestamp) -> list[Span]:
     served = [each for each in kind.cutoffs if each >= cutoff]
     last = after(served[-1], kind.spec.cutoffs.every) if kind.spec.row_table else kind.points(served[-1])[-1]
     spans.append(("predicted rows", cutoff, last, "yellow"))
-    if window_ahead := label_window(kind, cutoff):
+    if window_ahead := kind.label_window(cutoff):
         spans.append(("first rows' outcomes", *window_ahead, "magenta"))
     return spans
 
@@ -117,23 +117,15 @@ def _profile(kind: Kind, name: str) -> Table:
 
 
 def _labels(kind: Kind) -> Table:
-    rows = []
+    view, rows = view_of(kind), []
     for place in np.unique(np.linspace(0, len(kind.cutoffs) - 1, MAX_CUTOFFS).round().astype(int)):
         made = kind.rows(cutoff := kind.cutoffs[place])
         labels = kind.labels(made)
         known = labels.dropna(subset="label")
         share = words.percent(len(known) / len(labels)) if len(labels) else words.ABSENT
-        rows.append([f"{cutoff:%Y-%m}", f"{len(made):,}", share, _rate(kind, known) if len(known) else words.ABSENT])
-    rate = {"binary": "label rate", "duration": "event seen", "multiclass": "commonest label"}.get(kind.target)
-    return table(["cutoff", "rows", "labels known", rate or "mean label"], rows, [1, 2, 3])
-
-
-def _rate(kind: Kind, known: pd.DataFrame) -> str:
-    if kind.target == "multiclass":
-        shares = known["label"].value_counts(normalize=True)
-        return f"{shares.index[0]} {words.percent(shares.iloc[0])}"
-    mean = known["observed" if kind.target == "duration" else "label"].mean()
-    return words.number(mean) if kind.target == "number" else words.percent(mean)
+        rate = view.label_summary(known) if len(known) else words.ABSENT
+        rows.append([f"{cutoff:%Y-%m}", f"{len(made):,}", share, rate])
+    return table(["cutoff", "rows", "labels known", view.label_heading()], rows, [1, 2, 3])
 
 
 def _work(runner: Runner) -> list[RenderableType]:

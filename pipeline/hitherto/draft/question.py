@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hitherto.catalog.kinds import KINDS
 from hitherto.draft.answers import Answers, Ask, pick, settle
 from hitherto.draft.found import FoundTable, identifier, says
 from hitherto.draft.timing import BIRTH_WORDS, OUTCOME_WORDS
 from hitherto.errors import InputError, suggest
 from hitherto.history import History
-from hitherto.kinds import KINDS
 from hitherto.spec.duration import NO_TIME, Duration
-from hitherto.spec.forecast import period_of
 from hitherto.spec.links import clock_of
 from hitherto.time.calendar import NEVER
 
@@ -178,11 +177,9 @@ def fitting_cutoffs(history: History) -> dict[str, str]:
     spec, calendar = history.spec, history.calendar
     table = history.tables[spec.predict.table]
     times = table.last_instants.get(clock_of(spec, table.name, spec.predict.column) or "", table.at)
-    horizon = getattr(spec.predict, "horizon", NO_TIME)
-    step = 1
-    if spec.predict.kind == "forecast":
-        period = period_of(spec)
-        step, horizon = max(1, period.months), period * spec.predict.distances[1]
+    gap, horizon = spec.label_window or (NO_TIME, NO_TIME)
+    period = spec.predict.step(spec.tables)
+    step = max(1, period.months) if period else 1
     if not (times < NEVER).any():
         return {}
 
@@ -191,7 +188,7 @@ def fitting_cutoffs(history: History) -> dict[str, str]:
 
     # A low quantile, so that a few early strays do not add years of empty cutoffs.
     first = month(calendar.stamp(int(np.quantile(times[times < NEVER], 0.005, method="lower")))) + step
-    closed = month(calendar.after(history.complete_until, -horizon))
+    closed = month(calendar.after(calendar.after(history.complete_until, -horizon), -gap))
     first = max(first, closed - (MAX_CUTOFFS - 1) * step)
     scored = min(MAX_SCORED, ((closed - first) // step + 1) // 3)
     if scored < 1:
@@ -200,6 +197,6 @@ def fitting_cutoffs(history: History) -> dict[str, str]:
     cutoffs = {name: f"{number // 12:04}-{number % 12 + 1:02}" for name, number in months.items()}
     if step > 1:
         cutoffs["every"] = f"{step}mo"
-    if spec.predict.kind != "forecast" and 0 < horizon.days < 28:
+    if not period and 0 < horizon.days < 28:
         cutoffs["points"] = "1w"
     return cutoffs

@@ -41,8 +41,7 @@ def last_gap(window: Window) -> Floats:
 def anniversary(window: Window) -> Floats:
     """Whether a whole number of years since the latest event falls inside the label's window."""
     time, query = window.last_time(), window.query
-    gap = getattr(query.spec.predict, "gap", NO_TIME)
-    horizon = getattr(query.spec.predict, "horizon", DEFAULT_HORIZON)
+    gap, horizon = query.spec.label_window or (NO_TIME, DEFAULT_HORIZON)
     event = query.calendar.stamps(time)
 
     def years_passed(instants: np.ndarray) -> Floats:

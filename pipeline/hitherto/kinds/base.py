@@ -2,12 +2,14 @@
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from math import sqrt
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from hitherto.catalog.kinds import KINDS
 from hitherto.errors import InputError
 from hitherto.features.compute import compute
 from hitherto.features.describe import describe_all
@@ -22,12 +24,19 @@ from hitherto.frames import beside, stack
 from hitherto.history import History
 from hitherto.kinds.cutoffs import allowed_cutoffs, points_in
 from hitherto.kinds.occurrences import Occurrences, naming_columns
+from hitherto.metrics.metrics import PROBABILITY_PREFIX
 from hitherto.spec.duration import Duration
 from hitherto.spec.features import Aggregate, Encoded, Feature
 from hitherto.spec.links import Field, clock_of, entity_link, listing_tables
 from hitherto.time.calendar import NEVER, Instants
 
 Target = Literal["binary", "multiclass", "number", "duration"]
+
+
+class Rate(NamedTuple):
+    mean: float
+    deviation: float
+    rows: int
 
 
 class Fitted(Protocol):
@@ -48,7 +57,13 @@ class Fitted(Protocol):
 class Kind(ABC):
     """Rows `(entity, as_of)` and their labels. Times in frames and arguments are zoned timestamps."""
 
+    score_column = "prediction"
+    """The output that says how likely or how large a row's outcome is."""
+    is_censored = False
+    """Whether a label may only say that the outcome had not come yet."""
+
     def __init__(self, history: History) -> None:
+        self.entry = KINDS[history.spec.predict.kind]
         self.history = history
         self.spec = history.spec
         self.calendar = history.calendar
@@ -65,13 +80,29 @@ class Kind(ABC):
         return self.id_columns
 
     @property
+    def labels_a_row(self) -> int:
+        """Each row's labels are together, in the rows' order, and so are each model's predictions."""
+        return 1
+
+    @property
     @abstractmethod
     def target(self) -> Target: ...
 
     @property
+    def plain_target(self) -> Target:
+        """What `plain` makes of the labels."""
+        return self.target
+
+    @property
     def horizon(self) -> Duration | None:
         """How far a label looks ahead, where that is fixed."""
-        return getattr(self.spec.predict, "horizon", None)
+        return self.spec.label_window.length if self.spec.label_window else None
+
+    def label_window(self, as_of: pd.Timestamp) -> tuple[pd.Timestamp, pd.Timestamp] | None:
+        if not (window := self.spec.label_window):
+            return None
+        start = self.calendar.after(as_of, window.gap)
+        return start, self.calendar.after(start, window.length)
 
     @cached_property
     def cutoffs(self) -> list[pd.Timestamp]:
@@ -93,8 +124,6 @@ class Kind(ABC):
         """Whether these labels are enough for a first model."""
         from hitherto.learn.training_rows import why_untrainable
 
-        if self.target == "duration":
-            return why_untrainable(labels.loc[labels["observed"] == 1, "label"], "number") is None
         return why_untrainable(labels["label"].dropna(), self.target) is None
 
     def points(self, cutoff: pd.Timestamp) -> list[pd.Timestamp]:
@@ -176,6 +205,28 @@ class Kind(ABC):
 
         A label that had not closed is missing. Rows keep their order and index; a forecast repeats each by distance.
         """
+
+    def plain(self, labelled: pd.DataFrame) -> pd.DataFrame:
+        """Known labels, and any predictions beside them, as a `plain_target`, each with its `weight`."""
+        return labelled.assign(weight=1.0)
+
+    def label_rates(self, known: pd.DataFrame) -> dict[str, Rate]:
+        """What should be steady from one cutoff's known labels to the next's, by its name in words."""
+        labels = known["label"]
+        if self.target != "multiclass":
+            return {"The mean label": Rate(labels.mean(), labels.std(ddof=0), len(labels))}
+        shares = labels.value_counts(normalize=True)
+        return {f'The share of "{name}"': Rate(p, sqrt(p * (1 - p)), len(labels)) for name, p in shares.items()}
+
+    def ranking_keys(self, best: pd.DataFrame) -> list[pd.Series]:
+        """A value for each row, from one model's predictions. The smallest is first, and the last key counts most."""
+        if self.target == "multiclass":
+            return [-best.filter(regex=f"^{PROBABILITY_PREFIX}").max(axis="columns")]
+        return [-best["prediction"]]
+
+    def for_people(self, predictions: pd.DataFrame) -> pd.DataFrame:
+        """Without the columns that only programs read."""
+        return predictions
 
     @cached_property
     def features(self) -> dict[str, Feature]:

@@ -12,7 +12,7 @@ from hitherto.time.calendar import NEVER, Instants
 ARRIVED = 0.99
 
 
-class Event(Supervised):
+class EventKind(Supervised):
     @property
     def target(self) -> Target:
         declared = column_named(self.spec, self.spec.predict.table, self.spec.predict.column or "").type

@@ -25,10 +25,10 @@ class Occurrences:
 
     def __init__(self, history: History) -> None:
         spec = history.spec
-        assert spec.row_table
+        assert spec.row_table and spec.predict.row_events
         self.history, self.name = history, spec.row_table
         table = history.tables[self.name]
-        self.clock = clock_of(spec, self.name, getattr(spec.predict, "at", self.name).partition(".")[2] or None)
+        self.clock = clock_of(spec, self.name, spec.predict.row_events.partition(".")[2] or None)
         rows = np.unique(stream_of(history, StreamKey(self.name, (), self.clock)).rows)
         as_of = written_at(history, self.name, self.clock)[rows]
 

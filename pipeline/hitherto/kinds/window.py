@@ -8,10 +8,8 @@ from hitherto.kinds.supervised import Supervised
 from hitherto.spec.links import column_named
 from hitherto.spec.predict import WindowQuestion
 
-PICKS_A_VALUE = ("first", "last", "previous", "min", "max", "mode")
 
-
-class Window(Supervised):
+class WindowKind(Supervised):
     @property
     def question(self) -> WindowQuestion:
         assert isinstance(self.spec.predict, WindowQuestion)
@@ -22,7 +20,7 @@ class Window(Supervised):
         question = self.question
         if question.agg in ("any", "none"):
             return "binary"
-        if question.agg not in PICKS_A_VALUE or not question.column:
+        if not question.picks_a_value or not question.column:
             return "number"
         declared = column_named(self.spec, question.table, question.column).type
         return "binary" if declared == "flag" else "number" if declared == "number" else "multiclass"

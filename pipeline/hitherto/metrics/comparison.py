@@ -12,7 +12,6 @@ import pandas as pd
 
 from hitherto.metrics.metrics import METRICS
 from hitherto.spec.duration import DAYS_IN, NO_TIME
-from hitherto.spec.forecast import period_of
 
 if TYPE_CHECKING:
     from hitherto.spec import Spec
@@ -51,7 +50,7 @@ def split_holdout(metrics: pd.DataFrame, spec: "Spec") -> tuple[pd.DataFrame, pd
     start = pd.Period(spec.training.holdout, freq="M")
     # A cutoff whose labels reach into the holdout has seen part of it, and belongs to neither side.
     reach = (overlapping_cutoffs(spec) + 1) * spec.cutoffs.every.months
-    gap = math.ceil(round(getattr(spec.predict, "gap", NO_TIME).days / DAYS_IN["mo"], 1))
+    gap = math.ceil(round(spec.label_window.gap.days / DAYS_IN["mo"], 1)) if spec.label_window else 0
     return metrics[month + reach + gap <= start], metrics[month >= start]
 
 
@@ -71,10 +70,8 @@ def summarise(metrics: pd.DataFrame) -> pd.DataFrame:
 
 def overlapping_cutoffs(spec: "Spec") -> int:
     """How many later cutoffs share part of a cutoff's label windows: 2 for monthly cutoffs and a 3-month horizon."""
-    horizon, every, points = getattr(spec.predict, "horizon", NO_TIME), spec.cutoffs.every, spec.cutoffs.points
-    if spec.predict.kind == "forecast":
-        nearest, furthest = spec.predict.distances
-        horizon, points = period_of(spec) * (furthest - nearest + 1), points or period_of(spec)
+    horizon = spec.label_window.length if spec.label_window else NO_TIME
+    every, points = spec.cutoffs.every, spec.cutoffs.points or spec.predict.step(spec.tables)
     last_row = every.days if spec.row_table else max(every.days - points.days, 0) if points else 0
     return max(math.ceil(round((last_row + horizon.days) / every.days, 1)) - 1, 0)
 

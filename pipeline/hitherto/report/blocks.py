@@ -27,7 +27,7 @@ class Status:
 
 
 @dataclass(frozen=True)
-class Grid:
+class DataTable:
     """A table. Its cells are text, a `Status`, or a list of lines."""
 
     title: str
@@ -62,7 +62,7 @@ class Code:
     text: str
 
 
-Block = Chart | Grid | Note | Code
+Block = Chart | DataTable | Note | Code
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Figures, dates, metrics and questions in words."""
+"""Figures, dates and metrics in words."""
 
 import math
 from collections.abc import Mapping, Sequence

@@ -142,7 +142,7 @@ class Builder:
         predictions = model.fitted.predict(self.kind, features)
         verdicts = [drift.drift_verdict("feature_drift", model.features, features)]
         if model.scores:
-            verdicts.append(drift.drift_verdict("score_drift", model.scores, _best_scores(predictions)))
+            verdicts.append(drift.drift_verdict("score_drift", model.scores, _best_scores(self.kind, predictions)))
         metadata = {"rows": len(features), "fitted_at": self.graph.fitted_at[key]}
         return Outcome(metadata, verdicts, {frame_path("predictions", key): to_parquet(predictions)})
 
@@ -172,8 +172,8 @@ class Builder:
         picked = np.random.default_rng(0).choice(len(features), min(len(features), DRIFT_SAMPLE), replace=False)
         sample = features.iloc[np.sort(picked)].reset_index(drop=True)
         scores = {}
-        if kind.spec.predict.kind != "forecast":  # A series' level moves by nature, and old forecasts cost new fits.
-            scores = drift.profile(_best_scores(fitted.predict(kind, sample)), sample["as_of"])
+        if "score_drift" not in kind.entry.skips:
+            scores = drift.profile(_best_scores(kind, fitted.predict(kind, sample)), sample["as_of"])
         profiles = drift.profile(sample.drop(columns=kind.id_columns), sample["as_of"])
         return StoredModel(digest(self.graph.inputs["models"][key]), fitted, profiles, scores)
 
@@ -193,9 +193,8 @@ def features_outcome(kind: Kind, key: str, features: pd.DataFrame, verdicts: lis
     return Outcome.checked(metadata, verdicts, {frame_path("features", key): to_parquet(features)})
 
 
-def _best_scores(predictions: pd.DataFrame) -> pd.DataFrame:
-    best = of_model(predictions, "best")
-    scores = best[["probability" if "probability" in best else "prediction"]]
+def _best_scores(kind: Kind, predictions: pd.DataFrame) -> pd.DataFrame:
+    scores = of_model(predictions, "best")[[kind.score_column]]
     return scores.astype(dict.fromkeys(scores.select_dtypes(exclude="number"), "category"))
 
 

@@ -5,7 +5,6 @@ import pandas as pd
 from hitherto.dataset import Dataset
 from hitherto.report import write_html
 from hitherto.results import issued
-from hitherto.results.ranking import for_people
 from hitherto.runner.builder import Builder, Outcome
 from hitherto.runner.gather import gather
 from hitherto.runner.graph import BuildGraph
@@ -59,4 +58,4 @@ def _deliver(project: Dataset, predictions: pd.DataFrame) -> None:
     if project.spec.deliver:
         from hitherto.deliver.sql import deliver
 
-        deliver(project.spec, project.tenant, for_people(predictions), project.kind.label_id_columns)
+        deliver(project.spec, project.tenant, project.kind.for_people(predictions), project.kind.label_id_columns)

@@ -48,6 +48,11 @@ class Duration:
     def words(self) -> str:
         return WORDS[self.unit] if self.count == 1 else f"{self.count} {WORDS[self.unit]}s"
 
+    @property
+    def phrase(self) -> str:
+        """The length as it stands alone: "one month", where `words` suits "in the last month"."""
+        return f"one {self.words}" if self.count == 1 else self.words
+
     def __mul__(self, times: int) -> "Duration":
         return Duration(self.count * times, self.unit)
 

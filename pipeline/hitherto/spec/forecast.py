@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from hitherto.spec.base import OneOrMany, Section, SpecError
 from hitherto.spec.duration import NO_TIME, Duration, Length
-from hitherto.spec.predict import Question
+from hitherto.spec.question import LabelWindow, Question, Tables
 from hitherto.spec.training import ModelSpec
 
 if TYPE_CHECKING:
@@ -71,19 +71,24 @@ class ForecastQuestion(Question):
         country, _, region = (self.holidays or "").partition("-")
         return {"country": country, "region": region or None}
 
+    def step(self, tables: Tables) -> Duration:
+        table = tables[self.table]
+        time = table.columns.get(table.time or "")
+        period = self.period or table.period or (Duration(1, "d") if time and time.type == "date" else None)
+        if not period:
+            raise SpecError(("predict", "period"), "a forecast needs the length of a step. Add one, like period: 1h.")
+        return period
+
+    def label_window(self, tables: Tables) -> LabelWindow:
+        period, (nearest, furthest) = self.step(tables), self.distances
+        return LabelWindow(period * (nearest - 1), period * (furthest - nearest + 1))
+
+    def in_words(self, entity: list[str]) -> str:
+        nearest, furthest = self.distances
+        return f"Forecasts {self._outcome} {self._each(entity)}, {nearest} to {furthest} periods ahead."
+
 
 def forecast_models(spec: "Spec") -> list[ModelSpec]:
     """The spec's models or the defaults. `best` may be listed, but is always added."""
     listed = [line for line in spec.models or () if line.model != "best"]
     return listed or [ModelSpec(model=name) for name in DEFAULT_MODELS]
-
-
-def period_of(spec: "Spec") -> Duration:
-    """The length of one step of a forecast's series."""
-    question, table = spec.predict, spec.tables[spec.predict.table]
-    assert isinstance(question, ForecastQuestion)
-    time = table.columns.get(table.time or "")
-    period = question.period or table.period or (Duration(1, "d") if time and time.type == "date" else None)
-    if not period:
-        raise SpecError(("predict", "period"), "a forecast needs the length of a step. Add one, like period: 1h.")
-    return period

@@ -4,9 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from hitherto.spec.base import NamesEvents, OneOrMany, Section
+from hitherto.spec.base import OneOrMany, Section
 from hitherto.spec.duration import NO_TIME, Duration, Length
 from hitherto.spec.expression import Expression
+from hitherto.spec.forecast import ForecastQuestion
+from hitherto.spec.question import ForwardQuestion, LabelWindow, Question, Tables
+from hitherto.spec.time_to_event import TimeToEventQuestion
 
 
 class Population(Section):
@@ -20,37 +23,40 @@ class Population(Section):
     """Only entities whose latest visible row matches."""
 
 
-class Question(NamesEvents):
-    """What the four kinds share."""
-
-    of: str
-    """The outcome: a table, or `table.column`."""
-    where: Expression | None = None
-    """The outcomes that count."""
-    settle: Duration = NO_TIME
-    """Time allowed for late entries, before a label counts as known."""
-    metric: str | None = None
-    """What `best` and tuning optimise."""
-
-
-class ForwardQuestion(Question):
-    """A question about the events that follow a row's instant."""
-
-    horizon: Length
-    at: str | None = None
-    """Make a row at each of these events (a table, or `table.date_column`), not at each cutoff."""
-    given: OneOrMany[str] = Field(default_factory=list)
-    """With `at`: the columns of the event's own row that are known when it is predicted."""
-
-
 class WindowQuestion(ForwardQuestion):
     kind: Literal["window"]
     agg: str = "any"
     gap: Duration = NO_TIME
     """The time between a prediction and the start of its horizon."""
 
+    @property
+    def picks_a_value(self) -> bool:
+        return self.agg in ("first", "last", "previous", "min", "max", "mode")
+
+    def label_window(self, tables: Tables) -> LabelWindow:
+        return LabelWindow(self.gap, self.horizon)
+
+    def in_words(self, entity: list[str]) -> str:
+        what = {"any": "the chance of any", "none": "the chance of no"}.get(self.agg, f"the {self.agg} of")
+        later = f", starting {self.gap.phrase} later" if self.gap else ""
+        return f"Predicts, {self._each(entity)}, {what} {self._outcome} within {self.horizon.phrase}{later}."
+
 
 class EventQuestion(Question):
     kind: Literal["event"]
     given: OneOrMany[str] = Field(default_factory=list)
     """The columns of the event's own row that are known when it is predicted."""
+
+    @property
+    def row_events(self) -> str:
+        return self.table
+
+    @property
+    def given_columns(self) -> list[str]:
+        return self.given
+
+    def in_words(self, entity: list[str]) -> str:
+        return f"Predicts {self._outcome} for each row, before it is known."
+
+
+AnyQuestion = WindowQuestion | EventQuestion | ForecastQuestion | TimeToEventQuestion

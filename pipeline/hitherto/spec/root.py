@@ -12,12 +12,11 @@ from hitherto.errors import suggest
 from hitherto.spec.base import NamesEvents, OneOrMany, Section
 from hitherto.spec.duration import Duration, Length
 from hitherto.spec.features import Feature
-from hitherto.spec.forecast import ForecastQuestion
 from hitherto.spec.operations import Operations
-from hitherto.spec.predict import EventQuestion, Population, WindowQuestion
+from hitherto.spec.predict import AnyQuestion, Population
 from hitherto.spec.quality import Quality
+from hitherto.spec.question import LabelWindow
 from hitherto.spec.tables import TableSpec
-from hitherto.spec.time_to_event import TimeToEventQuestion
 from hitherto.spec.training import ModelSpec, Training
 
 
@@ -65,7 +64,7 @@ class Spec(Operations, Quality):
     """The data is complete up to, not including, this time. Default: the end of the label table's latest day."""
     tables: dict[str, TableSpec]
     population: Population | None = None
-    predict: WindowQuestion | EventQuestion | ForecastQuestion | TimeToEventQuestion = Field(discriminator="kind")
+    predict: AnyQuestion = Field(discriminator="kind")
     cutoffs: Cutoffs = Field(default_factory=Cutoffs)
     training: Training = Field(default_factory=Training)
     features: dict[str, Feature] = Field(default_factory=dict)
@@ -100,10 +99,14 @@ class Spec(Operations, Quality):
 
     @property
     def given(self) -> list[str]:
-        return getattr(self.predict, "given", [])
+        return self.predict.given_columns
 
     @property
     def row_table(self) -> str | None:
         """The table whose events make the rows, where rows are made from events."""
-        at = self.predict.table if self.predict.kind == "event" else getattr(self.predict, "at", None)
+        at = self.predict.row_events
         return at and at.partition(".")[0]
+
+    @property
+    def label_window(self) -> LabelWindow | None:
+        return self.predict.label_window(self.tables)

@@ -6,11 +6,14 @@ from pydantic import Field
 
 from hitherto.spec.base import Section
 from hitherto.spec.duration import Length
-from hitherto.spec.predict import ForwardQuestion
+from hitherto.spec.question import ForwardQuestion
 
 
 class TimeToEventQuestion(ForwardQuestion):
     kind: Literal["time_to_event"]
+
+    def in_words(self, entity: list[str]) -> str:
+        return f"Predicts, {self._each(entity)}, the days until the next {self._outcome}."
 
 
 class BaselineParams(Section):

@@ -6,6 +6,7 @@ from hitherto.catalog.derivations import DERIVATIONS
 from hitherto.catalog.encoder_entry import is_pattern
 from hitherto.catalog.encoders import ENCODERS, entry_for, is_import_path
 from hitherto.catalog.extras import check_installed
+from hitherto.catalog.kinds import KINDS
 from hitherto.catalog.options import read_options
 from hitherto.encoders.roots import root_finder
 from hitherto.errors import InputError, suggest
@@ -60,7 +61,8 @@ def _check_input(spec: Spec, word: str, known: list[str], place: Place) -> None:
         raise SpecError(place, f'"{word}" is not fitted yet. Encoders run in order, so write it above this one.')
     # Automatic features, a pivot's columns and a forecast's own get their names from the data.
     pivots = [name for name, line in spec.features.items() if getattr(line, "pivot", None)]
-    if spec.automatic or spec.predict.kind == "forecast" or any(word.startswith(f"{name}_") for name in pivots):
+    is_pivoted = any(word.startswith(f"{name}_") for name in pivots)
+    if spec.automatic or is_pivoted or KINDS[spec.predict.kind].has_own_inputs:
         return
     if not is_pattern(word):
         raise SpecError(place, f'there is no feature "{word}". {suggest(word, known)}')

@@ -2,15 +2,14 @@
 
 from hitherto.errors import suggest
 from hitherto.spec.base import SpecError
-from hitherto.spec.forecast import BASELINES, LOCAL_MODELS, METRICS, MODELS, ForecastQuestion, period_of
+from hitherto.spec.forecast import BASELINES, LOCAL_MODELS, METRICS, MODELS, ForecastQuestion
 from hitherto.spec.root import Spec
 from hitherto.spec.training import ModelSpec
 
 
 def check_forecast(spec: Spec) -> None:
     question = spec.predict
-    if not isinstance(question, ForecastQuestion):
-        return
+    assert isinstance(question, ForecastQuestion)
     table = spec.tables[question.table]
     if table.static or table.ahead:
         raise SpecError(("predict", "of"), f'"{question.table}" holds no past values. Name a table of what happened.')
@@ -19,7 +18,7 @@ def check_forecast(spec: Spec) -> None:
     column = table.columns.get(question.column or "")
     if question.agg != "count" and (column is None or column.type not in ("number", "flag")):
         raise SpecError(("predict", "of"), f'"{question.of}" is not a number column. Name one, or add agg: count.')
-    period = period_of(spec)
+    period = question.step(spec.tables)
     if table.period and period.days != table.period.days and (period.days < table.period.days or not question.agg):
         raise SpecError(
             ("predict", "period"),

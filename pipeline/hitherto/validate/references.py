@@ -1,9 +1,8 @@
 """Checks that the parts of a spec fit each other."""
 
-from hitherto.catalog.aggregations import AGGREGATIONS
+from hitherto.catalog.kinds import KINDS
 from hitherto.catalog.models import check_models
 from hitherto.errors import suggest
-from hitherto.kinds.time_to_event.registry import check_time_to_event
 from hitherto.spec.base import SpecError, placed_at, refuse
 from hitherto.spec.links import (
     clock_of,
@@ -14,18 +13,15 @@ from hitherto.spec.links import (
     pointed_at,
     table_named,
 )
-from hitherto.spec.predict import WindowQuestion
 from hitherto.spec.root import Spec
 from hitherto.validate.derivations import check_derivations
 from hitherto.validate.encoders import check_encoders
 from hitherto.validate.features import (
     OUTPUT_COLUMNS,
-    check_aggregation,
     check_condition,
     check_features,
     check_joins,
 )
-from hitherto.validate.forecast import check_forecast
 
 
 def check_references(spec: Spec) -> None:
@@ -40,10 +36,6 @@ def check_references(spec: Spec) -> None:
     for early, late in (("start", "end"), ("start", "score_from"), ("score_from", "end")):
         if getattr(wanted, early) and getattr(wanted, late) and getattr(wanted, early) > getattr(wanted, late):
             raise SpecError(("cutoffs", late), f"is before {early}, {getattr(wanted, early)}. Change one of them.")
-    if spec.predict.kind == "forecast":
-        check_forecast(spec)
-    if spec.predict.kind == "time_to_event":
-        check_time_to_event(spec)
     check_derivations(spec)
     check_encoders(spec)
     check_models(spec)
@@ -95,33 +87,20 @@ def _check_question(spec: Spec) -> None:
     question = spec.predict
     with placed_at("predict", "of"):
         table = table_named(spec, question.table)
-        declared = column_named(spec, question.table, question.column) if question.column else None
+        if question.column:
+            column_named(spec, question.table, question.column)
         refuse(not entity_link(spec, question.table), f'table "{question.table}" has no column of the entity.')
         is_timed = not table.static or clock_of(spec, question.table, question.column)
         refuse(not is_timed, f'"{question.table}" is static, so it holds no events. Give it a `time`.')
-        if question.kind == "event":
-            refuse(not declared or declared.is_date, "name a number, flag or category to predict: table.column.")
-            refuse(table.static, f'"{question.table}" is static, so its rows have no instant. Give it a `time`.')
-            refuse(
-                table.ahead and declared and not declared.known, "a table of plans shows its label early. Add `known`."
-            )
     with placed_at("predict", "where"):
         check_condition(spec, question.table, question.where)
-    if isinstance(question, WindowQuestion):
-        with placed_at("predict", "agg"):
-            check_aggregation(question.agg, declared.type if declared else None, question.of)
-            aggregation = AGGREGATIONS[question.agg]
-            is_label = aggregation.is_label and aggregation.needs in (None, "where") and question.agg != "concat"
-            gives_date = (
-                declared and declared.is_date and question.agg in ("first", "last", "previous", "min", "max", "mode")
-            )
-            refuse(not is_label or gives_date, f"{question.agg} of {question.of} cannot be a label. Try any or count.")
-    with placed_at("predict", "at" if question.kind != "event" else "of"):
-        if spec.row_table:
+    if check := KINDS[question.kind].check:
+        check(spec)
+    with placed_at("predict", "at" if "at" in question.model_fields_set else "of"):
+        if question.row_events and spec.row_table:
             _check_has_entity(spec, spec.row_table)
             refuse(spec.cutoffs.points, "rows are made from events, so `cutoffs.points` has no use. Remove it.")
-        if at := getattr(question, "at", None):
-            _check_has_time(spec, at)
+            _check_has_time(spec, question.row_events)
     with placed_at("predict", "given"):
         _check_given(spec)
 
@@ -130,14 +109,12 @@ def _check_given(spec: Spec) -> None:
     for name in spec.given:
         refuse(not spec.row_table, "only rows made from events have columns of their own. Set `at`, or remove this.")
         assert spec.row_table
-        declared, question = column_named(spec, spec.row_table, name), spec.predict
+        declared = column_named(spec, spec.row_table, name)
         clock = clock_of(spec, spec.row_table, name)
-        is_label = question.kind == "event" and name == question.column
-        refuse(is_label, f'"{name}" is what is predicted. Remove it.')
         refuse(declared.sensitive, f'"{name}" is sensitive, so it cannot reach a model. Remove it.')
         refuse(declared.lookup or "." in name, f'"{name}" is looked up. Write a feature for it instead.')
         refuse(name in OUTPUT_COLUMNS, f'"{name}" is a column of the results. Rename it, with `from: {name}`.')
-        is_now = clock is None or f"{spec.row_table}.{clock}" == getattr(question, "at", None)
+        is_now = clock is None or f"{spec.row_table}.{clock}" == spec.predict.row_events
         refuse(not is_now, f'"{name}" is not known until {clock}, which is after the prediction. Remove it.')
 
 

@@ -27,12 +27,6 @@ RECORD_FACTOR = 1.5
 LEAST_CHANCE = 1e-5
 
 
-class _Rate(NamedTuple):
-    mean: float
-    deviation: float
-    rows: int
-
-
 class _Silence(NamedTuple):
     last: pd.Timestamp
     days: int
@@ -42,29 +36,15 @@ class _Silence(NamedTuple):
 def label_verdicts(kind: Kind, labels: Mapping[pd.Timestamp, pd.DataFrame]) -> dict[pd.Timestamp, list[Verdict]]:
     """`label_rate`, against the earlier cutoffs in `labels`, and `label_feed`, for each cutoff."""
     closed = {cutoff: frame[frame["label"].notna()] for cutoff, frame in sorted(labels.items())}
-    verdicts = range_verdicts(_figures(closed), closed, ["label_rate"])
+    verdicts = range_verdicts(_figures(kind, closed), closed, ["label_rate"])
     silence = _silence(kind.history)
     return {
         cutoff: [*verdicts[cutoff], _feed_verdict(kind.history, frame, silence)] for cutoff, frame in closed.items()
     }
 
 
-def _rates(labels: pd.DataFrame) -> dict[str, _Rate]:
-    values = labels["label"]
-    if labels.empty:
-        return {}
-    if "observed" in labels:
-        # By time watched, or the latest cutoffs would always seem to have too few events.
-        rate = 1000 * labels["observed"].sum() / max(values.sum(), 1)
-        return {"The number of events per 1,000 days watched": _Rate(rate, rate, int(labels["observed"].sum()) + 1)}
-    if values.dtype.kind == "f":
-        return {"The mean label": _Rate(values.mean(), values.std(ddof=0), len(values))}
-    shares = values.value_counts(normalize=True)
-    return {f'The share of "{name}"': _Rate(p, sqrt(p * (1 - p)), len(values)) for name, p in shares.items()}
-
-
-def _figures(closed: dict[pd.Timestamp, pd.DataFrame]) -> list[Figure]:
-    rates = [_rates(frame) for frame in closed.values()]
+def _figures(kind: Kind, closed: dict[pd.Timestamp, pd.DataFrame]) -> list[Figure]:
+    rates = [kind.label_rates(frame) if len(frame) else {} for frame in closed.values()]
     figures = []
     for index, cutoff in enumerate(closed):
         for what, rate in rates[index].items():
@@ -82,7 +62,7 @@ def _silence(history: History) -> _Silence | None:
     """The pause in the outcomes before `complete_until`, where it is too long to be chance."""
     spec, calendar = history.spec, history.calendar
     table = history.tables[spec.predict.table]
-    if spec.predict.kind == "event" or table.spec.static or table.spec.ahead:
+    if not spec.label_window or table.spec.static or table.spec.ahead:
         return None  # An event's label that does not arrive is missing, never zero.
     end = calendar.instant(history.complete_until)
     known = table.revealed.get(clock_of(spec, table.name, spec.predict.column) or "", table.known)

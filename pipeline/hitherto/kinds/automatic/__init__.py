@@ -45,7 +45,7 @@ def choose_features(kind: "Kind") -> dict[str, Feature]:
             distinct[name] = feature
             seen.add(signature)
     # A censored label measures the distance to the cutoff, so it cannot rank them.
-    if len(distinct) <= budget or kind.target == "duration":
+    if len(distinct) <= budget or kind.is_censored:
         return dict(list(distinct.items())[:budget])
     return most_useful(distinct, values, past.labels(rows, past.history.complete_until)["label"], budget)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hitherto.features.pivots import spread, value_counts
-from hitherto.kinds.automatic.profile import LADDER, Profile, can_be_named, nearest_rung
+from hitherto.kinds.automatic.profile import LADDER, TableProfile, can_be_named, nearest_rung
 from hitherto.spec.duration import Duration
 from hitherto.spec.expression import Expression
 from hitherto.spec.features import EVERYONE, Aggregate, Derived, Feature, Formula
@@ -34,7 +34,7 @@ class Candidates:
         self.found: dict[str, tuple[float, Feature]] = {}
         self.horizon = past.horizon
         days = self.horizon.days if self.horizon else 0.0
-        self.profiles = {name: Profile(self.history, name, days or 1.0) for name in self.spec.tables}
+        self.profiles = {name: TableProfile(self.history, name, days or 1.0) for name in self.spec.tables}
         self.linked = [profile for name, profile in self.profiles.items() if entity_link(self.spec, name)]
 
         now = self.history.complete_until
@@ -58,7 +58,7 @@ class Candidates:
             if "." not in column:
                 self.group(home, column)
         # The date also tells how soon a training row's time to an event will be censored.
-        if len(self.instants) >= MIN_INSTANTS and self.past.target != "duration":
+        if len(self.instants) >= MIN_INSTANTS and not self.past.is_censored:
             self.outcomes_of_group(EVERYONE, 2)
         return {name: feature for name, (_, feature) in sorted(self.found.items(), key=lambda item: item[1][0])}
 
@@ -92,7 +92,7 @@ class Candidates:
             if days >= 2 * cycle and (is_frequent or self.spec.row_table):
                 self.add(1, [part], Derived(derive=part))
 
-    def own_history(self, table: Profile) -> None:
+    def own_history(self, table: TableProfile) -> None:
         if not table.spec.static:
             self.timing(table, table.name)
         for column in table.columns(*DATES):
@@ -108,7 +108,7 @@ class Candidates:
         for column in table.columns("text"):
             self.aggregate(1, f"{table.name}.{column}", "last")
 
-    def timing(self, table: Profile, of: str, is_fixed_ahead: bool = False) -> None:
+    def timing(self, table: TableProfile, of: str, is_fixed_ahead: bool = False) -> None:
         since = self.aggregate(0, of, "days_since")
         if (table.spec.ahead and of == table.name) or is_fixed_ahead:
             self.aggregate(0, of, "days_until")
@@ -135,12 +135,12 @@ class Candidates:
         if of == table.name and table.spec.time in table.spec.columns:
             self.aggregate(2, f"{of}.{table.spec.time}", "distinct")
 
-    def age(self, table: Profile, column: str) -> None:
+    def age(self, table: TableProfile, column: str) -> None:
         year = self.aggregate(0, f"{table.name}.{column}", "last")
         now = self.add(0, ["year"], Derived(derive="year"))
         self.formula(0, ["years_since", column], f"{now} - {year}", f"years since {column}")
 
-    def number(self, table: Profile, column: str) -> None:
+    def number(self, table: TableProfile, column: str) -> None:
         of, (short, *longer) = f"{table.name}.{column}", table.windows
         last = self.aggregate(0, of, "last")
         if table.spec.ahead:
@@ -170,7 +170,7 @@ class Candidates:
             self.aggregate(tier + 1 - ahead, of, agg)
         self.aggregate(4, of, "sum", window=short)
 
-    def category(self, table: Profile, column: str) -> None:
+    def category(self, table: TableProfile, column: str) -> None:
         of, values = f"{table.name}.{column}", table.values(column)
         if values.nunique() <= len(values) / 2:
             self.aggregate(0, of, "last")
@@ -195,7 +195,7 @@ class Candidates:
             self.aggregate(tier + 1, table.name, "share", name, where=each.where, window=table.windows[-2])
             self.aggregate(tier + 1.5, table.name, "days_since", name, where=each.where)
 
-    def group(self, home: Profile, column: str) -> None:
+    def group(self, home: TableProfile, column: str) -> None:
         """What the others in the entity's group have done, and where it stands among them."""
         group, declared, values = f"{home.name}.{column}", home.spec.columns[column], home.values(column)
         if not 1 < values.nunique() <= len(values) / 2:
@@ -214,7 +214,7 @@ class Candidates:
             has_group = column in table.columns(*NAMES) or (column in table.spec.key and table not in self.linked)
             if table not in self.linked and (is_target or has_group):
                 key = column if has_group else pointed_at(self.spec, home.name, column).column
-                self.linked_table(Profile(self.history, table.name, table.horizon_days, (key,)), group)
+                self.linked_table(TableProfile(self.history, table.name, table.horizon_days, (key,)), group)
             elif table in self.linked:
                 for number in table.columns(*NUMBERS):
                     of = f"{table.name}.{number}"
@@ -232,7 +232,7 @@ class Candidates:
                     if self.spec.population and not table.is_hidden(number) and "." not in number:
                         self.aggregate(3.5 if table is home else 5.5, of, "percentile", among=group)
 
-    def given(self, table: Profile, column: str) -> None:
+    def given(self, table: TableProfile, column: str) -> None:
         """What the entity's past says about the row's own category: who inspects it, or what is ordered."""
         last, of = self.aggregate(0, f"{table.name}.{column}", "last"), self.spec.predict.of
         if table.repeats and can_be_named(column):
@@ -244,7 +244,7 @@ class Candidates:
             self.aggregate(1, of, "mean", relative_to=column)
             self.aggregate(1, of, "ewm", half_life=table.windows[0], relative_to=column)
 
-    def linked_table(self, table: Profile, group: str) -> None:
+    def linked_table(self, table: TableProfile, group: str) -> None:
         """A table about the group itself, two hops from the entity."""
         for column in table.columns(*NUMBERS, "category"):
             if column not in (table.key or ()):
@@ -254,12 +254,12 @@ class Candidates:
         if table.repeats:
             self.aggregate(3, table.name, "count", by=group, window=table.windows[1])
 
-    def group_windows(self, table: Profile) -> list[Duration]:
+    def group_windows(self, table: TableProfile) -> list[Duration]:
         """A group has many more events than one entity, so it can do with shorter windows."""
         longest = min(nearest_rung(A_YEAR.days), LADDER.index(table.windows[-1]))
         return [LADDER[longest - 1], LADDER[longest]]
 
-    def group_half_lives(self, table: Profile) -> list[Duration]:
+    def group_half_lives(self, table: TableProfile) -> list[Duration]:
         """A decaying mean is never empty between seasons, so it can be shorter still."""
         shortest = LADDER.index(self.group_windows(table)[0]) - 1
         return LADDER[max(shortest, 0) : shortest + 2]

@@ -28,7 +28,7 @@ def nearest_rung(days: float) -> int:
 
 
 @dataclass(eq=False)
-class Profile:
+class TableProfile:
     history: History
     name: str
     horizon_days: float

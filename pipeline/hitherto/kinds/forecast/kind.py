@@ -43,6 +43,10 @@ class Forecast(Kind):
         return [*self.id_columns, "distance", "time"]
 
     @property
+    def labels_a_row(self) -> int:
+        return len(self.distances)
+
+    @property
     def horizon(self) -> Duration:
         return self.grid.step * self.question.distances[1]
 
@@ -159,6 +163,10 @@ class Forecast(Kind):
     def labels(self, rows: pd.DataFrame, known_at: pd.Timestamp | None = None) -> pd.DataFrame:
         labels, closes = self.labels_by_distance(rows, known_at)
         return self.targets(rows).assign(label=labels.ravel(), label_known_at=self.calendar.stamps(closes.ravel()))
+
+    def ranking_keys(self, best: pd.DataFrame) -> list[pd.Series]:
+        """Series are ranked by their total."""
+        return [-best.groupby(np.arange(len(best)) // self.labels_a_row)["prediction"].sum()]
 
     def past(self, rows: pd.DataFrame, periods: int) -> pd.DataFrame:
         """The id columns, `time` and `value` of each row's latest periods, as they stood at its `as_of`."""

@@ -12,7 +12,7 @@ from hitherto.features.query import QueryRows
 from hitherto.history import History
 from hitherto.kinds.forecast.grid import Grid, Periods
 from hitherto.kinds.forecast.kernels import Integers, Values, read_windows
-from hitherto.spec.forecast import ForecastQuestion, period_of
+from hitherto.spec.forecast import ForecastQuestion
 from hitherto.time.calendar import NEVER, Instants
 
 A_MONDAY_THAT_STARTS_A_YEAR = "2001-01-01"
@@ -30,7 +30,9 @@ def spelled(name: tuple[str, ...]) -> str:
 
 def grid_of(history: History) -> Grid:
     """Weeks and quarters start where the table's own do. Those made from shorter rows follow the calendar."""
-    table, step = history.tables[history.spec.predict.table], period_of(history.spec)
+    question = history.spec.predict
+    assert isinstance(question, ForecastQuestion)
+    table, step = history.tables[question.table], question.step(history.spec.tables)
     if len(table) and table.spec.period and table.spec.period.days == step.days:
         return Grid(history.calendar, step, int(table.written[table.known == table.known.min()].min()))
     return Grid(history.calendar, step, history.calendar.instant(A_MONDAY_THAT_STARTS_A_YEAR))

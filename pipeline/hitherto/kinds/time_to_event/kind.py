@@ -6,24 +6,32 @@ import numpy as np
 import pandas as pd
 
 from hitherto.features.population import spell_ends
-from hitherto.kinds.base import Fitted, Kind, Target
+from hitherto.kinds.base import Fitted, Kind, Rate, Target
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Durations, Floats
 from hitherto.kinds.time_to_event.registry import METRIC_NAMES
 from hitherto.spec.duration import NO_TIME, Duration
 from hitherto.spec.links import clock_of, time_column
+from hitherto.spec.time_to_event import TimeToEventQuestion
 from hitherto.time.calendar import NEVER, Instants
 from hitherto.time.table import ONE_DAY
 
 
 class TimeToEvent(Kind):
+    score_column = "probability"
+    is_censored = True
+
     @property
     def target(self) -> Target:
         return "duration"
 
     @property
+    def plain_target(self) -> Target:
+        return "binary"
+
+    @property
     def horizon(self) -> Duration:
-        assert self.spec.predict.kind == "time_to_event"
+        assert isinstance(self.spec.predict, TimeToEventQuestion)
         return self.spec.predict.horizon
 
     @property
@@ -55,6 +63,30 @@ class TimeToEvent(Kind):
             label_known_at=calendar.stamps(np.where(watched, np.maximum(closed, as_of), NEVER)),
             observed=np.where(watched, observed, np.nan),
         )
+
+    def can_train(self, labels: pd.DataFrame) -> bool:
+        from hitherto.learn.training_rows import why_untrainable
+
+        return why_untrainable(labels.loc[labels["observed"] == 1, "label"], "number") is None
+
+    def plain(self, labelled: pd.DataFrame) -> pd.DataFrame:
+        """Whether the event came within the horizon, with weights that make up for censoring."""
+        from hitherto.kinds.time_to_event.metrics import outcomes_by
+
+        happened, weights = outcomes_by(1.0, Durations.of(labelled, self.resolution), self.horizon_days(labelled))
+        return labelled.assign(label=happened, prediction=labelled.get("probability"), weight=weights)
+
+    def label_rates(self, known: pd.DataFrame) -> dict[str, Rate]:
+        """By time watched, or the latest cutoffs would always seem to have too few events."""
+        events = int(known["observed"].sum())
+        rate = 1000 * events / max(known["label"].sum(), 1)
+        return {"The number of events per 1,000 days watched": Rate(rate, rate, events + 1)}
+
+    def ranking_keys(self, best: pd.DataFrame) -> list[pd.Series]:
+        return [best["prediction"], -best["probability"]]
+
+    def for_people(self, predictions: pd.DataFrame) -> pd.DataFrame:
+        return predictions[[name for name in predictions if not str(name).startswith("cumulative_hazard_")]]
 
     def horizon_closes(self, as_of: Instants) -> Instants:
         """When it is known whether the event came within the horizon."""

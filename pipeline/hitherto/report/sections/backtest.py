@@ -4,8 +4,8 @@ import pandas as pd
 
 from hitherto.metrics.comparison import Comparison, split_holdout, summarise
 from hitherto.report import charts, words
-from hitherto.report.blocks import Block, Chart, Grid, Note, Section, Status
-from hitherto.report.sections import forecast
+from hitherto.report.blocks import Block, Chart, DataTable, Note, Section, Status
+from hitherto.report.views.base import view_of
 from hitherto.results.results import Results
 
 TONES = {"better": "good", "worse": "bad", "no clear difference": "quiet"}
@@ -26,7 +26,7 @@ def backtest(results: Results) -> Section | None:
     blocks: list[Block] = [
         *([_by_cutoff(results, values)] if values["cutoff"].nunique() > 1 else []),
         *_kfold(results),
-        *(forecast.error_by_distance(results) if results.kind == "forecast" else []),
+        *view_of(results.project_kind).backtest(results),
         _spread(
             f"{name} of each model",
             "The median is the headline. The 75th percentile is the estimate that Parag Namjoshi's talk on "
@@ -74,15 +74,15 @@ def _kfold(results: Results) -> list[Note]:
     ]
 
 
-def _spread(title: str, caption: str, values: pd.DataFrame) -> Grid:
+def _spread(title: str, caption: str, values: pd.DataFrame) -> DataTable:
     rows = [
         [line["model"], *(words.score(line["metric"], line[name]) for name in SPREAD), f"{line['cutoffs']:,}"]
         for line in summarise(values).to_dict("records")
     ]
-    return Grid(title, caption, ["Model", *SPREAD.values(), "Cutoffs"], rows, range(1, 7))
+    return DataTable(title, caption, ["Model", *SPREAD.values(), "Cutoffs"], rows, range(1, 7))
 
 
-def _comparison(results: Results) -> list[Grid]:
+def _comparison(results: Results) -> list[DataTable]:
     """Each pair once. Where `best` was the same as its runner-up at every cutoff, there is nothing to compare."""
     pairs: dict[frozenset[str], Comparison] = {}
     for each in results.comparison:
@@ -107,10 +107,10 @@ def _comparison(results: Results) -> list[Grid]:
         "where label windows overlap."
     )
     columns = ["Model", "Against", "Verdict", "Ahead at", "Mean difference", "95% interval", "p"]
-    return [Grid("Are the differences real?", caption, columns, rows, range(3, 7))] if rows else []
+    return [DataTable("Are the differences real?", caption, columns, rows, range(3, 7))] if rows else []
 
 
-def _live(results: Results) -> list[Grid]:
+def _live(results: Results) -> list[DataTable]:
     rows = [
         [
             words.month(line.cutoff),
@@ -124,10 +124,10 @@ def _live(results: Results) -> list[Grid]:
         "today's backtest on the same rows. They differ where the spec or the source's past has changed since."
     )
     columns = ["Cutoff", "Live", "Backtest", "Rows"]
-    return [Grid("Live beside backtest", caption, columns, rows, range(1, 4))] if rows else []
+    return [DataTable("Live beside backtest", caption, columns, rows, range(1, 4))] if rows else []
 
 
-def _every_metric(results: Results) -> Grid:
+def _every_metric(results: Results) -> DataTable:
     summary = summarise(results.metrics)
     models = list(summary["model"].unique())
     cells = {
@@ -142,4 +142,4 @@ def _every_metric(results: Results) -> Grid:
         for metric in summary["metric"].unique()
     ]
     caption = "The median over cutoffs, above the 25th to the 75th percentile."
-    return Grid("Every metric", caption, ["Metric", *models], rows, range(1, len(models) + 1), folded=True)
+    return DataTable("Every metric", caption, ["Metric", *models], rows, range(1, len(models) + 1), folded=True)

@@ -2,18 +2,14 @@
 
 from collections import defaultdict
 
+from hitherto.catalog.checks import CHECKS
 from hitherto.report import charts, words
-from hitherto.report.blocks import Block, Chart, Grid, Note, Section, Status
+from hitherto.report.blocks import Block, Chart, DataTable, Note, Section, Status
 from hitherto.results.results import Results
 from hitherto.store import Manifest
 from hitherto.verdict import Verdict
 
-LEAK_CHECKS = {
-    "known_before_as_of": "Every value was known before its prediction",
-    "replay": "Deleting the future changes no feature",
-    "labels_closed": "Every training outcome was known by the cutoff",
-    "overwritten_columns": "No column looks overwritten or filled in later",
-}
+LEAK_CHECKS = {name: check.claim for name, check in CHECKS.items() if check.leak}
 MAX_WARNINGS = 200
 MAX_TABLES = 7
 
@@ -24,7 +20,7 @@ def leaks(results: Results) -> Section:
     findings = _findings(results)
     rows = [[claim, *_outcome(findings[name])] for name, claim in LEAK_CHECKS.items()]
     lead = "A model that has seen the future looks better than it is. A cutoff that fails any of these is stopped."
-    return Section("leaks", "Did it see the future?", lead, [Grid("", "", ["Check", "Result", "Evidence"], rows)])
+    return Section("leaks", "Did it see the future?", lead, [DataTable("", "", ["Check", "Result", "Evidence"], rows)])
 
 
 def quality(results: Results) -> Section:
@@ -39,7 +35,7 @@ def quality(results: Results) -> Section:
         for table, count in results.quarantined.items()
         if count
     ]
-    blocks += [*_arrivals(results), *_outcomes(results), Grid("Checks", "", ["Check", "Result", "Evidence"], rows)]
+    blocks += [*_arrivals(results), *_outcomes(results), DataTable("Checks", "", ["Check", "Result", "Evidence"], rows)]
     blocks += [*_shifts(findings), *_warnings(findings)]
     lead = (
         "Each month's data against the months before, and each month's rows against those that its model learned from."
@@ -93,7 +89,7 @@ def _outcomes(results: Results) -> list[Chart]:
         if manifest.stage == "labels" and "mean" in manifest.metadata
     }
     # The mean of censored durations says how long rows have been watched, and little of the outcome.
-    if not means or results.target == "duration":
+    if not means or results.project_kind.is_censored:
         return []
     binary = results.target == "binary"
     y = charts.axis(rangemode="tozero", tickformat=".1~%") if binary else charts.axis()
@@ -102,16 +98,16 @@ def _outcomes(results: Results) -> list[Chart]:
     return [Chart(title, "Among each cutoff's rows whose outcome is known.", figure, half=True)]
 
 
-def _shifts(findings: Findings) -> list[Grid]:
+def _shifts(findings: Findings) -> list[DataTable]:
     if not (found := findings.get("feature_drift")) or not (shifts := found[-1][1].evidence.get("psi")):
         return []
     caption = "The population stability index against the training rows. Under 0.1 is small, and over 0.25 is large."
     rows = [[name, f"{shift:.3f}"] for name, shift in sorted(shifts.items(), key=lambda pair: -pair[1])]
     title = f"The features that had shifted most in {words.month(str(found[-1][0].key))}"
-    return [Grid(title, caption, ["Feature", "Shift"], rows, [1], folded=True)]
+    return [DataTable(title, caption, ["Feature", "Shift"], rows, [1], folded=True)]
 
 
-def _warnings(findings: Findings) -> list[Grid]:
+def _warnings(findings: Findings) -> list[DataTable]:
     failed = [pair for found in findings.values() for pair in found if not pair[1].passed]
     failed.sort(key=lambda pair: str(pair[0].key), reverse=True)
     rows = [
@@ -120,4 +116,4 @@ def _warnings(findings: Findings) -> list[Grid]:
     ]
     caption = f"The latest {len(rows)}. All are in summary.json." if len(failed) > len(rows) else ""
     columns = ["Cutoff", "Stage", "Check", "Evidence"]
-    return [Grid(f"Warnings and failures ({len(failed):,})", caption, columns, rows, folded=True)] if rows else []
+    return [DataTable(f"Warnings and failures ({len(failed):,})", caption, columns, rows, folded=True)] if rows else []

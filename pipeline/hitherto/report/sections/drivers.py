@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from hitherto.report import charts, words
-from hitherto.report.blocks import Block, Chart, Grid, Section
+from hitherto.report.blocks import Block, Chart, DataTable, Section
 from hitherto.report.headline import blend_of
-from hitherto.report.sections import forecast
+from hitherto.report.views.base import view_of
 from hitherto.results.results import Results
 
 MAX_FEATURES = 12
@@ -23,7 +23,7 @@ def drivers(results: Results) -> Section | None:
         return None
     blocks: list[Block] = [
         *_importance(results),
-        *(forecast.treatments(results) if results.kind == "forecast" else []),
+        *view_of(results.project_kind).drivers(results),
         *_selections(results),
         _choices(results),
     ]
@@ -75,7 +75,7 @@ def _selections(results: Results) -> list[Chart]:
     return found
 
 
-def _choices(results: Results) -> Grid:
+def _choices(results: Results) -> DataTable:
     rows = [
         [
             words.month(key),
@@ -86,7 +86,7 @@ def _choices(results: Results) -> Grid:
         for key, details in sorted(results.details.items(), reverse=True)
     ]
     columns = ["Fitted", "Training rows", "Best is made of", "Settings found"]
-    return Grid("What was chosen at each fit", "From what was known at the time.", columns, rows, [1], folded=True)
+    return DataTable("What was chosen at each fit", "From what was known at the time.", columns, rows, [1], folded=True)
 
 
 def _settings(values: Mapping[str, Any]) -> str:

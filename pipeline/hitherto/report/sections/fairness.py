@@ -2,8 +2,7 @@
 
 from hitherto.metrics.fairness import SMALLEST_GROUP, fairness_table
 from hitherto.report import words
-from hitherto.report.blocks import Block, Grid, Note, Section
-from hitherto.report.sections import survival
+from hitherto.report.blocks import Block, DataTable, Note, Section
 from hitherto.report.sections.rows import basis, sample
 from hitherto.results.results import Results
 
@@ -24,13 +23,13 @@ RATES = {
 def fairness(results: Results) -> Section | None:
     if not results.sensitive:
         return None
-    spec, rows, target = results.project_kind.spec, sample(results.groups), results.target
+    kind, rows = results.project_kind, sample(results.groups)
+    spec, target = kind.spec, kind.plain_target
     top_k = spec.training.top_k
     # A count of places shrinks with the sample, as a share does by itself.
     places = top_k if top_k < 1 else max(1, top_k * len(rows) / len(results.groups))
-    if target == "duration":
-        rows, target = survival.within_horizon(results, rows).query("weight > 0"), "binary"
-    table = fairness_table(rows, rows[results.sensitive], spec.entity, target, places)
+    plain = kind.plain(rows).query("weight > 0")
+    table = fairness_table(plain, rows.loc[plain.index, results.sensitive], spec.entity, target, places)
     level = words.percent if target == "binary" else words.number
     formats = {"observed": ("Happened", level), "predicted": ("Predicted", level)} | RATES
     formats = {name: shown for name, shown in formats.items() if name in table}
@@ -48,7 +47,7 @@ def fairness(results: Results) -> Section | None:
         ]
         columns = ["Group", "Members", *(heading for heading, _ in formats.values())]
         largest = f": the {MAX_GROUPS} largest of {len(groups):,} groups" if len(groups) > MAX_GROUPS else ""
-        blocks.append(Grid(f"By {attribute}{largest}", caption, columns, lines, range(1, len(columns))))
+        blocks.append(DataTable(f"By {attribute}{largest}", caption, columns, lines, range(1, len(columns))))
     lead = (
         "No model saw these columns, but other features can stand in for them. A group of fewer than "
         f"{SMALLEST_GROUP} is merged with others, so that nobody can be singled out. {basis(len(results.groups))}"

@@ -1,5 +1,7 @@
 """The rows that sections draw on, in numbers that keep the report small and quick."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -37,3 +39,12 @@ def of_entity(results: Results, frame: pd.DataFrame, row: pd.Series) -> pd.DataF
     for name in results.project_kind.spec.entity:
         frame = frame[frame[name] == row[name]]
     return frame
+
+
+def cell(value: Any) -> str:
+    """A value from a source table."""
+    if pd.isna(value):
+        return ""
+    if isinstance(value, pd.Timestamp):
+        return f"{value:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+    return f"{value:.10g}" if isinstance(value, float) else words.shortened(str(value), 60)

@@ -2,7 +2,7 @@
 
 import yaml
 
-from hitherto.report.blocks import Code, Grid, Section
+from hitherto.report.blocks import Code, DataTable, Section
 from hitherto.results.results import Results
 
 
@@ -15,7 +15,7 @@ def settings(results: Results) -> Section:
         "The same spec, data and versions give the same results.",
         [
             Code("The spec", spec),
-            Grid(f"The features ({len(features):,})", "", ["Name", "Meaning"], features, folded=True),
-            Grid("Versions", "", ["Package", "Version"], list(results.versions.items()), folded=True),
+            DataTable(f"The features ({len(features):,})", "", ["Name", "Meaning"], features, folded=True),
+            DataTable("Versions", "", ["Package", "Version"], list(results.versions.items()), folded=True),
         ],
     )

@@ -5,7 +5,6 @@ from typing import Any
 
 from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart, Section
-from hitherto.report.windows import label_window
 from hitherto.results.results import Results
 
 TALLEST = 640
@@ -24,7 +23,7 @@ def timeline(results: Results) -> Section | None:
         closing.append((label, training["last_as_of"], training["last_label_known_at"]))
         if len(served := made[(made.index >= key) & (made.index < following)]):
             predicted.append((label, served["min"].min(), last := served["max"].max()))
-            if window := label_window(kind, last):
+            if window := kind.label_window(last):
                 scored.append((label, last, window[1]))
     parts = {
         "training rows": (trained, charts.ACCENT),

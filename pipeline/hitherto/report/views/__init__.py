@@ -1,0 +1,1 @@
+"""What the report and the terminal show differently for each kind."""

@@ -1,0 +1,110 @@
+"""A forecast's own plots and tables."""
+
+import pandas as pd
+from rich.console import RenderableType
+
+from hitherto.kinds.forecast.kind import Forecast
+from hitherto.report import charts, terminal, words
+from hitherto.report.blocks import Block, Chart, DataTable, Note, Status
+from hitherto.report.sections.rows import entity_name, of_entity, sample
+from hitherto.report.views.base import Formats, View
+from hitherto.results.ranking import of_model
+from hitherto.results.results import Results
+
+PLACES_IN_RANKING = (0, 1 / 3, 2 / 3, 1)
+BAND_SHARE = 0.8
+
+
+class ForecastView(View):
+    kind: Forecast
+
+    def listed(self, latest: pd.DataFrame) -> tuple[pd.DataFrame, Formats]:
+        series = latest.sort_values(["rank", "distance"]).groupby(["rank", *self.kind.id_columns], as_index=False)
+        totals = series.agg(first=("prediction", "first"), total=("prediction", "sum"), reasons=("reasons", "first"))
+        return totals, {"first": ("First period", words.number), "total": ("All periods together", words.number)}
+
+    def own_score(self, own: pd.DataFrame, ranked: int) -> RenderableType:
+        lines = [
+            [words.moment(each.time), *map(words.number, (each.prediction, each.lower, each.upper))]
+            for each in own.sort_values("distance").itertuples()
+        ]
+        return terminal.table(["period", "forecast", "80% from", "to"], lines, [1, 2, 3])
+
+    def own_timeline(self, own: pd.DataFrame) -> tuple[pd.DataFrame, Formats]:
+        nearest: Formats = {"time": ("nearest period", words.moment)}
+        return own[own["distance"] == own["distance"].min()], nearest | self.outputs()
+
+    def latest(self, results: Results, latest: pd.DataFrame, table: Block) -> list[Block]:
+        kind, count = self.kind, latest["rank"].max()
+        ranks = sorted({1 + round(share * (count - 1)) for share in PLACES_IN_RANKING})
+        shown = latest[latest["rank"].isin(ranks)].sort_values("distance")
+        periods = min(max(4 * int(shown["distance"].max()), 36), 1000)
+        past = kind.past(shown[results.id_columns].drop_duplicates(ignore_index=True), periods)
+        labels = of_model(results.scored[results.scored["as_of"] == shown["as_of"].iloc[0]], "best")
+        found: list[Block] = []
+        for rank, ahead in shown.groupby("rank"):
+            row = ahead.iloc[0]
+            before, actual = of_entity(results, past, row), of_entity(results, labels, row)
+            traces = [
+                charts.line("history", before["time"], before["value"], charts.INK, width=1.2),
+                charts.line("forecast", ahead["time"], ahead["prediction"]),
+                charts.band("80% band", ahead["time"], ahead["lower"], ahead["upper"]),
+            ]
+            if len(actual):
+                traces.append(charts.line("actual", actual["time"], actual["label"], charts.WARM, width=1.2))
+            figure = charts.figure(traces, charts.time_axis(), charts.axis(), 240)
+            found.append(
+                Chart(entity_name(results, row), f"Rank {rank:,} of {count:,} series by size.", figure, half=True)
+            )
+        return [*found, table]
+
+    def backtest(self, results: Results) -> list[Block]:
+        kind, traces = self.kind, []
+        models, name = list(results.metrics["model"].unique()), words.metric_name(results.metric)
+        for model in models:
+            table = kind.metrics_by_distance(sample(of_model(results.scored, model)).reset_index(drop=True))
+            if results.metric in table:
+                colour, best = charts.colour_of(model, models), model == "best"
+                traces.append(
+                    charts.line(model, table["distance"], table[results.metric], colour, width=3 if best else 1.3)
+                )
+        figure = charts.figure(traces, self._distances(), charts.axis(name, hoverformat=".4~g"), hovermode="x unified")
+        return [Chart(f"{words.capital(name)} by distance", "Over all scored cutoffs.", figure)]
+
+    def calibration(self, results: Results, rows: pd.DataFrame) -> list[Block]:
+        inside = rows["label"].between(rows["lower"], rows["upper"])
+        overall = f"It held {words.percent(inside.mean())} of the actual values, and aims at {BAND_SHARE:.0%} (dotted)."
+        found: list[Block] = []
+        for by, x in (("distance", self._distances()), ("cutoff", charts.cutoff_axis(rows["cutoff"].unique()))):
+            shares = inside.groupby(rows[by]).mean()
+            if by == "distance" or len(shares) > 1:
+                traces = [
+                    charts.line("", shares.index[[0, -1]], [BAND_SHARE] * 2, charts.GREY, dash="dot", width=1),
+                    charts.line("inside", shares.index, shares, dots=len(shares) < 60),
+                ]
+                figure = charts.figure(traces, x, charts.axis(tickformat=".0%", range=[0, 1.02]), showlegend=False)
+                found.append(Chart(f"Coverage of the band, by {by}", "" if found else overall, figure, half=True))
+        return found
+
+    def drivers(self, results: Results) -> list[Block]:
+        key = max(results.details)
+        details = results.details[key]
+        rows = [
+            [
+                words.capital(each["treatment"]),
+                Status("Used", "good") if each["chosen"] else Status("Not used", "quiet"),
+                each["reason"],
+            ]
+            for each in details["treatments"]
+        ]
+        seasons = words.listed([str(season) for season in details["seasons"]])
+        caption = "Chosen by tests on the training data, and reversed at prediction. "
+        caption += f"Seasons found, in periods: {seasons}." if seasons else "No season was found."
+        table = DataTable(
+            f"Treatments of the target in {words.month(key)}", caption, ["Treatment", "Choice", "Why"], rows
+        )
+        return [table, *(Note(note) for note in details["notes"])]
+
+    def _distances(self) -> charts.Trace:
+        nearest, furthest = self.kind.question.distances
+        return charts.axis("periods ahead", showgrid=False, **({"dtick": 1} if furthest - nearest < 8 else {}))
