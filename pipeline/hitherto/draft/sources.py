@@ -11,17 +11,16 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
+from hitherto.catalog.sources import CSV, DATABASE, source_type, uncompressed
 from hitherto.draft.found import FoundTable, identifier
 from hitherto.errors import InputError
 from hitherto.sources.database import database_url, read_database, relation, select_columns
-from hitherto.sources.delimited import COMPRESSIONS
-from hitherto.sources.files import PARQUET, WORKBOOKS, read_file
-from hitherto.sources.locations import SQLITE_SUFFIXES, find_files, is_database
-from hitherto.sources.raw import Part, RawTable, join_parts
-from hitherto.sources.secrets import VARIABLE, redact
+from hitherto.sources.files import read_file
+from hitherto.sources.locations import find_files
+from hitherto.sources.raw import Part, RawTable, ReadOptions, join_parts
+from hitherto.sources.secrets import VARIABLE, expand, redact
 from hitherto.sources.sql import fetch
 
-TABLE_SUFFIXES = (".csv", ".tsv", *PARQUET, *WORKBOOKS, *SQLITE_SUFFIXES)
 PASSWORD_VARIABLE = "DATABASE_PASSWORD"
 
 _NUMBER = re.compile(r"\d(?:[\d_-]*\d)?")
@@ -33,7 +32,7 @@ def read_sources(sources: list[str], folder: Path, encoding: str | None) -> list
     reads: list[_Read] = []
     paths: list[Path] = []
     for source in sources:
-        if is_database(source, "init"):
+        if source_type(expand(source, "init")) is DATABASE:
             reads += _database(source, folder)
         elif Path(source).is_dir():
             paths += sorted(path.absolute() for path in Path(source).iterdir() if _holds_tables(path))
@@ -41,7 +40,7 @@ def read_sources(sources: list[str], folder: Path, encoding: str | None) -> list
             paths += find_files(source, Path.cwd(), "init")
     alike: dict[str, list[Path]] = {}
     for path in dict.fromkeys(paths):
-        if path.suffix.lower() in SQLITE_SUFFIXES:
+        if source_type(path.name) is DATABASE:
             reads += _database(str(path), folder)
         else:
             alike.setdefault(_pattern(path), []).append(path)
@@ -59,23 +58,19 @@ def read_sources(sources: list[str], folder: Path, encoding: str | None) -> list
     return list(tables.values())
 
 
-def _plain(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
-
-
 def _holds_tables(path: Path) -> bool:
-    return path.is_file() and _plain(path).suffix.lower() in TABLE_SUFFIXES and path.name[0] not in ".~"
+    return path.is_file() and bool(source_type(path.name)) and path.name[0] not in ".~"
 
 
 def _pattern(path: Path) -> str:
     """The glob of a series of exports: `pay_*.csv` for `pay_2024-01.csv`."""
-    stem = _plain(path).stem
+    stem = uncompressed(path).stem
     numbered = _NUMBER.sub("*", glob.escape(stem))
     return str(Path(glob.escape(str(path.parent))) / f"{numbered}{path.name.removeprefix(stem)}")
 
 
 def _files(pattern: str, paths: list[Path], folder: Path, encoding: str | None) -> Iterator[_Read]:
-    read = {path: read_file(path, path.name, None, encoding=encoding or "utf-8") for path in paths}
+    read = {path: read_file(path, path.name, ReadOptions(encoding=encoding or "utf-8")) for path in paths}
     shapes = {tuple((sheet, *frame) for sheet, (frame, _) in sheets.items()) for sheets in read.values()}
     is_series = len(paths) > 1 and len(shapes) == 1 and set(find_files(pattern, folder, "init")) == set(paths)
     for source, group in [(pattern, paths)] if is_series else [(str(path), [path]) for path in paths]:
@@ -85,10 +80,10 @@ def _files(pattern: str, paths: list[Path], folder: Path, encoding: str | None) 
             settings: dict[str, Any] = {"source": _from(folder, source)}
             if sheet and len(sheets) > 1:
                 settings["sheet"] = sheet
-            if encoding and not sheet and group[0].suffix.lower() not in PARQUET:
+            if encoding and source_type(group[0].name) in (CSV, None):
                 settings["encoding"] = encoding
             title = settings.get("sheet", "").replace("[0-9]*", "").strip()
-            yield title or _plain(Path(source)).stem, join_parts(frames, ()), parts, settings
+            yield title or uncompressed(Path(source)).stem, join_parts(frames, ()), parts, settings
 
 
 def _series_of_sheets(columns: dict[str, list[str]]) -> dict[str, list[str]]:

@@ -16,31 +16,31 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from hitherto.catalog.sources import COMPRESSIONS
 from hitherto.errors import InputError
-from hitherto.sources.headers import HEADER_WITHIN, Wanted, find_columns, find_header
-from hitherto.sources.raw import Part
+from hitherto.sources.headers import HEADER_WITHIN, find_columns, find_header
+from hitherto.sources.raw import Part, ReadOptions, Sheets
 
 SEPARATORS = (",", ";", "\t", "|")
-COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip": "zip"}
 LONGEST_FIELD = 2**30
 
 
-def read_delimited(path: Path, label: str, wanted: Wanted, encoding: str) -> tuple[pd.DataFrame, Part]:
-    content = _utf8(path, label, encoding)
+def read_delimited(path: Path, label: str, options: ReadOptions) -> Sheets:
+    content = _utf8(path, label, options.encoding)
     top = [line.decode() for line in islice(io.BytesIO(content), HEADER_WITHIN)]
     csv.field_size_limit(LONGEST_FIELD)
     heads = {each: [_fields(line, each) for line in top] for each in SEPARATORS}
-    found = {each: find_header(rows, wanted) for each, rows in heads.items()}
+    found = {each: find_header(rows, options.wanted) for each, rows in heads.items()}
     separator = max(SEPARATORS, key=lambda each: (found[each][1], len(heads[each][found[each][0]])))
     above = found[separator][0]
     header = heads[separator][above]
-    columns = find_columns(header, wanted, f"{label}:{above + 1}")
+    columns = find_columns(header, options.wanted, f"{label}:{above + 1}")
     start = sum(len(line.encode()) for line in top[: above + 1])
     frame = _read_regular(content, start, separator, len(header), columns, above + 2)
     ragged: dict[int, str] = {}
     if frame is None:
         frame, ragged = _read_irregular(content[start:].decode(), separator, header, columns, above + 2, label)
-    return frame, Part(label, len(frame), semicolons=separator == ";", ragged=ragged)
+    return {"": (frame, Part(label, len(frame), semicolons=separator == ";", ragged=ragged))}
 
 
 def _fields(line: str, separator: str) -> list[str]:

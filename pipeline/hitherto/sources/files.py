@@ -1,44 +1,34 @@
 """Reading a file, by the format that its name says."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
-
+from hitherto.catalog.sources import CSV, source_type
 from hitherto.errors import InputError
-from hitherto.sources.delimited import read_delimited
-from hitherto.sources.headers import Wanted
-from hitherto.sources.parquet import read_parquet
-from hitherto.sources.raw import Part
+from hitherto.sources.locations import find_files
+from hitherto.sources.raw import RawTable, ReadOptions, Sheets, join_parts, number_columns
 from hitherto.sources.secrets import redact
+from hitherto.spec import Spec
 
-WORKBOOKS = (".xlsx", ".xlsm")
-PARQUET = (".parquet", ".pq")
 UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".json", ".jsonl", ".zst", ".7z")
 
 
-def read_file(
-    path: Path,
-    label: str,
-    wanted: Wanted,
-    numbers: Sequence[str] = (),
-    encoding: str = "utf-8",
-    sheet: str | None = None,
-) -> dict[str, tuple[pd.DataFrame, Part]]:
-    """The file's tables by sheet. Other formats have one, without a name."""
-    suffix = path.suffix.lower()
-    if suffix in UNREAD:
+def read_files(spec: Spec, name: str, earlier: object) -> RawTable:
+    table = spec.tables[name]
+    options = ReadOptions(table.source_columns, number_columns(table), table.encoding, table.sheet)
+    files = find_files(str(table.source), spec.folder, f"tables.{name}.source")
+    read = [each for path, label in files.items() for each in read_file(path, label, options).values()]
+    return RawTable(name, join_parts([rows for rows, _ in read], options.numbers), tuple(part for _, part in read))
+
+
+def read_file(path: Path, label: str, options: ReadOptions) -> Sheets:
+    named, suffix = source_type(path.name), path.suffix.lower()
+    parse = (named or CSV).parse
+    if not parse or (not named and suffix in UNREAD):
         raise InputError(f"{label}: {suffix} files are not read. Save it as .xlsx, .csv or .parquet.")
     try:
         if not path.stat().st_size:
             raise InputError(f"{label}: the file is empty. Export it again.")
-        if suffix in WORKBOOKS:
-            from hitherto.sources.workbook import read_sheets
-
-            return read_sheets(path, label, wanted, sheet, numbers)
-        if suffix in PARQUET:
-            return {"": read_parquet(path, label, wanted, numbers)}
-        return {"": read_delimited(path, label, wanted, encoding)}
+        return parse(path, label, options)
     except OSError as error:
         problem = redact(error.strerror or str(error))
     raise InputError(f"{label}: cannot be read: {problem}. Check the file, or export it again.")

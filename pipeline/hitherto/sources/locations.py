@@ -3,25 +3,21 @@
 import glob
 from pathlib import Path
 
+from hitherto.catalog.sources import CSV, DATABASE, SourceType, source_type
 from hitherto.errors import InputError, suggest
 from hitherto.sources.secrets import expand, redact
 from hitherto.spec import Spec
 
-SQLITE_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
-
-def source_of(spec: Spec, name: str) -> str:
+def type_of_source(spec: Spec, name: str) -> SourceType:
     table, place = spec.tables[name], f"tables.{name}.source"
     if not table.source:
         raise InputError(f"{place}: give a path or a database URL, or pass a frame: load(spec, tables={{...}}).")
-    if is_database(table.source, place) and not (table.table or table.query):
+    if table.table or table.query:
+        return DATABASE
+    if (found := source_type(expand(table.source, place))) is DATABASE:
         raise InputError(f"{place}: a URL or SQLite file is a database, so the table needs `table:` or `query:`.")
-    return table.source
-
-
-def is_database(source: str, place: str) -> bool:
-    text = expand(source, place)
-    return "://" in text or text.lower().endswith(SQLITE_SUFFIXES)
+    return found or CSV
 
 
 def find_files(source: str, folder: Path, place: str) -> dict[Path, str]:

@@ -1,6 +1,5 @@
 """Parquet files."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -8,14 +7,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hitherto.errors import InputError
-from hitherto.sources.headers import Wanted, find_columns
-from hitherto.sources.raw import Part, one_type
+from hitherto.sources.headers import find_columns
+from hitherto.sources.raw import Part, ReadOptions, Sheets, one_type
 
 
-def read_parquet(path: Path, label: str, wanted: Wanted, numbers: Sequence[str]) -> tuple[pd.DataFrame, Part]:
+def read_parquet(path: Path, label: str, options: ReadOptions) -> Sheets:
+    numbers = options.numbers
     try:
         schema = pq.read_schema(path)
-        positions = find_columns(schema.names, wanted, label)
+        positions = find_columns(schema.names, options.wanted, label)
         texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
         with pq.ParquetFile(path, read_dictionary=texts) as file:
             # One at a time, so that only one column is ever held twice.
@@ -23,7 +23,7 @@ def read_parquet(path: Path, label: str, wanted: Wanted, numbers: Sequence[str])
     except pa.ArrowException as error:
         raise InputError(f"{label}: not a readable Parquet file ({error}). Export it again.") from None
     frame = pd.DataFrame(columns, copy=False)
-    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), Part(label, len(frame))
+    return {"": (frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), Part(label, len(frame)))}
 
 
 def _read_column(file: pq.ParquetFile, name: str, is_number: bool) -> pd.Series:

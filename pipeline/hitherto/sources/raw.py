@@ -11,9 +11,18 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype, union_categoricals
 
+from hitherto.sources.headers import Wanted
 from hitherto.spec.tables import TableSpec
 
 _DTYPES = {"integer": "Int64", "floating": "float64", "boolean": "boolean"}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    wanted: Wanted = None
+    numbers: Sequence[str] = ()
+    encoding: str = "utf-8"
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,10 @@ class Part:
     """What is wrong with each line whose fields do not fit the header. Its row has no values."""
 
 
+Sheets = dict[str, tuple[pd.DataFrame, Part]]
+"""A file's tables by sheet. A format without sheets has one, whose name is empty."""
+
+
 @dataclass(frozen=True)
 class RawTable:
     name: str
@@ -36,6 +49,10 @@ class RawTable:
     parts: tuple[Part, ...]
     ordered: bool = True
     """False for a database, which may return the same rows in any order."""
+
+    @classmethod
+    def numbered(cls, name: str, frame: pd.DataFrame, label: str, ordered: bool) -> "RawTable":
+        return cls(name, frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), (Part(label, len(frame)),), ordered)
 
     @property
     def semicolons(self) -> bool:
@@ -77,6 +94,10 @@ class RawTable:
     def place(self, position: int) -> str:
         """`pay.csv:2031`."""
         return f"{self.files(np.array([position]))[0]}:{self.frame.index[position]}"
+
+
+def number_columns(table: TableSpec) -> list[str]:
+    return [name for name, column in table.columns.items() if column.type == "number"]
 
 
 def side_by_side(columns: Sequence[pd.Series]) -> pd.Series:

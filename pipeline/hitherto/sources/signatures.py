@@ -8,9 +8,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from hitherto.sources.database import database_url, read_database, relation, select_columns
-from hitherto.sources.locations import find_files, source_of
+from hitherto.sources.locations import find_files, type_of_source
 from hitherto.spec import Spec
-from hitherto.spec.tables import TableSpec
 
 _CHANGE_COUNTERS = sa.text("""
     SELECT relfilenode, n_tup_ins, n_tup_upd, n_tup_del FROM pg_stat_user_tables JOIN pg_class ON oid = relid
@@ -21,13 +20,12 @@ _CHANGE_COUNTERS = sa.text("""
 
 def source_signature(spec: Spec, name: str, quick: bool = False) -> str:
     """A digest that changes when the source's rows do. `quick` is cheaper on a database server, but sees less."""
-    table, place, source = spec.tables[name], f"tables.{name}", source_of(spec, name)
-    if table.table or table.query:
-        url = database_url(source, spec.folder, f"{place}.source")
-        state = [url.host, url.port, url.database, _database_state(url, table, quick, place)]
-    else:
-        state = [(str(path), _file_state(path)) for path in find_files(source, spec.folder, f"{place}.source")]
-    return hashlib.sha256(ascii(state).encode()).hexdigest()[:32]
+    return hashlib.sha256(ascii(type_of_source(spec, name).state(spec, name, quick)).encode()).hexdigest()[:32]
+
+
+def files_state(spec: Spec, name: str, quick: bool) -> Any:
+    paths = find_files(str(spec.tables[name].source), spec.folder, f"tables.{name}.source")
+    return [(str(path), _file_state(path)) for path in paths]
 
 
 def _file_state(path: Path) -> tuple[int, ...]:
@@ -36,8 +34,10 @@ def _file_state(path: Path) -> tuple[int, ...]:
     return state.st_size, state.st_mtime_ns, state.st_ctime_ns
 
 
-def _database_state(url: sa.URL, table: TableSpec, quick: bool, place: str) -> Any:
+def database_state(spec: Spec, name: str, quick: bool) -> Any:
     """A value that changes when the rows do, found without fetching them. docs/data.md says what each kind sees."""
+    table, place = spec.tables[name], f"tables.{name}"
+    url = database_url(str(table.source), spec.folder, f"{place}.source")
     backend = url.get_backend_name()
     if backend == "sqlite" and Path(url.database or "").is_file():
         file = Path(str(url.database)).resolve()
@@ -45,7 +45,7 @@ def _database_state(url: sa.URL, table: TableSpec, quick: bool, place: str) -> A
             commits = header.read(28)[24:]  # SQLite's change counter, for writes closer than the file system's clock.
         log = Path(f"{file}-wal")
         # A reader may leave an empty log behind, and touches the status time of one that it opens.
-        return _file_state(file), commits, _file_state(log)[:2] if log.exists() and log.stat().st_size else None
+        return file, _file_state(file), commits, _file_state(log)[:2] if log.exists() and log.stat().st_size else None
     source = relation(table.table, table.query)
 
     def read(connection: sa.Connection) -> Any:
@@ -63,4 +63,4 @@ def _database_state(url: sa.URL, table: TableSpec, quick: bool, place: str) -> A
             return time.time_ns()  # Nothing short of a read proves that the rows are the same.
         return connection.execute(sa.select(sa.func.count(), *measures).select_from(source)).all()
 
-    return read_database(url, place, read)
+    return url.host, url.port, url.database, read_database(url, place, read)

@@ -3,10 +3,9 @@
 import pandas as pd
 
 from hitherto.errors import InputError
-from hitherto.sources.files import read_file
 from hitherto.sources.headers import find_columns
-from hitherto.sources.locations import find_files, source_of
-from hitherto.sources.raw import Part, RawTable, join_parts, one_type
+from hitherto.sources.locations import type_of_source
+from hitherto.sources.raw import RawTable, number_columns, one_type
 from hitherto.spec import Spec
 
 
@@ -14,23 +13,11 @@ def read_table(
     spec: Spec, name: str, frame: pd.DataFrame | None = None, earlier: pd.DataFrame | None = None
 ) -> RawTable:
     """A table's declared columns, from `frame` if given. `earlier` is the last run's `RawTable.frame`, for `cursor`."""
-    table, place = spec.tables[name], f"tables.{name}"
-    numbers = [column for column in table.columns if table.columns[column].type == "number"]
-    if frame is not None:
-        return _numbered(name, _declared(frame, table.source_columns, numbers, place), name, ordered=True)
-    source = source_of(spec, name)
-    if table.table or table.query:
-        from hitherto.sources.database import database_url
-        from hitherto.sources.sql import read_rows
-
-        rows = read_rows(database_url(source, spec.folder, f"{place}.source"), table, numbers, earlier, place)
-        return _numbered(name, rows, table.table or name, ordered=False)
-    read = [
-        each
-        for path, label in find_files(source, spec.folder, f"{place}.source").items()
-        for each in read_file(path, label, table.source_columns, numbers, table.encoding, table.sheet).values()
-    ]
-    return RawTable(name, join_parts([rows for rows, _ in read], numbers), tuple(part for _, part in read))
+    if frame is None:
+        return type_of_source(spec, name).read(spec, name, earlier)
+    table = spec.tables[name]
+    declared = _declared(frame, table.source_columns, number_columns(table), f"tables.{name}")
+    return RawTable.numbered(name, declared, name, ordered=True)
 
 
 def _declared(frame: pd.DataFrame, wanted: dict[str, str], numbers: list[str], place: str) -> pd.DataFrame:
@@ -45,7 +32,3 @@ def _declared(frame: pd.DataFrame, wanted: dict[str, str], numbers: list[str], p
     columns = {name: frame.iloc[:, at] for name, at in find_columns(list(frame.columns), wanted, place).items()}
     typed = {name: one_type(each, name in numbers) if each.dtype == object else each for name, each in columns.items()}
     return pd.DataFrame(typed, copy=False)
-
-
-def _numbered(name: str, frame: pd.DataFrame, label: str, ordered: bool) -> RawTable:
-    return RawTable(name, frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), (Part(label, len(frame)),), ordered)

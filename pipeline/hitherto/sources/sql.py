@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
-from hitherto.sources.database import read_database, relation, select_columns
-from hitherto.sources.raw import join_parts, one_type
-from hitherto.spec.tables import TableSpec
+from hitherto.sources.database import database_url, read_database, relation, select_columns
+from hitherto.sources.raw import RawTable, join_parts, number_columns, one_type
+from hitherto.spec import Spec
 
 CHUNK_ROWS = 50_000
 
@@ -26,11 +26,10 @@ def fetch(
     return join_parts(chunks, numbers)
 
 
-def read_rows(
-    url: sa.URL, table: TableSpec, numbers: Sequence[str], earlier: pd.DataFrame | None, place: str
-) -> pd.DataFrame:
+def read_rows(spec: Spec, name: str, earlier: pd.DataFrame | None) -> RawTable:
     """All rows. With a `cursor` and the `earlier` rows, only those from the highest earlier cursor on are fetched."""
-    source = relation(table.table, table.query)
+    table, place = spec.tables[name], f"tables.{name}"
+    source, numbers = relation(table.table, table.query), number_columns(table)
 
     def read(connection: sa.Connection) -> pd.DataFrame:
         columns = select_columns(connection, source, table.source_columns, place)
@@ -45,7 +44,8 @@ def read_rows(
                 return join_parts([kept, newer], numbers)
         return fetch(connection, source, columns, numbers)
 
-    return read_database(url, place, read)
+    url = database_url(str(table.source), spec.folder, f"{place}.source")
+    return RawTable.numbered(name, read_database(url, place, read), table.table or name, ordered=False)
 
 
 def _as_python(value: Any) -> Any:

@@ -18,13 +18,12 @@ from openpyxl.styles.numbers import is_datetime
 
 from hitherto.errors import InputError, suggest
 from hitherto.sources.headers import HEADER_WITHIN, Wanted, find_columns, find_header
-from hitherto.sources.raw import Part, one_type
+from hitherto.sources.raw import Part, ReadOptions, Sheets, one_type
 
 
-def read_sheets(
-    path: Path, label: str, wanted: Wanted, sheet: str | None, numbers: Sequence[str]
-) -> dict[str, tuple[pd.DataFrame, Part]]:
+def read_sheets(path: Path, label: str, options: ReadOptions) -> Sheets:
     """The sheets that match `sheet`, or else the one that has the wanted columns. With none wanted, every sheet."""
+    wanted, sheet, numbers = options.wanted, options.sheet, options.numbers
     try:
         with (
             warnings.catch_warnings(action="ignore", category=UserWarning),  # About styles and extensions.

@@ -1,0 +1,43 @@
+"""The types of source: how each is recognised, read, and asked whether it has changed."""
+
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from hitherto.lazy import Lazy
+
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip": "zip"}
+
+
+@dataclass(frozen=True)
+class SourceType:
+    suffixes: tuple[str, ...]
+    parse: Lazy | None = None
+    """For a format of file: takes one file and the `ReadOptions`, and gives its tables by sheet."""
+    read: Lazy = Lazy("hitherto.sources.files:read_files")
+    """Takes the spec, a table's name and its earlier rows, and gives the `RawTable`."""
+    state: Lazy = Lazy("hitherto.sources.signatures:files_state")
+    """Takes the spec, a table's name and `quick`, and gives a value that changes when the rows do."""
+
+
+SOURCE_TYPES = {
+    "csv": SourceType((".csv", ".tsv"), Lazy("hitherto.sources.delimited:read_delimited")),
+    "parquet": SourceType((".parquet", ".pq"), Lazy("hitherto.sources.parquet:read_parquet")),
+    "workbook": SourceType((".xlsx", ".xlsm"), Lazy("hitherto.sources.workbook:read_sheets")),
+    "database": SourceType(
+        (".db", ".sqlite", ".sqlite3"),
+        read=Lazy("hitherto.sources.sql:read_rows"),
+        state=Lazy("hitherto.sources.signatures:database_state"),
+    ),
+}
+CSV, DATABASE = SOURCE_TYPES["csv"], SOURCE_TYPES["database"]
+
+
+def source_type(location: str) -> SourceType | None:
+    """The type that a path or URL shows by its name."""
+    suffix = uncompressed(PurePath(location)).suffix.lower()
+    named = (each for each in SOURCE_TYPES.values() if suffix in each.suffixes)
+    return DATABASE if "://" in location else next(named, None)
+
+
+def uncompressed(path: PurePath) -> PurePath:
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path
