@@ -4,6 +4,7 @@ from importlib import resources
 
 from jinja2 import Environment
 from markupsafe import Markup
+from plotly.offline import get_plotlyjs
 
 from hitherto.report import words
 from hitherto.report.blocks import Code, is_long
@@ -29,7 +30,7 @@ def render(results: Results) -> str:
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.tests |= {"code": lambda block: isinstance(block, Code), "long": is_long}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return environment.from_string(_packaged(__package__, "static/report.html")).render(
+    return environment.from_string(_packaged("static/report.html")).render(
         name=" · ".join(filter(None, (results.name, results.tenant))),
         title=results.spec.get("description") or results.name,
         question=words.question(results.spec),
@@ -37,11 +38,11 @@ def render(results: Results) -> str:
         headline=headline(results.summary()),
         sections=[section for summarise in SECTIONS if (section := summarise(results))],
         first_rows=FIRST_ROWS,
-        styles=Markup(_packaged(__package__, "static/report.css")),
-        script=Markup(_packaged(__package__, "static/report.js")),
-        plotly=Markup(_packaged("plotly", "package_data/plotly.min.js")),
+        styles=Markup(_packaged("static/report.css")),
+        script=Markup(_packaged("static/report.js")),
+        plotly=Markup(get_plotlyjs()),
     )
 
 
-def _packaged(package: str, path: str) -> str:
-    return resources.files(package).joinpath(path).read_text(encoding="utf-8")
+def _packaged(path: str) -> str:
+    return resources.files(__package__).joinpath(path).read_text(encoding="utf-8")
