@@ -27,13 +27,14 @@ SECTIONS = (
 
 
 def render(results: Results) -> str:
+    spec = results.project_kind.spec
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.tests |= {"code": lambda block: isinstance(block, Code), "long": is_long}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.from_string(_packaged("static/report.html")).render(
         name=" · ".join(filter(None, (results.name, results.tenant))),
         title=results.spec.get("description") or results.name,
-        question=words.question(results.spec),
+        question=spec.predict.in_words(spec.entity),
         complete_until=words.moment(results.complete_until),
         headline=headline(results.summary()),
         sections=[section for summarise in SECTIONS if (section := summarise(results))],

@@ -1,12 +1,10 @@
 """Figures, dates and metrics in words."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime
-from typing import Any
 
 from hitherto.metrics.metrics import METRICS
-from hitherto.spec.duration import Duration
 
 ABSENT = "\N{EN DASH}"
 SHARES = ("precision_at_k", "recall_at_k", "accuracy", "balanced_accuracy", "coverage")
@@ -93,27 +91,3 @@ def moment(time: datetime | str) -> str:
 
 def top(top_k: float) -> str:
     return f"top {top_k * 100:g}%" if top_k < 1 else f"top {top_k:,.0f}"
-
-
-def span(duration: Any) -> str:
-    parsed = Duration.parse(duration)
-    return f"one {parsed.words}" if parsed.count == 1 else parsed.words
-
-
-def question(spec: Mapping[str, Any]) -> str:
-    """What is predicted, from a spec's `entity` and `predict`."""
-    predict = spec["predict"]
-    outcome = predict["of"] + (f" where {predict['where']}" if predict.get("where") else "")
-    each = f"at each {predict['at']}" if predict.get("at") else f"for each {' and '.join(spec['entity'])}"
-    match predict["kind"]:
-        case "event":
-            return f"Predicts {outcome} for each row, before it is known."
-        case "forecast":
-            return "Forecasts {} {}, {} to {} periods ahead.".format(outcome, each, *predict["distances"])
-        case "time_to_event":
-            return f"Predicts, {each}, the days until the next {outcome}."
-    agg = predict.get("agg", "any")
-    what = {"any": "the chance of any", "none": "the chance of no"}.get(agg, f"the {agg} of")
-    gap = Duration.parse(predict.get("gap", 0))
-    later = f", starting {span(gap)} later" if gap else ""
-    return f"Predicts, {each}, {what} {outcome} within {span(predict['horizon'])}{later}."
