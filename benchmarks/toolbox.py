@@ -18,9 +18,11 @@ import numpy as np
 import pandas as pd
 
 import hitherto
-from hitherto.encoders import ENCODERS, make_preprocessor
+from hitherto.catalog.derivations import DERIVATIONS
+from hitherto.catalog.encoders import ENCODERS
+from hitherto.encoders.preprocessor import Preprocessor
 from hitherto.errors import InputError
-from hitherto.features.derived import DERIVATIONS, derive
+from hitherto.features.derived import derive
 from hitherto.spec.features import Derived, Encoded
 
 NUMBERS = [f"x{number}" for number in range(10)]
@@ -92,7 +94,7 @@ def main(arguments: argparse.Namespace, folder: Path) -> None:
 
     def encode(line: dict[str, Encoded], columns: list[str], family: Any, count: int) -> None:
         X = rows[[*columns, "as_of", "label_known_at"]][:count]
-        make_preprocessor(history.spec, line, family).fit_transform(X, labels[:count])
+        Preprocessor(line, family, False, history.spec.folder).fit_transform(X, labels[:count])
 
     def compute(line: Derived, count: int) -> None:
         derive(line, [rows[name][:count] for name in line.of], history)

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from hitherto.catalog.aggregations import AGGREGATIONS, ANYTHING, COLUMNS, Aggregation
+from hitherto.catalog.derivations import DERIVATIONS
+from hitherto.catalog.encoders import ENCODERS
 from hitherto.catalog.options import options_of
-from hitherto.encoders import ENCODERS
-from hitherto.features.derived import DERIVATIONS
 
 PAGES = [Path(__file__).with_name(name) for name in ("features.md", "toolbox.md")]
 

@@ -3,9 +3,9 @@
 import os
 from importlib.util import find_spec
 
+from hitherto.catalog.derivations import DERIVATIONS
+from hitherto.catalog.encoders import ENCODERS
 from hitherto.catalog.extras import EXTRAS
-from hitherto.encoders import ENCODERS
-from hitherto.features.derived import DERIVATIONS
 
 ENCODER_INPUTS = {"numbers": ["pay", "age"], "categories": ["team"], "text": ["note"], "selection": "*"}
 DERIVATION_INPUTS = {

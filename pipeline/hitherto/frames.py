@@ -1,9 +1,28 @@
 """Small operations on frames that several stages share."""
 
 from collections.abc import Sequence
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
+
+ColumnType = Literal["number", "category", "text", "date"]
+
+
+def type_of(dtype: Any) -> ColumnType:
+    if isinstance(dtype, pd.CategoricalDtype):
+        return "category"
+    if pd.api.types.is_datetime64_any_dtype(dtype):
+        return "date"
+    return "number" if pd.api.types.is_numeric_dtype(dtype) else "text"
+
+
+def distinct(column: pd.Series) -> tuple[NDArray[np.intp], pd.Index]:
+    """Each row's position among the column's own values, as text in order of appearance. Missing is -1."""
+    codes, values = pd.factorize(column)
+    return codes, values.astype("str")
 
 
 def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:

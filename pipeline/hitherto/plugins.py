@@ -8,6 +8,10 @@ from typing import Any
 from hitherto.errors import InputError
 
 
+def is_import_path(name: str) -> bool:
+    return "." in name or ":" in name
+
+
 def import_named(path: str, folder: Path) -> Any:
     """The object at `package.module.Name` or `module:name`. Modules beside the YAML file are found too."""
     if str(folder) not in sys.path:

@@ -1,10 +1,8 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from hitherto.encoders import make_preprocessor
+from hitherto.encoders.preprocessor import Preprocessor
 from hitherto.spec.features import Encoded
 
 WORDS = ["late", "parcel", "broken", "thanks", "refund", "great", "running", "mice", "the"]
@@ -21,7 +19,7 @@ def folder(tmp_path_factory):
 def prepare(folder):
     def make(family="boosted", dense=False, **lines):
         encoded = {name: Encoded(**line) for name, line in lines.items()}
-        return make_preprocessor(SimpleNamespace(folder=folder), encoded, family, dense)
+        return Preprocessor(encoded, family, dense, folder)
 
     return make
 

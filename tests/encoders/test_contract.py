@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 from sklearn.base import clone
 
-from hitherto.encoders import ENCODERS
+from hitherto.catalog.encoders import ENCODERS
 from toolbox_lines import encoder_line, why_unavailable
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")

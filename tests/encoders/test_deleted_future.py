@@ -8,8 +8,8 @@ import pytest
 from scipy import sparse
 
 import hitherto
-from hitherto.encoders import ENCODERS
-from hitherto.features.derived import DERIVATIONS
+from hitherto.catalog.derivations import DERIVATIONS
+from hitherto.catalog.encoders import ENCODERS
 from hitherto.frames import stack
 from promise import as_it_was
 from toolbox_lines import derivation_line, encoder_line, why_unavailable

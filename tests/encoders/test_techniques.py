@@ -114,7 +114,7 @@ def test_rare_and_unseen_values_are_pooled_ranked_last_and_unflagged(encode):
     st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 6), st.integers(0, 3), st.integers(-5, 5)), min_size=1)
 )
 def test_counts_and_bin_counts_equal_a_loop_over_earlier_rows(events):
-    from hitherto.encoders import ENCODERS
+    from hitherto.catalog.encoders import ENCODERS
 
     levels, days, waits, y = map(np.array, zip(*events, strict=True))
     as_of, closed = (pd.to_datetime(times, unit="D", utc=True) for times in (days, days + waits))

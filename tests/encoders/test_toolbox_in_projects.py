@@ -10,8 +10,9 @@ import pytest
 import yaml
 
 import hitherto
-from hitherto.encoders import ENCODERS, make_preprocessor
-from hitherto.features.derived import DERIVATIONS
+from hitherto.catalog.derivations import DERIVATIONS
+from hitherto.catalog.encoders import ENCODERS
+from hitherto.encoders.preprocessor import Preprocessor
 from hitherto.spec.features import Encoded
 from promise import assert_promise
 
@@ -82,7 +83,7 @@ def test_every_example_in_the_manual_makes_a_matrix(example, tables, tmp_path):
     kind = hitherto.load(tmp_path / "shop.yaml", tables).kind
     X = kind.with_features(kind.rows(kind.cutoffs[-1])).drop(columns="id").copy()
     encoded = {name: line for name, line in kind.features.items() if isinstance(line, Encoded)}
-    matrix = make_preprocessor(kind.spec, encoded, "linear").fit_transform(
+    matrix = Preprocessor(encoded, "linear", False, kind.spec.folder).fit_transform(
         X.assign(label_known_at=X["as_of"]), np.arange(len(X)) % 2.0
     )
     assert matrix.shape[1] > 1

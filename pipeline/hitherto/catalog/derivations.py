@@ -3,28 +3,55 @@
 An option named `table` is written as a table or `table.column`, and reaches its entry as a `Reference`.
 """
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import date
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from hitherto.catalog.derivation_entry import DERIVATIONS, InputType, derivation
 from hitherto.lazy import Lazy
 from hitherto.spec.base import OneOrMany
 
-if TYPE_CHECKING:
-    from hitherto.features.derived import places, texts, times
-else:
-    places, texts, times = (Lazy(f"hitherto.features.derived.{name}:") for name in ("places", "texts", "times"))
+places = Lazy("hitherto.features.derived.places:")
+texts = Lazy("hitherto.features.derived.texts:")
+times = Lazy("hitherto.features.derived.times:")
 
-__all__ = ["DERIVATIONS"]
-
+InputType = Literal["number", "text", "date", "code"]
 TIME: dict[str, InputType] = {"time": "date", "zone": "text"}
 POINT: dict[str, InputType] = {"latitude": "number", "longitude": "number"}
 TEXT: dict[str, InputType] = {"text": "text"}
 PAIR: dict[str, InputType] = {"text": "text", "other text": "text"}
 Coordinates = tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]]
 MonthDays = Annotated[OneOrMany[Annotated[int, Field(ge=1, le=31)] | Literal["last"]], Field(min_length=1)]
+
+
+@dataclass(frozen=True)
+class Derivation:
+    compute: Callable[..., Any]
+    """Takes a column for each input, then the options. Its docstring is the entry's line in the docs."""
+    topic: str
+    takes: dict[str, InputType]
+    """What each name in `of` stands for, in order."""
+    phrase: str
+    """The feature in words: `{}` is the first input, `{other}` what it is compared with, and `{table}` that option."""
+    least: int
+    """How many of the inputs must be given."""
+
+
+DERIVATIONS: dict[str, Derivation] = {}
+
+
+def derivation(
+    topic: str, takes: dict[str, InputType], phrase: str, least: int | None = None
+) -> Callable[[Callable], Callable]:
+    """Registers a function under its own name."""
+
+    def register(compute: Callable) -> Callable:
+        DERIVATIONS[compute.__name__] = Derivation(compute, topic, takes, phrase, least or len(takes))
+        return compute
+
+    return register
 
 
 @derivation("time", TIME, "year of {}", least=1)

@@ -1,26 +1,25 @@
 """Every encoder. The spec's validation reads this file, so the modules that do the work are imported on use."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, FiniteFloat
 
-from hitherto.catalog.encoder_entry import ANY, CATEGORY, ENCODERS, NUMBER, TEXT, Encoder, encoder
 from hitherto.lazy import Lazy
+from hitherto.plugins import is_import_path
 from hitherto.spec.base import OneOrMany
 
-if TYPE_CHECKING:
-    from sklearn import preprocessing
-
-    from hitherto.encoders import categories, embeddings, imported, numbers, products, selection, topics, words
-else:
-    preprocessing = Lazy("sklearn.preprocessing:")
-    categories, embeddings, imported, numbers, products, selection, topics, words = (
-        Lazy(f"hitherto.encoders.{name}:")
-        for name in ("categories", "embeddings", "imported", "numbers", "products", "selection", "topics", "words")
-    )
-
-__all__ = ["ENCODERS", "entry_for", "is_import_path"]
+categories = Lazy("hitherto.encoders.categories:")
+embeddings = Lazy("hitherto.encoders.embeddings:")
+imported = Lazy("hitherto.encoders.imported:")
+numbers = Lazy("hitherto.encoders.numbers:")
+preprocessing = Lazy("sklearn.preprocessing:")
+products = Lazy("hitherto.encoders.products:")
+selection = Lazy("hitherto.encoders.selection:")
+topics = Lazy("hitherto.encoders.topics:")
+words = Lazy("hitherto.encoders.words:")
 
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[FiniteFloat, Field(gt=0)]
@@ -28,9 +27,54 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Width = Annotated[int, Field(ge=1, le=2**20)]
 Size = Annotated[int, Field(ge=1, le=256)]
 
+NUMBER = ("number",)
+CATEGORY = ("category", "text")
+TEXT = ("text", "category")
+ANY = ("number", "category", "text")
 
-def is_import_path(name: str) -> bool:
-    return "." in name or ":" in name
+
+@dataclass(frozen=True)
+class Encoder:
+    build: Callable[..., Any]
+    """Makes the transformer from the options. Its docstring is the entry's line in the docs."""
+    topic: str
+    takes: tuple[str, ...]
+    """The types of column that can be named. A pattern matches only the first, but in a selection."""
+    each: bool = False
+    """Each input column gets a transformer of its own."""
+    timed: bool = False
+    """The transformer's X also has `as_of`, and `label_known_at` when fitting."""
+    sparse: bool = False
+    """The transformer is given `Columns`, in which sparse inputs stay sparse, and not a frame."""
+    scaled: bool = False
+    """The outputs are on the scale that the user asked for, which the defaults leave alone."""
+    keep: bool = False
+    """The inputs reach the model too, unless the line says `keep: false`."""
+    files: bool = False
+    """`build` is first given the folder where relative paths start."""
+    extra: str | None = None
+    """The optional dependencies that it needs."""
+
+    @property
+    def matches(self) -> tuple[str, ...]:
+        return self.takes if self.topic == "selection" else self.takes[:1]
+
+
+ENCODERS: dict[str, Encoder] = {}
+
+
+def encoder(topic: str, takes: tuple[str, ...], **traits: Any) -> Callable[[Callable], Callable]:
+    """Registers a function under its own name."""
+
+    def register(build: Callable) -> Callable:
+        ENCODERS[build.__name__] = Encoder(build, topic, takes, **traits)
+        return build
+
+    return register
+
+
+def is_pattern(name: str) -> bool:
+    return any(sign in name for sign in "*?[")
 
 
 def entry_for(name: str) -> Encoder:

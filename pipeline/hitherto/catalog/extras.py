@@ -7,6 +7,7 @@ from types import ModuleType
 from hitherto.errors import InputError
 
 EXTRAS = {
+    "cluster": ("distributed",),
     "neural": ("keras", "jax"),
     "sentences": ("onnxruntime", "tokenizers", "huggingface_hub"),
     "text": ("snowballstemmer", "simplemma"),
@@ -14,11 +15,14 @@ EXTRAS = {
 
 
 def check_installed(extra: str) -> None:
+    """Imports nothing, so that a spec can be checked at once."""
     for module in EXTRAS[extra]:
         if not find_spec(module):
             raise InputError(f"{module} is not installed. Run: pip install 'hitherto[{extra}]'")
 
 
-def require(module: str, extra: str) -> ModuleType:
-    check_installed(extra)
+def require(module: str) -> ModuleType:
+    """Imports a module of an extra, or says how to install it."""
+    package = module.partition(".")[0]
+    check_installed(next(extra for extra, packages in EXTRAS.items() if package in packages))
     return import_module(module)

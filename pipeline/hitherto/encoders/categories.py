@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.feature_extraction import FeatureHasher
 
-from hitherto.encoders.base import Step
-from hitherto.encoders.columns import distinct, outcomes
+from hitherto.encoders.base import Transformer
+from hitherto.encoders.columns import outcomes
+from hitherto.frames import distinct
 from hitherto.time.calendar import Calendar, Instants
 
 MISSING = "(missing)"
@@ -35,7 +36,7 @@ def positions(X: pd.DataFrame, levels: pd.Index) -> NDArray[np.intp]:
     return levels.get_indexer(values)[codes]
 
 
-class PoolRare(Step):
+class PoolRare(Transformer):
     def __init__(self, min_rows: int, min_share: float) -> None:
         self.min_rows = min_rows
         self.min_share = min_share
@@ -51,7 +52,9 @@ class PoolRare(Step):
         return pd.DataFrame({self.names_[0]: pooled})
 
 
-class OneHot(Step):
+class OneHot(Transformer):
+    """scikit-learn's `OneHotEncoder` fails if no value is left to flag, and warns of unseen ones if it drops one."""
+
     def __init__(self, most: int, min_rows: int = 1, drop_first: bool = False) -> None:
         self.most = most
         self.min_rows = min_rows
@@ -59,7 +62,8 @@ class OneHot(Step):
 
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         counts = level_counts(X)
-        self.levels_ = counts.index[(counts >= self.min_rows) & (counts < len(X))][int(self.drop_first) : self.most]
+        common = counts.index[(counts >= self.min_rows) & (counts < len(X))]
+        self.levels_ = common[int(self.drop_first) : self.most]
         self.names_ = [f"{X.columns[0]}={level}" for level in self.levels_]
         return self
 
@@ -70,7 +74,7 @@ class OneHot(Step):
         return sparse.csr_matrix(entries, shape=(len(X), len(self.levels_)))
 
 
-class Hash(Step):
+class Hash(Transformer):
     def __init__(self, buckets: int) -> None:
         self.buckets = buckets
 
@@ -84,7 +88,7 @@ class Hash(Step):
         return hasher.transform([value] for value in values.tolist())[codes]
 
 
-class CountRank(Step):
+class CountRank(Transformer):
     def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
         self.levels_ = level_counts(X).index
         self.names_ = [X.columns[0]]
@@ -95,7 +99,7 @@ class CountRank(Step):
         return np.where(at < 0, len(self.levels_), at)[:, None] + 1.0
 
 
-class Ledger:
+class RunningTotals:
     """Running totals for each level, which can be read as they stood at any instant."""
 
     def __init__(self, levels: NDArray, times: Instants, amounts: NDArray) -> None:
@@ -114,13 +118,16 @@ class Ledger:
         return self.totals[np.where((levels >= 0) & (self.keys[at] >= first), at, 0)]
 
 
-class _FromEarlierRows(Step):
+class _FromEarlierRows(Transformer):
     """Each row sees only the training rows from before its own `as_of`, in training as in prediction."""
 
     def _record(self, X: pd.DataFrame, times: Instants, amounts: NDArray) -> None:
         self.levels_ = level_counts(X).index
         levels = positions(X, self.levels_)
-        self.own_, self.all_ = Ledger(levels, times, amounts), Ledger(np.zeros_like(levels), times, amounts)
+        self.own_, self.all_ = (
+            RunningTotals(levels, times, amounts),
+            RunningTotals(np.zeros_like(levels), times, amounts),
+        )
 
     def _read(self, X: pd.DataFrame) -> tuple[NDArray, NDArray]:
         levels, as_of = positions(X, self.levels_), _instants(X["as_of"])

@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hitherto.catalog.encoder_entry import ColumnType
 from hitherto.errors import CannotTrain, InputError
+from hitherto.frames import ColumnType, type_of
 
 CONTEXT = ("as_of", "label_known_at")
 MAX_CLASSES = 20
@@ -70,25 +70,11 @@ class Columns:
         return pd.concat([self.dense(), self.context], axis=1)
 
 
-def type_of(dtype: Any) -> ColumnType:
-    if isinstance(dtype, pd.CategoricalDtype):
-        return "category"
-    if pd.api.types.is_datetime64_any_dtype(dtype):
-        return "date"
-    return "number" if pd.api.types.is_numeric_dtype(dtype) else "text"
-
-
 def finite(numbers: pd.DataFrame | pd.Series) -> NDArray[np.float64]:
     """With infinite values as missing."""
     values = numbers.to_numpy(np.float64)
     infinite = np.isinf(values)
     return np.where(infinite, np.nan, values) if infinite.any() else values
-
-
-def distinct(column: pd.Series) -> tuple[NDArray[np.intp], pd.Index]:
-    """Each row's position among the column's own values, as text in order of appearance. Missing is -1."""
-    codes, values = pd.factorize(column)
-    return codes, values.astype("str")
 
 
 def spread_evenly(count: int, most: int) -> NDArray[np.intp]:

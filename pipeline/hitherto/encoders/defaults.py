@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from hitherto.encoders.base import Step
+from hitherto.encoders.base import Transformer
 from hitherto.encoders.categories import BinCounts, Counts, OneHot, level_counts
 from hitherto.encoders.columns import Columns, main_axes
 from hitherto.encoders.plain_numbers import PlainNumbers
@@ -21,7 +21,7 @@ NARROW = 128
 COMPONENTS = 24
 
 
-class Defaults(Step):
+class Defaults(Transformer):
     """Columns to one float32 matrix. `inputs_` has, for each output, the columns that it was made from."""
 
     def __init__(self, family: str, dense: bool = False, scaled: frozenset[str] = frozenset()) -> None:
@@ -62,7 +62,7 @@ class Defaults(Step):
         self.sparse_ = False
         for (names, source), matrix in zip(blocks, matrices, strict=True):
             # Trees that try a few columns at each split would drown in a text's thousands of words.
-            takes_sparse = not self.dense and self.family in (("linear",) if source else ("linear", "forest"))
+            takes_sparse = not self.dense and (self.family == "linear" or (self.family == "forest" and not source))
             if len(names) <= NARROW or takes_sparse:
                 self.sparse_ |= len(names) > NARROW
                 self.axes_.append(None)
@@ -78,11 +78,11 @@ class Defaults(Step):
             self.names_, self.inputs_ = ["constant"], [[]]
         return numbers, matrices
 
-    def _steps(self, X: Columns, name: str, kind: str, y: Any) -> list[Step]:
+    def _steps(self, X: Columns, name: str, kind: str, y: Any) -> list[Transformer]:
         if kind == "text":
             return [BagOfWords(Terms(), weighted=True, most=MAX_TERMS)]
         most, counts = MAX_FLAGS[self.family], level_counts(X.frame[[name]])
-        steps: list[Step] = [OneHot(most, min_rows=min(FLAG_ROWS, len(X) // 20), drop_first=len(counts) == 2)]
+        steps: list[Transformer] = [OneHot(most, min_rows=min(FLAG_ROWS, len(X) // 20), drop_first=len(counts) == 2)]
         if len(counts) > most and "as_of" in X.context:
             steps.append(Counts(share=True))
             if y is not None and "label_known_at" in X.context:

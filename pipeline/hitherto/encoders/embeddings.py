@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction.text import CountVectorizer
 
 from hitherto.catalog.extras import require
-from hitherto.encoders.base import Step
+from hitherto.encoders.base import Transformer
 from hitherto.encoders.categories import level_counts, positions
-from hitherto.encoders.columns import distinct, standard_outcomes
+from hitherto.encoders.columns import standard_outcomes
 from hitherto.encoders.words import texts_of
 from hitherto.errors import InputError
+from hitherto.frames import distinct
 from hitherto.text import tidy
 
 BATCH = 256
@@ -25,7 +26,7 @@ MAX_TOKENS = 256
 REMEMBERED_TEXTS = 100_000
 
 
-class Learned(Step):
+class LearnedEmbedding(Transformer):
     """Keeps only the tables of vectors, so a saved model predicts without Keras."""
 
     def __init__(self, size: int, min_rows: int, steps: int) -> None:
@@ -51,7 +52,7 @@ class Learned(Step):
 
     def _train(self, codes: list[NDArray], labels: NDArray) -> list[NDArray]:
         os.environ.setdefault("KERAS_BACKEND", "jax")
-        keras = require("keras", "neural")
+        keras = require("keras")
         layers, starts = keras.layers, keras.initializers
         inputs = [keras.Input((), dtype="int32") for _ in codes]
         # Starting from 0, a vector moves only as far as its value's labels push it.
@@ -64,7 +65,7 @@ class Learned(Step):
         return [table.get_weights()[0] for table in tables]
 
 
-class WordVectors(Step):
+class WordVectors(Transformer):
     """The file is read on use and not saved with the model, so that words new since training get their vectors too."""
 
     def __init__(self, path: Path) -> None:
@@ -101,7 +102,7 @@ def _read_vectors(path: Path, modified: int) -> tuple[dict[str, int], NDArray]:
     return {word: at for at, word in enumerate(words)}, vectors
 
 
-class Sentences(Step):
+class Sentences(Transformer):
     def __init__(self, model: str | Path) -> None:
         self.model = model
 
@@ -119,7 +120,7 @@ class Sentences(Step):
 @lru_cache(maxsize=2)
 def _sentence_model(model: str | Path) -> Callable[[str], NDArray]:
     """Embeds one text at a time: padding it to a batch would let its neighbours change its last digits."""
-    runtime, tokenizers = require("onnxruntime", "sentences"), require("tokenizers", "sentences")
+    runtime, tokenizers = require("onnxruntime"), require("tokenizers")
     tokenizer = tokenizers.Tokenizer.from_file(_model_file(model, "tokenizer.json"))
     tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(MAX_TOKENS)
     encode = tokenizer.compile().encode
@@ -145,7 +146,7 @@ def _model_file(model: str | Path, name: str) -> str:
         if not (model / name).is_file():
             raise InputError(f'the folder "{model}" has no {name}. Export the model to ONNX there.')
         return str(model / name)
-    hub = require("huggingface_hub", "sentences")
+    hub = require("huggingface_hub")
     try:
         cached = hub.try_to_load_from_cache(model, name)
         return cached if isinstance(cached, str) else hub.hf_hub_download(model, name)

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import get_tags
 
-from hitherto.encoders.base import Step
+from hitherto.encoders.base import Transformer
 from hitherto.encoders.columns import Columns, finite
 from hitherto.errors import InputError
 from hitherto.plugins import import_named
 
 
-class Imported(Step):
+class Imported(Transformer):
     def __init__(self, path: str, folder: Path, params: dict[str, Any]) -> None:
         self.path = path
         self.folder = folder

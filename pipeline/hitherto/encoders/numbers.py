@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import normalize
 
-from hitherto.encoders.base import Step
+from hitherto.encoders.base import Transformer
 from hitherto.encoders.columns import Columns, finite, spread_evenly
 
 IMPUTER_ROWS = 10_000
@@ -34,7 +35,7 @@ def _learnable(values: NDArray) -> NDArray:
     return np.where(np.isnan(values).all(axis=0), 0, values)
 
 
-class Elementwise(Step):
+class Elementwise(Transformer):
     def __init__(self, function: Callable[[NDArray, float], NDArray], setting: float) -> None:
         self.function = function
         self.setting = setting
@@ -47,7 +48,7 @@ class Elementwise(Step):
         return self.function(finite(X), self.setting)
 
 
-class Scaled(Step):
+class Scaled(Transformer):
     def __init__(self, scaler: Any) -> None:
         self.scaler = scaler
 
@@ -60,7 +61,7 @@ class Scaled(Step):
         return self.scaler.transform(finite(X))
 
 
-class NormalizeRows(Step):
+class NormalizeRows(Transformer):
     def __init__(self, norm: str) -> None:
         self.norm = norm
 
@@ -72,7 +73,7 @@ class NormalizeRows(Step):
         return normalize(X.stacked(np.nan_to_num(finite(X.frame))), self.norm)
 
 
-class Impute(Step):
+class Impute(Transformer):
     def __init__(self, by: str, flag: bool) -> None:
         self.by = by
         self.flag = flag
@@ -83,21 +84,15 @@ class Impute(Step):
         self.names_ = [*X.columns, *(f"{name} is missing" for name in X.columns[self.flagged_])]
         self.inputs_ = [[name] for name in [*X.columns, *X.columns[self.flagged_]]]
         if self.by == "model":
-            self.model_ = _iterative_imputer(_learnable(values[spread_evenly(len(X), IMPUTER_ROWS)]))
+            self.imputer_ = _iterative_imputer(_learnable(values[spread_evenly(len(X), IMPUTER_ROWS)]))
         else:
-            known = pd.DataFrame(_learnable(values), copy=False)
-            self.fill_ = (known.apply(_commonest) if self.by == "mode" else known.agg(self.by)).to_numpy()
+            strategy = "most_frequent" if self.by == "mode" else self.by
+            self.imputer_ = SimpleImputer(strategy=strategy, keep_empty_features=True).fit(values)
         return self
 
     def transform(self, X: pd.DataFrame) -> NDArray:
         values = finite(X)
-        missing = np.isnan(values)
-        filled = self.model_.transform(values) if self.by == "model" else np.where(missing, self.fill_, values)
-        return np.hstack([filled, missing[:, self.flagged_]])
-
-
-def _commonest(column: pd.Series) -> float:
-    return column.mode().iloc[0]
+        return np.hstack([self.imputer_.transform(values), np.isnan(values)[:, self.flagged_]])
 
 
 def _iterative_imputer(sample: NDArray) -> Any:
@@ -110,7 +105,9 @@ def _iterative_imputer(sample: NDArray) -> Any:
         return imputer.fit(sample)
 
 
-class Bins(Step):
+class Bins(Transformer):
+    """scikit-learn's `KBinsDiscretizer` refuses missing values, and makes one bin of a column that is mostly 0."""
+
     def __init__(self, edges: list[float] | None = None, bins: int = 0) -> None:
         self.edges = edges
         self.bins = bins

@@ -9,10 +9,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from hitherto.encoders.base import Step
+from hitherto.encoders.base import Transformer
 from hitherto.encoders.categories import level_counts, positions, values_of
-from hitherto.encoders.columns import finite, type_of
+from hitherto.encoders.columns import finite
 from hitherto.errors import InputError
+from hitherto.frames import type_of
 
 MAX_PRODUCTS = 1000
 MAX_SLOPES = 12
@@ -29,7 +30,7 @@ def _multiplied(X: pd.DataFrame, factors: list[str]) -> Any:
     return reduce(np.multiply, (finite(X[name]) for name in factors))
 
 
-class Polynomial(Step):
+class Polynomial(Transformer):
     """scikit-learn's `PolynomialFeatures` refuses missing values."""
 
     def __init__(self, degree: int) -> None:
@@ -48,7 +49,7 @@ class Polynomial(Step):
         return pd.DataFrame(dict(enumerate(_multiplied(X, factors) for factors in self.inputs_)), copy=False)
 
 
-class Interactions(Step):
+class Interactions(Transformer):
     def __init__(self, times: list[str] | None) -> None:
         self.times = times
 

@@ -15,7 +15,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import Lasso
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
-from hitherto.encoders.base import Step
+from hitherto.encoders.base import Transformer
 from hitherto.encoders.columns import Columns, finite, spread_evenly, standard_outcomes
 from hitherto.encoders.defaults import Defaults
 from hitherto.errors import InputError
@@ -27,10 +27,10 @@ TREE_ROWS = 20_000
 BINS = 10
 MAX_CANDIDATES = 500
 MAX_COMPARED = 5000
-LEAST_GAIN = 1e-4
+MIN_GAIN = 1e-4
 
 
-class Selection(Step):
+class Selection(Transformer):
     def transform(self, X: Columns) -> Columns:
         return X.pick(self.names_)
 
@@ -84,7 +84,7 @@ class DropCorrelated(Selection):
         return self
 
 
-class View:
+class LinearSample:
     """A sample of the labelled rows as a linear model would get them, and the input behind each column."""
 
     def __init__(self, X: Columns, y: Any, rows: int) -> None:
@@ -119,24 +119,24 @@ class ByLabel(Selection):
         self.most = most
 
     def fit(self, X: Columns, y: Any = None) -> Self:
-        scores = self._scores(View(X, y, self.rows), X)
+        scores = self._scores(LinearSample(X, y, self.rows), X)
         kept = set(scores[scores > 0].sort_values(ascending=False, kind="stable").index[: self.most])
         self.names_ = [name for name in X.types if name in kept]
         return self
 
-    def _scores(self, view: View, X: Columns) -> pd.Series:
+    def _scores(self, view: LinearSample, X: Columns) -> pd.Series:
         raise NotImplementedError
 
 
 class ByCorrelation(ByLabel):
-    def _scores(self, view: View, X: Columns) -> pd.Series:
+    def _scores(self, view: LinearSample, X: Columns) -> pd.Series:
         return pd.Series(view.correlations()).groupby(view.owners).max()
 
 
 class ByMutualInformation(ByLabel):
     """Counted in deciles, which is far quicker than scikit-learn's nearest neighbours."""
 
-    def _scores(self, view: View, X: Columns) -> pd.Series:
+    def _scores(self, view: LinearSample, X: Columns) -> pd.Series:
         classes = view.labels.argmax(axis=1) if view.labels.shape[1] > 1 else _deciles(view.labels[:, 0])
         flags = np.eye(classes.max() + 1)[classes]
         numbers = len(view.defaults.numbers_.names)
@@ -172,7 +172,7 @@ class ByLasso(ByLabel):
         super().__init__(most)
         self.strength = strength
 
-    def _scores(self, view: View, X: Columns) -> pd.Series:
+    def _scores(self, view: LinearSample, X: Columns) -> pd.Series:
         alpha = max(self.strength * np.abs(view.covariances()).max(), 1e-12)
         lasso = Lasso(alpha, precompute=not sparse.issparse(view.matrix), tol=1e-3, max_iter=5000)
         weights = np.atleast_2d(lasso.fit(view.matrix, view.labels).coef_)
@@ -182,7 +182,7 @@ class ByLasso(ByLabel):
 class ByTrees(ByLabel):
     rows = TREE_ROWS
 
-    def _scores(self, view: View, X: Columns) -> pd.Series:
+    def _scores(self, view: LinearSample, X: Columns) -> pd.Series:
         tried = min(max(view.matrix.shape[1] // 3, 1), 100)
         forest = ExtraTreesRegressor(30, max_depth=8, min_samples_leaf=20, max_features=tried, random_state=0)
         labels = view.labels if view.labels.shape[1] > 1 else view.labels[:, 0]
@@ -190,7 +190,7 @@ class ByTrees(ByLabel):
 
 
 class Stepwise(ByLabel):
-    def _scores(self, view: View, X: Columns) -> pd.Series:
+    def _scores(self, view: LinearSample, X: Columns) -> pd.Series:
         times = [Calendar().instants(X.context[name])[view.rows] for name in ("as_of", "label_known_at")]
         splits = inner_splits(times[0], times[1], folds=3, share=0.4)
         if not splits:
@@ -213,7 +213,7 @@ class Stepwise(ByLabel):
             moves = [[name for name in chosen if name != dropped] for dropped in chosen]
             moves += [[*chosen, name] for name in columns if name not in chosen and len(chosen) != self.most]
             errors = [error(move) for move in moves]
-            if min(errors) >= least * (1 - LEAST_GAIN):
+            if min(errors) >= least * (1 - MIN_GAIN):
                 return pd.Series(1.0, chosen)
             chosen, least = moves[int(np.argmin(errors))], min(errors)
 

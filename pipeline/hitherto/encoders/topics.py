@@ -10,7 +10,7 @@ from scipy import sparse
 from sklearn import decomposition
 from sklearn.exceptions import ConvergenceWarning
 
-from hitherto.encoders.base import Step
+from hitherto.encoders.base import Transformer
 from hitherto.encoders.columns import main_axes, spread_evenly
 from hitherto.encoders.words import BagOfWords, texts_of
 
@@ -18,7 +18,7 @@ TOPIC_TEXTS = 10_000
 NMF_ROUNDS = 30
 
 
-class Topics(Step):
+class Topics(Transformer):
     def __init__(self, bag: BagOfWords, size: int) -> None:
         self.bag = bag
         self.size = size

@@ -11,9 +11,10 @@ from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer, HashingVectorizer
 from sklearn.preprocessing import normalize
 
-from hitherto.encoders.base import Step
-from hitherto.encoders.columns import distinct, spread_evenly
-from hitherto.encoders.roots import root_finder
+from hitherto.catalog.stemmers import stemmer_for
+from hitherto.encoders.base import Transformer
+from hitherto.encoders.columns import spread_evenly
+from hitherto.frames import distinct
 from hitherto.text import tidy
 
 VOCABULARY_TEXTS = 50_000
@@ -52,8 +53,8 @@ class Terms:
 
     def _root(self) -> Callable[[str], str] | None:
         if self.lemmas:
-            return root_finder("lemmas", self.lemmas)
-        return root_finder("stem", self.stem) if self.stem else None
+            return stemmer_for("lemmas", self.lemmas)
+        return stemmer_for("stem", self.stem) if self.stem else None
 
 
 def texts_of(X: pd.DataFrame) -> tuple[NDArray[np.intp], list[str]]:
@@ -62,7 +63,7 @@ def texts_of(X: pd.DataFrame) -> tuple[NDArray[np.intp], list[str]]:
     return np.where(codes < 0, len(values), codes), [*tidy(pd.Series(values)).tolist(), ""]
 
 
-class BagOfWords(Step):
+class BagOfWords(Transformer):
     """Rare and common terms, and inverse frequencies, count rows: a text that many rows share counts many times."""
 
     def __init__(self, terms: Terms, weighted: bool, most: int, min_rows: int = 2, max_share: float = 1.0) -> None:
@@ -103,7 +104,7 @@ class BagOfWords(Step):
         return self.vectors(texts)[codes]
 
 
-class HashedWords(Step):
+class HashedWords(Transformer):
     def __init__(self, terms: Terms, buckets: int) -> None:
         self.terms = terms
         self.buckets = buckets

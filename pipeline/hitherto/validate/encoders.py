@@ -3,13 +3,13 @@
 from fnmatch import fnmatchcase
 
 from hitherto.catalog.derivations import DERIVATIONS
-from hitherto.catalog.encoder_entry import is_pattern
-from hitherto.catalog.encoders import ENCODERS, entry_for, is_import_path
+from hitherto.catalog.encoders import ENCODERS, entry_for, is_pattern
 from hitherto.catalog.extras import check_installed
 from hitherto.catalog.kinds import KINDS
 from hitherto.catalog.options import read_options
-from hitherto.encoders.roots import root_finder
+from hitherto.catalog.stemmers import stemmer_for
 from hitherto.errors import InputError, suggest
+from hitherto.plugins import is_import_path
 from hitherto.spec.base import SpecError
 from hitherto.spec.features import Encoded
 from hitherto.spec.root import Spec
@@ -23,8 +23,9 @@ def check_encoders(spec: Spec) -> None:
     for name, line in lines.items():
         place = ("features", name)
         times = _check_options(spec, line, place).get("times") or []
-        for key, word in [*(("of", word) for word in line.of), *(("times", word) for word in times)]:
-            _check_input(spec, word, known, (*place, key))
+        for key, words in {"of": line.of, "times": times}.items():
+            for word in words:
+                _check_input(spec, word, known, (*place, key))
         known += [name, *line.of]
 
 
@@ -48,7 +49,7 @@ def _check_options(spec: Spec, line: Encoded, place: Place) -> dict:
             check_installed(entry.extra)
         for option in ("stem", "lemmas"):
             if options.get(option):
-                root_finder(option, options[option])
+                stemmer_for(option, options[option])
     except InputError as error:
         raise SpecError(place, str(error)) from None
     return options

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hitherto
+from hitherto.catalog.derivations import DERIVATIONS
 from hitherto.errors import InputError
-from hitherto.features.derived import DERIVATIONS, derive, describe
+from hitherto.features.derived import derive, describe
 from hitherto.spec.features import Derived
 
 NAN = np.nan

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from hitherto.encoders.columns import distinct
 from hitherto.errors import InputError
 from hitherto.features.derived.reference import Reference
+from hitherto.frames import distinct
 
 EARTH_RADIUS_KM = 6371.0088
 

@@ -12,7 +12,7 @@ from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Hamming, Levenshtein
 from scipy import sparse
 
-from hitherto.encoders.columns import distinct
+from hitherto.frames import distinct
 from hitherto.text import tidy
 
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hitherto.encoders.columns import distinct
 from hitherto.errors import InputError, suggest
 from hitherto.features.derived.reference import Reference
+from hitherto.frames import distinct
 from hitherto.time.calendar import Calendar
 
 PARTS_OF_DAY = np.array(["night", "morning", "afternoon", "evening"], dtype=object)

@@ -2,14 +2,14 @@
 
 from fnmatch import fnmatchcase
 
-from hitherto.catalog.encoder_entry import Encoder, is_pattern
+from hitherto.catalog.encoders import Encoder, is_pattern
 from hitherto.encoders.columns import Columns
 from hitherto.errors import InputError, suggest
 
 
 class ColumnPool:
     def __init__(self, features: Columns) -> None:
-        self.pool = features
+        self.columns = features
         """Every column so far, replaced or not."""
         self.types = features.types
         self.live = [name for name, kind in self.types.items() if kind != "date"]
@@ -28,7 +28,7 @@ class ColumnPool:
             elif is_pattern(word):
                 matched = {column for name, group in self.groups.items() if fnmatchcase(name, word) for column in group}
                 if not entry.sparse:
-                    matched &= set(self.pool.frame.columns)
+                    matched &= set(self.columns.frame.columns)
                 found += [column for column in self.live if column in matched and self.types[column] in entry.matches]
             else:
                 raise InputError(f'there is no feature "{word}". {suggest(word, self.groups)[:200]}')
@@ -48,7 +48,7 @@ class ColumnPool:
         self.sources |= zip(types, self.traced(origins), strict=True)
         self.types |= types
         self.scaled.update(types if scaled else ())
-        self.pool = self.pool.beside(made)
+        self.columns = self.columns.beside(made)
 
     def replace(self, inputs: list[str], name: str, outputs: list[str]) -> None:
         gone = set(inputs)
