@@ -92,7 +92,7 @@ def test_a_teams_assets_run_before_the_source_and_after_the_checks(shop, spoiled
 
 def test_projects_and_tenants_load_side_by_side_and_a_broken_one_stops_no_other(shop):
     other = shop.folder / "other.yaml"
-    other.write_text(shop.spec.read_text().replace("name: shop", "name: other-shop"))
+    other.write_text(shop.path.read_text().replace("name: shop", "name: other-shop"))
     shop.edit(tenants={"sources": {"acme": "orders.csv", "../Evil Co": "absent.csv"}}, cutoffs={})
     merged = dg.Definitions.merge(shop.definitions(), build_definitions(other))
     dg.Definitions.validate_loadable(merged)
@@ -141,7 +141,7 @@ def test_postgresql_keeps_the_history_where_dagster_home_says_so(
     (tmp_path / "dagster.yaml").write_text(json.dumps({"storage": {"postgres": {"postgres_url": url}}}))
     monkeypatch.setenv("DAGSTER_HOME", str(tmp_path))
     shop.spoil_may()
-    assert command("run", shop.spec)[0] == 1
+    assert command("run", shop.path)[0] == 1
     with sa.create_engine(url, poolclass=sa.NullPool).connect() as database:
         assert database.exec_driver_sql("SELECT pipeline_name FROM runs").all() == [("shop_backtest",)]
     expected = {key: key != "2024-06-01" for key in shop.cutoffs}

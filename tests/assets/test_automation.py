@@ -140,8 +140,8 @@ def test_daily_scoring_exists_only_where_asked_for_and_delivers(built_shop, hist
     assert [schedule.name for schedule in built_shop.definitions().schedules] == ["shop_new_cutoff"]
     url = f"sqlite:///{built_shop.folder}/crm.db"
     built_shop.edit(schedule={"daily": True, "hour": 5}, deliver={"url": url, "table": "scores"})
-    seen = history(built_shop)
+    seen, customers = history(built_shop), built_shop.table("orders")["customer"].nunique()
     daemon = Daemon(built_shop, seen.instance)
     assert daemon.definitions.resolve_schedule_def("shop_daily").cron_schedule == "0 5 * * *"
     daemon.launch(daemon.schedule("shop_daily"), "shop_daily_scoring")
-    assert seen.metadata("shop/daily_predictions")[None]["rows"].value == len(pd.read_sql("scores", url)) == 150
+    assert seen.metadata("shop/daily_predictions")[None]["rows"].value == len(pd.read_sql("scores", url)) == customers

@@ -10,7 +10,7 @@ from hitherto.validate import read_spec
 
 def keys(shop, first, **settings):
     shop.edit(**{"complete_until": None, "cutoffs": {}} | settings)
-    return cutoff_partitions(read_spec(shop.spec), first).get_partition_keys()
+    return cutoff_partitions(read_spec(shop.path), first).get_partition_keys()
 
 
 @pytest.mark.parametrize("every", [1, 3, 12])

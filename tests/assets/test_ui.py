@@ -52,7 +52,7 @@ class Ui:
 
 @pytest.fixture
 def ui(shop):
-    ui = Ui(shop.spec)
+    ui = Ui(shop.path)
     yield ui
     if ui.process.poll() is None:
         ui.stop()
@@ -110,8 +110,8 @@ def test_a_port_in_use_and_two_projects_of_one_name_are_refused(shop, command):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         refusal = f"Error: port {port} is in use. Choose another with --port.\n"
-        assert command("ui", shop.spec, "--port", port) == (2, refusal)
-    code, output = command("ui", shop.spec, shop.spec)
+        assert command("ui", shop.path, "--port", port) == (2, refusal)
+    code, output = command("ui", shop.path, shop.path)
     assert code == 2
     assert '"shop" is taken' in output
 
@@ -120,7 +120,7 @@ def test_the_workspace_shows_the_demo_unless_specs_are_named(shop, tmp_path, mon
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("HITHERTO_SPECS", raising=False)
     assert [job.name for job in defs().jobs] == ["retention_backtest"]
-    monkeypatch.setenv("HITHERTO_SPECS", f"{shop.spec}{os.pathsep}hitherto-demo/retention.yaml")
+    monkeypatch.setenv("HITHERTO_SPECS", f"{shop.path}{os.pathsep}hitherto-demo/retention.yaml")
     monkeypatch.setenv("HITHERTO_OUT", str(tmp_path / "out"))
     assert [job.name for job in defs().jobs] == ["shop_backtest", "retention_backtest"]
     assert shop.backfill(None, "2024-02-01", "2024-03-01", ["raw/orders"], defs()).success
