@@ -13,7 +13,7 @@ from hitherto.validate import read_spec
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hitherto.results.results import Results
+    from hitherto.results import Results
 
 
 def load(source: str | Path | Mapping[str, Any], tables: "Mapping[str, pd.DataFrame] | None" = None) -> "Project":

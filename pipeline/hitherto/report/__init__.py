@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hitherto.results.results import Results
+    from hitherto.results import Results
 
 
 def write_html(results: "Results") -> str:

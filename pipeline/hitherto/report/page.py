@@ -10,7 +10,7 @@ from hitherto.report import words
 from hitherto.report.blocks import Code, is_long
 from hitherto.report.headline import headline
 from hitherto.report.sections import backtest, calibration, checks, drivers, fairness, predictions, settings, timeline
-from hitherto.results.results import Results
+from hitherto.results import Results
 
 FIRST_ROWS = 10
 SECTIONS = (

@@ -1,1 +1,5 @@
 """What a project's run found, as plain data."""
+
+from hitherto.results.backtest import Results
+
+__all__ = ["Results"]

@@ -10,8 +10,8 @@ from hitherto.metrics import comparison
 from hitherto.metrics.metrics import DEFAULT_METRIC, METRICS
 from hitherto.report import write_html
 from hitherto.results import issued
+from hitherto.results.backtest import Results, by_cutoff
 from hitherto.results.ranking import beside_labels, ranked
-from hitherto.results.results import Results, by_cutoff
 from hitherto.runner import versions
 from hitherto.runner.builder import Builder
 from hitherto.sources import redact

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from hitherto.kinds.base import Fitted
-    from hitherto.results.results import Results
+    from hitherto.results import Results
     from hitherto.runner.builder import Builder, Outcome
     from hitherto.runner.cluster import Cluster
 

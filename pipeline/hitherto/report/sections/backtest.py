@@ -6,7 +6,7 @@ from hitherto.metrics.comparison import Comparison, split_holdout, summarise
 from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart, DataTable, Note, Section, Status
 from hitherto.report.views.base import view_of
-from hitherto.results.results import Results
+from hitherto.results import Results
 
 TONES = {"better": "good", "worse": "bad", "no clear difference": "quiet"}
 SPREAD = {

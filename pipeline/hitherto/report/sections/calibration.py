@@ -3,8 +3,8 @@
 from hitherto.report.blocks import Section
 from hitherto.report.sections.rows import basis, sample
 from hitherto.report.views.base import view_of
+from hitherto.results import Results
 from hitherto.results.ranking import of_model
-from hitherto.results.results import Results
 
 
 def calibration(results: Results) -> Section | None:

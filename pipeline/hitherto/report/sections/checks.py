@@ -5,7 +5,7 @@ from collections import defaultdict
 from hitherto.catalog.checks import CHECKS
 from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart, DataTable, Note, Section, Status
-from hitherto.results.results import Results
+from hitherto.results import Results
 from hitherto.store import Manifest
 from hitherto.verdict import Verdict
 

@@ -11,7 +11,7 @@ from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart, DataTable, Section
 from hitherto.report.headline import blend_of
 from hitherto.report.views.base import view_of
-from hitherto.results.results import Results
+from hitherto.results import Results
 
 MAX_FEATURES = 12
 MAX_SELECTED = 20

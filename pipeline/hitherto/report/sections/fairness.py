@@ -4,7 +4,7 @@ from hitherto.metrics.fairness import SMALLEST_GROUP, fairness_table
 from hitherto.report import words
 from hitherto.report.blocks import Block, DataTable, Note, Section
 from hitherto.report.sections.rows import basis, sample
-from hitherto.results.results import Results
+from hitherto.results import Results
 
 MAX_GROUPS = 50
 RATES = {

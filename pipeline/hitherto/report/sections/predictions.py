@@ -7,7 +7,7 @@ from hitherto.learn.reasons import SEPARATOR
 from hitherto.report import words
 from hitherto.report.blocks import DataTable, Section
 from hitherto.report.views.base import Formats, view_of
-from hitherto.results.results import Results
+from hitherto.results import Results
 
 MAX_LISTED = 5_000
 LONGEST_CELL = 300

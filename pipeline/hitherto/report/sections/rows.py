@@ -7,7 +7,7 @@ import pandas as pd
 
 from hitherto.metrics.metrics import PROBABILITY_PREFIX
 from hitherto.report import words
-from hitherto.results.results import Results
+from hitherto.results import Results
 
 MAX_ROWS = 200_000
 

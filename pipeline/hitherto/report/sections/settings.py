@@ -3,7 +3,7 @@
 import yaml
 
 from hitherto.report.blocks import Code, DataTable, Section
-from hitherto.results.results import Results
+from hitherto.results import Results
 
 
 def settings(results: Results) -> Section:

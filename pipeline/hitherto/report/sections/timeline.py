@@ -5,7 +5,7 @@ from typing import Any
 
 from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart, Section
-from hitherto.results.results import Results
+from hitherto.results import Results
 
 TALLEST = 640
 Spans = Sequence[tuple[str, Any, Any]]

@@ -14,7 +14,7 @@ from hitherto.report.blocks import Block
 from hitherto.report.sections.rows import cell, surest
 from hitherto.report.terminal import text
 from hitherto.report.views import calibration
-from hitherto.results.results import Results
+from hitherto.results import Results
 
 Formats = dict[str, tuple[str, Callable[[Any], str]]]
 """Columns, each with its heading and its format."""

@@ -8,8 +8,8 @@ from hitherto.report import charts, terminal, words
 from hitherto.report.blocks import Block, Chart, DataTable, Note, Status
 from hitherto.report.sections.rows import entity_name, of_entity, sample
 from hitherto.report.views.base import Formats, View
+from hitherto.results import Results
 from hitherto.results.ranking import of_model
-from hitherto.results.results import Results
 
 PLACES_IN_RANKING = (0, 1 / 3, 2 / 3, 1)
 BAND_SHARE = 0.8

@@ -14,8 +14,8 @@ from hitherto.report.blocks import Block, Chart
 from hitherto.report.sections.rows import entity_name, of_entity
 from hitherto.report.views.base import Formats, View
 from hitherto.report.views.calibration import predicted_and_observed
+from hitherto.results import Results
 from hitherto.results.ranking import of_model
-from hitherto.results.results import Results
 
 MAX_POINTS = 400
 PLACES_IN_RANKING = (0, 0.05, 0.15, 0.5, 1)
