@@ -7,7 +7,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifi
 from sklearn.linear_model import Ridge
 
 from hitherto.learn.attributions import attribute, by_substitution
-from hitherto.learn.blend import blend_weights, choose
+from hitherto.learn.blend import greedy_weights, mix
 from hitherto.learn.boosting import BoostedClassifier, BoostedRegressor
 from hitherto.learn.calibration import Calibration
 from hitherto.learn.linear import LinearClassifier, LinearRegressor
@@ -21,11 +21,10 @@ Y = 2 * X[:, 5] + np.abs(X[:, 2]) + RANDOM.normal(0, 0.3, 600)
 def test_a_blend_mixes_models_whose_errors_cancel_and_leaves_out_the_useless():
     held_out = {"high": Y + 1, "low": Y - 3, "noise": X[:, 0] * 50}
 
-    def loss(predicted):
-        return np.abs(predicted - Y).mean()
+    def loss(weights):
+        return np.abs(mix(held_out, weights) - Y).mean()
 
-    assert blend_weights(held_out, loss) == {"high": 0.75, "low": 0.25}
-    assert choose({"broken": Y * np.nan} | held_out, loss) == "high"
+    assert greedy_weights(list(held_out), loss) == {"high": 0.75, "low": 0.25}
 
 
 def test_calibration_undoes_overconfidence_and_a_shifted_level():

@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 from threadpoolctl import threadpool_limits
 
-from hitherto.catalog.models import MODELS
+from hitherto.catalog.metrics import LABEL_TYPES
+from hitherto.catalog.models import MODELS, models_for
 from hitherto.errors import CannotTrain, InputError
-from hitherto.metrics.metrics import DEFAULT_METRIC, score
+from hitherto.metrics.measures import score
 
 QUICK = {"forest": {"n_estimators": 20}, "boosted": {"max_iter": 40, "learning_rate": 0.15, "bags": 1}}
 IMPORTED = {
@@ -22,9 +23,11 @@ def quick(name):
     return {"model": name, "params": QUICK.get(name, {})}
 
 
-@pytest.fixture(scope="module", params=DEFAULT_METRIC)
+@pytest.fixture(scope="module", params=LABEL_TYPES)
 def every_model(request, visits):
-    return visits(request.param, models=[*map(quick, MODELS), {"model": IMPORTED[request.param], "name": "own"}]).fit()
+    return visits(
+        request.param, models=[*map(quick, models_for("event")), {"model": IMPORTED[request.param], "name": "own"}]
+    ).fit()
 
 
 @pytest.mark.parametrize("model", [*(name for name in MODELS if MODELS[name].family), "own", "best"])
@@ -139,10 +142,13 @@ def test_inner_splits_give_no_credit_for_ranking_one_month_above_another(visits)
     assert problem.fit().fitted.details["inner_scores"]["linear"] == pytest.approx(0.5)
 
 
-def test_a_half_life_lets_a_model_follow_a_change(visits):
+@pytest.mark.parametrize(
+    "model", [{"model": "linear", "params": {"penalty": 0.01}}, "sklearn.cross_decomposition.PLSRegression"]
+)
+def test_a_half_life_lets_a_model_follow_a_change_even_if_it_takes_no_weights(visits, model):
     errors = []
     for training in ({}, {"half_life": "1mo"}):
-        problem = visits("number", models=[{"model": "linear", "params": {"penalty": 0.01}}], training=training)
+        problem = visits("number", models=[model], training=training)
         problem.frame.loc[problem.frame["day"] < "2023-01-01", "outcome"] *= -1
         errors.append(score(problem.fit().scored(), "number")["rmse"])
     assert errors[1] < errors[0] / 2
@@ -169,9 +175,9 @@ def test_a_label_with_hundreds_of_classes_is_refused(visits):
         problem.fit()
 
 
-@pytest.mark.parametrize("target", DEFAULT_METRIC)
+@pytest.mark.parametrize("target", LABEL_TYPES)
 def test_a_dozen_rows_with_nothing_to_learn_from_still_give_predictions(visits, target):
-    problem = visits(target, rows=20, models=list(map(quick, MODELS)))
+    problem = visits(target, rows=20, models=list(map(quick, models_for("event"))))
     problem.frame[["signal", "noise", "team"]] = [np.nan, 1.0, "a"]
     assert problem.fit().fitted.predict(problem.kind, problem.later).notna().all(axis=None)
     assert set(problem.fitted.reasons(problem.kind, problem.later)) == {"nothing stands out"}
@@ -184,14 +190,13 @@ def test_a_dozen_rows_with_nothing_to_learn_from_still_give_predictions(visits, 
         ({"models": ["linear", "linear"]}, 'the name "linear" is taken'),
         ({"models": [{"model": "linear", "name": "best"}]}, 'the name "best" is taken'),
         ({"models": [{"model": "linear", "params": {"penalti": 1}}]}, 'Did you mean "penalty"'),
-        ({"models": [{"model": "linear", "params": {"penalty": -1}}]}, '"linear" cannot be fitted'),
-        ({"models": [{"model": "boosted", "params": {"max_iter": -1}}]}, '"boosted" cannot be fitted'),
+        ({"models": [{"model": "linear", "params": {"penalty": -1}}]}, "params.penalty: -1 is not allowed"),
+        ({"models": [{"model": "boosted", "params": {"max_iter": -1}}]}, "params.max_iter: -1 is not allowed"),
         ({"models": [{"model": "linear", "tune": {"penalty": []}}]}, "no value to try"),
         ({"models": [{"model": "linear", "tune": {"a": [1] * 40, "b": [1] * 40}}]}, "1,600 combinations"),
         ({"models": ["sklearn.svm.Nothing"]}, "cannot import"),
         ({"models": ["math.sqrt"]}, "not a scikit-learn estimator"),
         ({"models": ["sklearn.linear_model.Ridge"]}, "does not fit a binary label"),
-        ({"models": ["sklearn.neighbors.KNeighborsClassifier"], "training": {"half_life": "1y"}}, "cannot weight"),
         (
             {"models": [{"model": "sklearn.neighbors.KNeighborsClassifier", "params": {"n_neighbors": 500}}]},
             "n_neighbors",

@@ -1,8 +1,7 @@
 import pandas as pd
 import pytest
 
-from hitherto.learn import fit_cutoff, why_untrainable
-from hitherto.learn.training_rows import earliest_as_of, training_weights
+from hitherto.learn.examples import why_untrainable
 
 MONTHS = pd.Series(pd.date_range("2021-01-01", "2023-08-01", freq="MS", tz="UTC"))
 
@@ -34,9 +33,9 @@ def kind(visits):
 )
 def test_training_settings_pick_and_weight_earlier_snapshots(kind, training, expected):
     problem = kind(**training)
-    weights = pd.Series(training_weights(problem, MONTHS, month("2023-07")), MONTHS.dt.strftime("%Y-%m"))
+    weights = pd.Series(problem.schedule.weights(MONTHS, month("2023-07")), MONTHS.dt.strftime("%Y-%m"))
     assert weights[weights > 0].to_dict() == expected
-    assert earliest_as_of(problem, month("2023-07")) <= month(min(expected))
+    assert problem.schedule.earliest_as_of(month("2023-07")) <= month(min(expected))
 
 
 @pytest.mark.parametrize(
@@ -52,7 +51,7 @@ def test_training_settings_pick_and_weight_earlier_snapshots(kind, training, exp
 )
 def test_refit_and_holdout_say_whose_models_serve_a_cutoff(kind, training, served_by):
     problem = kind(**training)
-    assert [fit_cutoff(problem, month(f"2023-{number}")).month for number in range(7, 13)] == served_by
+    assert [problem.schedule.fit_cutoff(month(f"2023-{number}")).month for number in range(7, 13)] == served_by
 
 
 @pytest.mark.parametrize(

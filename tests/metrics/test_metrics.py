@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as oracle
 
-from hitherto.metrics.measures import Outcomes
-from hitherto.metrics.metrics import DEFAULT_METRIC, metrics_for, score
+from hitherto.catalog.metrics import LABEL_TYPES, metrics_for
+from hitherto.metrics.measures import Outcomes, score
 from hitherto.metrics.tables import calibration_table, lift_table
 
 ORACLES = {
@@ -31,7 +31,7 @@ def scored(labels, predictions, **columns):
 
 @pytest.mark.parametrize(
     ("target", "metric"),
-    [(target, metric) for target in DEFAULT_METRIC for metric in metrics_for(target) if not metric.endswith("_at_k")],
+    [(target, metric) for target in LABEL_TYPES for metric in metrics_for(target) if not metric.endswith("_at_k")],
 )
 @given(seed=st.integers(0, 1000))
 def test_each_metric_agrees_with_scikit_learn_on_weighted_rows_with_ties(target, metric, seed):

@@ -1,25 +1,26 @@
-"""The built-in models for binary, multi-class and numeric labels. A new model is one decorated function."""
+"""Every model. A general one is a function that returns a scikit-learn estimator, and works in every kind."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from hitherto.errors import suggest
-from hitherto.metrics.metrics import METRICS
-from hitherto.spec.base import SpecError
+from hitherto.lazy import Lazy
+from hitherto.spec.base import Section
+from hitherto.spec.models import ArimaParams, BoostedParams, LinearParams, NetworkParams, NoParams, WeibullParams
+from hitherto.spec.root import Spec
 from hitherto.spec.training import ModelSpec
 
-if TYPE_CHECKING:
-    from hitherto.spec.root import Spec
-
 SEED = 0
-DEFAULT_MODELS = ("baseline", "linear", "boosted")
-MAX_COMBINATIONS = 1000
+DEFAULT_MODELS = ("baseline", "ets", "linear", "boosted")
+"""Each kind gets those that work in it."""
+
+_dummy, _ensemble = Lazy("sklearn.dummy:"), Lazy("sklearn.ensemble:")
+_linear, _boosting = Lazy("hitherto.learn.linear:"), Lazy("hitherto.learn.boosting:")
 
 
 @dataclass(frozen=True)
 class Task:
-    """What a factory may suit its estimator to."""
+    """What a general model may suit its estimator to."""
 
     target: str
     metric: str
@@ -31,15 +32,29 @@ class Task:
 
 
 @dataclass(frozen=True)
+class Variant:
+    """A kind's own form of a model."""
+
+    build: Lazy
+    params: type[Section] = NoParams
+    extra: str | None = None
+    """The optional dependencies that it needs."""
+
+
+@dataclass(frozen=True)
 class Model:
-    make: Callable[[Task], Any]
-    """Returns a scikit-learn estimator. Its docstring describes the model."""
-    family: Literal["linear", "forest", "boosted"] | None
+    make: Callable[[Task], Any] | None = None
+    """Returns a scikit-learn estimator. None for a model that exists only as `variants`."""
+    family: Literal["linear", "forest", "boosted"] | None = None
     """Which default encoding it gets. None reads no features."""
     search: Callable[[Task], list[dict[str, Any]]] | None = None
     """Settings to try on the inner splits, the safest first. `params` and `tune` overrule them."""
     keeps_level: bool = True
     """Whether its mean probability is right by construction, so that calibration need only set its confidence."""
+    params: type[Section] | None = None
+    """Checks its `params` without importing the estimator. Default: the estimator is asked."""
+    variants: dict[str, Variant] = field(default_factory=dict)
+    """By kind. Any other kind uses `make`."""
 
 
 MODELS: dict[str, Model] = {}
@@ -51,6 +66,14 @@ def model(*names: str, **traits: Any) -> Callable[[Callable[[Task], Any]], Calla
         return make
 
     return register
+
+
+def _forecast(name: str, params: type[Section] = NoParams) -> dict[str, Variant]:
+    return {"forecast": Variant(Lazy(f"hitherto.kinds.forecast.{name}"), params)}
+
+
+def _survival(name: str, params: type[Section] = NoParams, extra: str | None = None) -> dict[str, Variant]:
+    return {"time_to_event": Variant(Lazy(f"hitherto.kinds.time_to_event.{name}"), params, extra)}
 
 
 def _penalties(*penalties: float) -> Callable[[Task], list[dict[str, Any]]]:
@@ -79,115 +102,83 @@ def _boosted_search(task: Task) -> list[dict[str, Any]]:
     ]
 
 
-@model("baseline", "null", family=None)
+@model(
+    "baseline", "null", params=NoParams, variants=_forecast("local:SeasonalNaive") | _survival("estimators:KaplanMeier")
+)
 def constant(task: Task) -> Any:
     """The training rows' rate or mean (their median, under `mae`) for everyone."""
-    from sklearn.dummy import DummyClassifier, DummyRegressor
-
     if task.classifies:
-        return DummyClassifier()
-    return DummyRegressor(strategy="median" if task.metric == "mae" else "mean")
+        return _dummy.DummyClassifier()
+    return _dummy.DummyRegressor(strategy="median" if task.metric == "mae" else "mean")
 
 
-@model("linear", family="linear", search=_linear_search)
+@model(
+    "linear",
+    family="linear",
+    search=_linear_search,
+    params=LinearParams,
+    variants=_survival("estimators:WeibullRegression", WeibullParams),
+)
 def linear(task: Task) -> Any:
     """Logistic or linear regression with a ridge penalty. Under `mae`, it fits the median."""
-    from hitherto.learn.linear import LinearClassifier, LinearRegressor
-
-    return LinearClassifier() if task.classifies else LinearRegressor(median=task.metric == "mae")
+    return _linear.LinearClassifier() if task.classifies else _linear.LinearRegressor(median=task.metric == "mae")
 
 
-@model("elastic_net", family="linear", search=_penalties(0.03, 0.003))
+@model("elastic_net", family="linear", search=_penalties(0.03, 0.003), params=LinearParams)
 def elastic_net(task: Task) -> Any:
     """Logistic or linear regression with a penalty that sets the weakest features' weights to zero."""
-    from hitherto.learn.linear import LinearClassifier, LinearRegressor
-
-    return LinearClassifier(l1_ratio=0.5) if task.classifies else LinearRegressor(l1_ratio=0.5)
+    return _linear.LinearClassifier(l1_ratio=0.5) if task.classifies else _linear.LinearRegressor(l1_ratio=0.5)
 
 
-@model("online", family="linear", search=_penalties(0.03, 0.001), keeps_level=False)
+@model("online", family="linear", search=_penalties(0.03, 0.001), keeps_level=False, params=LinearParams)
 def online(task: Task) -> Any:
     """A linear model learned a row at a time, for wide and sparse features such as hashed ones."""
-    from hitherto.learn.linear import LinearClassifier, LinearRegressor
-
-    return LinearClassifier(passes=10) if task.classifies else LinearRegressor(passes=10, median=task.metric == "mae")
+    if task.classifies:
+        return _linear.LinearClassifier(passes=10)
+    return _linear.LinearRegressor(passes=10, median=task.metric == "mae")
 
 
 @model("forest", family="forest", keeps_level=False)
 def forest(task: Task) -> Any:
     """A random forest."""
-    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-
     shared = {"min_samples_leaf": 5 if task.rows < 5000 else 10, "max_samples": 10_000 if task.rows > 20_000 else None}
     if task.classifies:
-        return RandomForestClassifier(200, criterion="log_loss", **shared)
-    return RandomForestRegressor(200, max_features="sqrt", **shared)
+        return _ensemble.RandomForestClassifier(200, criterion="log_loss", **shared)
+    return _ensemble.RandomForestRegressor(200, max_features="sqrt", **shared)
 
 
-@model("boosted", family="boosted", search=_boosted_search)
+@model(
+    "boosted",
+    family="boosted",
+    search=_boosted_search,
+    params=BoostedParams,
+    variants=_survival("hazard:BoostedHazard", BoostedParams),
+)
 def boosted(task: Task) -> Any:
     """Gradient-boosted trees, with as many rounds as the inner splits favour. Under `mae`, they fit the median."""
-    from hitherto.learn.boosting import BoostedClassifier, BoostedRegressor
-
-    return BoostedClassifier() if task.classifies else BoostedRegressor(median=task.metric == "mae")
+    return _boosting.BoostedClassifier() if task.classifies else _boosting.BoostedRegressor(median=task.metric == "mae")
 
 
-def model_specs(spec: "Spec") -> list[ModelSpec]:
+MODELS |= {
+    "naive": Model(variants=_forecast("local:Naive")),
+    "seasonal_naive": Model(variants=_forecast("local:SeasonalNaive")),
+    "ets": Model(variants=_forecast("local:Local")),
+    "theta": Model(variants=_forecast("local:Local")),
+    "arima": Model(variants=_forecast("local:Local", ArimaParams)),
+    "wtte_rnn": Model(variants=_survival("network:WeibullNetwork", NetworkParams, extra="neural")),
+}
+
+
+def models_for(kind: str) -> list[str]:
+    return [name for name, entry in MODELS.items() if entry.make or kind in entry.variants]
+
+
+def variant_of(name: str, kind: str) -> Variant | None:
+    """The kind's own form of a model. None where it uses the general estimator, as for any import path."""
+    return MODELS[name].variants.get(kind) if name in MODELS else None
+
+
+def model_specs(spec: Spec) -> list[ModelSpec]:
     """The spec's models or the defaults. `best` may be listed, but is always added."""
     listed = [line for line in spec.models or () if line.model != "best"]
-    return listed or [ModelSpec(model=name) for name in DEFAULT_MODELS]
-
-
-def is_import_path(name: str) -> bool:
-    return "." in name or ":" in name
-
-
-def check_models(spec: "Spec") -> None:
-    """Raises a `SpecError` at a model, a metric or a training setting that cannot work."""
-    _check_training(spec)
-    titles = [line.title for line in spec.models or ()]
-    for place, line in enumerate(spec.models or ()):
-        if line.title in titles[:place] or (line.title == "best") != (line.model == "best"):
-            raise SpecError(
-                ("models", place), f'the name "{line.title}" is taken. Give this model a `name` of its own.'
-            )
-        _check_search(spec, place, line)
-    if spec.predict.kind not in ("window", "event"):
-        return
-    metrics = [name for name, metric in METRICS.items() if metric.targets]
-    if spec.predict.metric and spec.predict.metric not in metrics:
-        advice = suggest(spec.predict.metric, metrics)
-        raise SpecError(("predict", "metric"), f'"{spec.predict.metric}" is not a metric. {advice}')
-    for place, line in enumerate(spec.models or ()):
-        if line.model not in (*MODELS, "best") and not is_import_path(line.model):
-            advice = f"{suggest(line.model, MODELS)} An import path, such as sklearn.svm.SVC, works too."
-            raise SpecError(("models", place), f'"{line.model}" is not a model. {advice}')
-
-
-def _check_search(spec: "Spec", place: int, line: ModelSpec) -> None:
-    combinations = 1
-    for name, values in line.tune.items():
-        combinations *= len(values)
-        if not values:
-            raise SpecError(("models", place, "tune", name), "there is no value to try. List one or more.")
-        if name in line.params:
-            raise SpecError(("models", place, "tune", name), "this is fixed in `params` too. Keep one of them.")
-    if spec.training.tuning.search == "grid" and combinations > MAX_COMBINATIONS:
-        raise SpecError(
-            ("models", place, "tune"),
-            f"{combinations:,} combinations are more than the limit of {MAX_COMBINATIONS:,}. "
-            "List fewer, or set training.tuning.search to random.",
-        )
-
-
-def _check_training(spec: "Spec") -> None:
-    training, first = spec.training, spec.cutoffs.score_from
-    if training.every and spec.row_table:
-        raise SpecError(
-            ("training", "every"), "rows made from events are not snapshots, and cannot be thinned. Remove it."
-        )
-    if training.holdout and first and training.holdout < first:
-        raise SpecError(
-            ("training", "holdout"),
-            f"{training.holdout} is before the first model, at score_from {first}. Start the holdout later.",
-        )
+    return listed or [ModelSpec(model=name) for name in DEFAULT_MODELS if name in models_for(spec.predict.kind)]

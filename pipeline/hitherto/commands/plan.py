@@ -9,7 +9,6 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 
 from hitherto.kinds.base import Kind
-from hitherto.learn.training_rows import earliest_as_of
 from hitherto.report import words
 from hitherto.report.terminal import heading, table, text
 from hitherto.report.views.base import view_of
@@ -46,7 +45,7 @@ def show_plan(runner: Runner) -> RenderableType:
 
 
 def _spans(kind: Kind, cutoff: pd.Timestamp) -> list[Span]:
-    first = max(kind.cutoffs[0], earliest_as_of(kind, cutoff) or kind.cutoffs[0])
+    first = max(kind.cutoffs[0], kind.schedule.earliest_as_of(cutoff) or kind.cutoffs[0])
     spans: list[Span] = []
     for earlier in reversed([each for each in kind.cutoffs if each < cutoff]):
         closed = kind.labels(kind.rows(earlier), cutoff).dropna(subset="label")

@@ -1,15 +1,17 @@
 """What every kind of problem supplies, and what they share."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from functools import cached_property
 from math import sqrt
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from hitherto.catalog.kinds import KINDS
+from hitherto.catalog.metrics import PROBABILITY_PREFIX
 from hitherto.errors import InputError
 from hitherto.features.compute import compute
 from hitherto.features.describe import describe_all
@@ -24,13 +26,20 @@ from hitherto.frames import beside, stack
 from hitherto.history import History
 from hitherto.kinds.cutoffs import allowed_cutoffs, points_in
 from hitherto.kinds.occurrences import Occurrences, naming_columns
-from hitherto.metrics.metrics import PROBABILITY_PREFIX
+from hitherto.lazy import Lazy
+from hitherto.learn.examples import why_untrainable
+from hitherto.learn.schedule import Schedule
 from hitherto.spec.duration import Duration
 from hitherto.spec.features import Aggregate, Encoded, Feature
 from hitherto.spec.links import Field, clock_of, entity_link, listing_tables
 from hitherto.time.calendar import NEVER, Instants
 
+if TYPE_CHECKING:
+    from hitherto.learn.fitted import ModelSet
+    from hitherto.learn.problem import Problem
+
 Target = Literal["binary", "multiclass", "number", "duration"]
+fit_models = Lazy("hitherto.learn.fit:fit_models")
 
 
 class Rate(NamedTuple):
@@ -39,19 +48,25 @@ class Rate(NamedTuple):
     rows: int
 
 
-class Fitted(Protocol):
-    """The models of one cutoff, `best` among them. It can be pickled, and holds no source data."""
+@dataclass(frozen=True)
+class Fitted:
+    """A cutoff's `ModelSet`, for callers that have a kind. It can be pickled, and holds no source data."""
 
-    trained_on: pd.DataFrame
-    """The id columns and `label_known_at` of the training rows, for the check that every label had closed."""
-    details: dict[str, Any]
-    """What was chosen and why, as JSON values, for the UI and the report."""
+    models: "ModelSet"
+
+    @property
+    def trained_on(self) -> pd.DataFrame:
+        return self.models.trained_on
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return self.models.details
 
     def predict(self, kind: "Kind", features: pd.DataFrame) -> pd.DataFrame:
-        """The label's id columns, `model`, `prediction` and the kind's own outputs, for every model."""
+        return self.models.predict(kind.problem, features)
 
     def reasons(self, kind: "Kind", features: pd.DataFrame) -> pd.Series:
-        """For each row of `features`, the top reasons for the prediction of `best`, in words."""
+        return self.models.reasons(kind.problem, features)
 
 
 class Kind(ABC):
@@ -122,8 +137,6 @@ class Kind(ABC):
 
     def can_train(self, labels: pd.DataFrame) -> bool:
         """Whether these labels are enough for a first model."""
-        from hitherto.learn.training_rows import why_untrainable
-
         return why_untrainable(labels["label"].dropna(), self.target) is None
 
     def points(self, cutoff: pd.Timestamp) -> list[pd.Timestamp]:
@@ -282,9 +295,21 @@ class Kind(ABC):
                     groups[column] = query.latest(Field(name, column)).apply("last")
         return pd.DataFrame({name: each.set_axis(rows.index) for name, each in groups.items()}, index=rows.index)
 
-    @abstractmethod
+    def input_columns(self, features: pd.DataFrame) -> list[str]:
+        """The columns that models read. An id is one of them only where it is also `given`."""
+        return [name for name in features if name not in self.id_columns or name in self.features]
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return Schedule(self.spec, self.calendar, self.cutoffs, self.score_from)
+
+    @cached_property
+    def problem(self) -> "Problem":
+        return self.entry.problem(self)
+
     def fit(self, features: pd.DataFrame, cutoff: pd.Timestamp) -> Fitted:
         """The cutoff's models, from the stored feature rows before it. Raises `CannotTrain` with the reason."""
+        return Fitted(fit_models(self.problem, features, cutoff))
 
     @abstractmethod
     def metrics(self, scored: pd.DataFrame) -> dict[str, float]:

@@ -3,19 +3,13 @@
 import pandas as pd
 from numpy.typing import NDArray
 
-from hitherto.kinds.base import Fitted, Kind
+from hitherto.kinds.base import Kind
+from hitherto.metrics.measures import score
 from hitherto.time.calendar import Instants
 
 
 class Supervised(Kind):
-    def fit(self, features: pd.DataFrame, cutoff: pd.Timestamp) -> Fitted:
-        from hitherto.learn import fit_supervised
-
-        return fit_supervised(self, features, cutoff)
-
     def metrics(self, scored: pd.DataFrame) -> dict[str, float]:
-        from hitherto.metrics.metrics import score
-
         return score(scored, self.target, self.spec.training.top_k)
 
     def labelled(self, rows: pd.DataFrame, label: pd.Series, known: Instants, closed: NDArray) -> pd.DataFrame:

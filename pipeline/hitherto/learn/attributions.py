@@ -18,6 +18,7 @@ from sklearn.ensemble import (
 from hitherto.frames import stack
 from hitherto.learn.boosting import Boosted
 from hitherto.learn.linear import Linear
+from hitherto.learn.sklearn_private import Tree, boosted_trees
 
 HISTOGRAM_BOOSTERS = (HistGradientBoostingClassifier, HistGradientBoostingRegressor)
 FORESTS = (RandomForestClassifier, RandomForestRegressor)
@@ -46,7 +47,7 @@ def attribute(estimator: Any, matrix: Any, output: int = -1) -> Any:
         shares[:, estimator.columns_] = mean[:, : len(estimator.columns_)]
         return shares
     if isinstance(estimator, HISTOGRAM_BOOSTERS) and estimator.is_categorical_ is None:
-        return _along_paths([_boosted_tree(trees[output].nodes) for trees in estimator._predictors], matrix)
+        return _along_paths(boosted_trees(estimator, output), matrix)
     if isinstance(estimator, FORESTS):
         trees = [_forest_tree(tree.tree_, output) for tree in estimator.estimators_]
         return _along_paths(trees, matrix) / len(trees)
@@ -75,18 +76,13 @@ def _filled(column: pd.Series, value: Any) -> pd.Series:
     return pd.Series(value, column.index, dtype="category" if categorical else column.dtype)
 
 
-def _boosted_tree(nodes: NDArray) -> tuple[NDArray, ...]:
-    fields = ("feature_idx", "num_threshold", "missing_go_to_left", "left", "right", "count", "value")
-    return tuple(nodes[field] for field in fields)
-
-
-def _forest_tree(tree: Any, output: int) -> tuple[NDArray, ...]:
+def _forest_tree(tree: Any, output: int) -> Tree:
     children = (tree.children_left, tree.children_right)
     size, value = tree.weighted_n_node_samples, tree.value[:, 0, output]
-    return (tree.feature, tree.threshold, tree.missing_go_to_left, *children, size, value)
+    return Tree(tree.feature, tree.threshold, tree.missing_go_to_left, *children, size, value)
 
 
-def _along_paths(trees: list[tuple[NDArray, ...]], matrix: NDArray) -> NDArray[np.float64]:
+def _along_paths(trees: list[Tree], matrix: NDArray) -> NDArray[np.float64]:
     rows, shares = np.ascontiguousarray(matrix, np.float64), np.zeros(matrix.shape)
     roots = np.cumsum([0, *(len(tree[0]) for tree in trees)])
     types = (np.int64, np.float64, np.bool_, np.int64, np.int64, np.float64, np.float64)
@@ -126,13 +122,3 @@ def _walk(
                 child = root + (left[node] if goes_left else right[node])
                 shares[row, column[node]] += expected[child] - expected[node]
                 node = child
-
-
-def sharing(sources: list[list[str]], features: list[str]) -> sparse.csr_matrix:
-    """Encoded columns by features. A column made from several features is credited to them equally."""
-    place = {name: at for at, name in enumerate(features)}
-    cells = [
-        (1 / len(names), column, place[name]) for column, names in enumerate(sources) for name in names if name in place
-    ]
-    values, rows, columns = np.reshape(cells, (-1, 3)).T
-    return sparse.csr_matrix((values, (rows.astype(int), columns.astype(int))), (len(sources), len(place)))

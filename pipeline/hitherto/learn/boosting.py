@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_clas
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from hitherto.catalog.models import SEED
+from hitherto.learn.sklearn_private import split_gains
 
 BINS = 63
 BIN_ROWS = 10_000
@@ -118,6 +119,5 @@ def _edges(values: NDArray) -> NDArray:
 
 
 def _gains(booster: Any) -> NDArray:
-    nodes = np.concatenate([tree.nodes for trees in booster._predictors for tree in trees])
-    splits = nodes[nodes["is_leaf"] == 0]
-    return np.bincount(splits["feature_idx"], splits["gain"], booster.n_features_in_)
+    columns, gains = map(np.concatenate, zip(*split_gains(booster), strict=True))
+    return np.bincount(columns, gains, booster.n_features_in_)

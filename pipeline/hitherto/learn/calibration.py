@@ -10,7 +10,7 @@ from scipy.special import log_softmax, softmax
 Values = NDArray[np.float64]
 # The pull towards no change, worth about this many rows: a handful of held-out outcomes should move little.
 PRIOR_STRENGTH = 5.0
-FLATTEST = 0.05
+MIN_SLOPE = 0.05
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,10 @@ class Calibration:
             logs = log_softmax(point[0] * centred + centre + point[1:], axis=1)
             errors = (np.exp(logs) - wanted) * weights[:, None]
             strayed = point - np.eye(len(point))[0]
-            pull = strayed * np.append(PRIOR_STRENGTH, np.full(len(centre), 0.1))
-            gradient = np.append((errors * centred).sum(), errors.sum(axis=0)) + pull
-            return (pull @ strayed / 2 - weights @ (wanted * logs).sum(axis=1)), gradient
+            shrinkage = strayed * np.append(PRIOR_STRENGTH, np.full(len(centre), 0.1))
+            gradient = np.append((errors * centred).sum(), errors.sum(axis=0)) + shrinkage
+            return (shrinkage @ strayed / 2 - weights @ (wanted * logs).sum(axis=1)), gradient
 
-        bounds = [(slope or FLATTEST, slope), *[(None, None)] * len(centre)]
+        bounds = [(slope or MIN_SLOPE, slope), *[(None, None)] * len(centre)]
         best = minimize(cost, np.append(slope or 1, np.zeros(len(centre))), jac=True, bounds=bounds).x
         return cls(float(best[0]), best[1:] + (1 - best[0]) * centre)

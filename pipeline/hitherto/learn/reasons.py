@@ -40,15 +40,15 @@ def reasons_in_words(
     the usual gets what raised it, and one below gets what lowered it.
     `with_sizes` suits attributions that are in the label's units.
     """
-    pushes = attributions.to_numpy(float)
-    pushes = pushes * np.where(pushes.sum(axis=1, keepdims=True) < 0, -1, 1)
-    rows = np.arange(len(pushes))
-    floor = np.maximum(SMALLEST_SHARE * pushes.max(axis=1, initial=0), ROUNDING)
-    words = np.full(len(pushes), "", dtype=object)
-    for rank in range(min(MAX_REASONS, pushes.shape[1])):
-        leading = pushes.argmax(axis=1)
-        counts = pushes[rows, leading] > floor
-        pushes[rows, leading] = -np.inf
+    effects = attributions.to_numpy(float)
+    effects = effects * np.where(effects.sum(axis=1, keepdims=True) < 0, -1, 1)
+    rows = np.arange(len(effects))
+    floor = np.maximum(SMALLEST_SHARE * effects.max(axis=1, initial=0), ROUNDING)
+    words = np.full(len(effects), "", dtype=object)
+    for rank in range(min(MAX_REASONS, effects.shape[1])):
+        leading = effects.argmax(axis=1)
+        counts = effects[rows, leading] > floor
+        effects[rows, leading] = -np.inf
         for column in np.unique(leading[counts]):
             name, at = attributions.columns[column], np.flatnonzero(counts & (leading == column))
             described = descriptions.get(name, name)

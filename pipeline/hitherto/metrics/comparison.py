@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from hitherto.metrics.metrics import METRICS
+from hitherto.catalog.metrics import METRICS
 from hitherto.spec.duration import DAYS_IN, NO_TIME
 
 if TYPE_CHECKING:

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hitherto.metrics.metrics import PROBABILITY_PREFIX
+from hitherto.catalog.metrics import METRICS, PROBABILITY_PREFIX, function_for, metrics_for
 
 Values = NDArray[np.float64]
-SUREST = 1e-15
+MIN_PROBABILITY = 1e-15
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Outcomes:
     def measure(self, metric: str, predicted: Values) -> float:
         """NaN where the metric is undefined, as AUC is for one class."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            return float(globals()[metric](self, predicted))
+            return float(function_for(metric, METRICS[metric].scores[0])(self, predicted))
 
     def scores(self, predicted: Values, metrics: Iterable[str]) -> dict[str, float]:
         values = {metric: self.measure(metric, predicted) for metric in metrics}
@@ -46,6 +46,14 @@ class Outcomes:
 
     def mean(self, values: np.ndarray) -> np.float64:
         return (values * self.weights).sum() / self.weights.sum()
+
+
+def score(scored: pd.DataFrame, target: str, top_k: float = 0.1) -> dict[str, float]:
+    """Each metric of one model's predictions beside their known `label`. One that is undefined there is left out."""
+    if scored.empty:
+        return {}
+    outcomes, predicted = Outcomes.of_frame(scored, target, top_k)
+    return outcomes.scores(predicted, metrics_for(target))
 
 
 def selected_share(predicted: Values, weights: Values, top_k: float) -> Values:
@@ -79,7 +87,7 @@ def log_loss(outcomes: Outcomes, predicted: Values) -> float:
         given = np.where(outcomes.labels == 1, predicted, 1 - predicted)
     else:
         given = predicted[np.arange(len(predicted)), outcomes.labels]
-    return outcomes.mean(-np.log(np.maximum(given, SUREST)))
+    return outcomes.mean(-np.log(np.maximum(given, MIN_PROBABILITY)))
 
 
 def brier(outcomes: Outcomes, predicted: Values) -> float:

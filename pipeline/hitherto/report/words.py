@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from datetime import date, datetime
 
-from hitherto.metrics.metrics import METRICS
+from hitherto.catalog.metrics import METRICS
 
 ABSENT = "\N{EN DASH}"
 SHARES = ("precision_at_k", "recall_at_k", "accuracy", "balanced_accuracy", "coverage")

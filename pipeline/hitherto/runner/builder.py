@@ -13,7 +13,6 @@ from hitherto.checks import drift, expectations, leaks
 from hitherto.errors import CannotTrain, HithertoError
 from hitherto.frames import stack
 from hitherto.kinds.base import Fitted, Kind
-from hitherto.learn.training_rows import earliest_as_of
 from hitherto.plugins import import_named
 from hitherto.results.ranking import beside_labels, of_model
 from hitherto.runner import versions
@@ -162,7 +161,7 @@ class Builder:
             raise CannotTrain("there are no earlier rows to learn from")
         frames = {k: self._features[k] if k in self._features else self.states.read("features", k) for k in keys}
         self._features = frames if sum(frame.size for frame in frames.values()) < MAX_CACHED_VALUES else {}
-        earliest = earliest_as_of(self.kind, self.kind.calendar.cutoff(key))
+        earliest = self.kind.schedule.earliest_as_of(self.kind.calendar.cutoff(key))
         oldest, *others = frames.values()
         return stack([oldest if earliest is None else oldest[oldest["as_of"] >= earliest], *others])
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
+from hitherto.catalog.metrics import METRICS, main_metric
 from hitherto.checks.drift import metric_verdict
 from hitherto.kinds.base import Kind
 from hitherto.metrics import comparison
-from hitherto.metrics.metrics import DEFAULT_METRIC, METRICS
 from hitherto.report import write_html
 from hitherto.results import issued
 from hitherto.results.backtest import Results, by_cutoff
@@ -115,8 +115,7 @@ def _metrics(scores: dict[str, Manifest]) -> pd.DataFrame:
 
 def _main_metric(kind: Kind, metrics: pd.DataFrame) -> str:
     """What `best` was chosen by, or else the first that could be measured."""
-    default = "mase" if kind.spec.predict.kind == "forecast" else DEFAULT_METRIC.get(kind.target, "integrated_brier")
-    metric = kind.spec.predict.metric or default
+    metric = main_metric(kind.spec, kind.target)
     measured = list(metrics.dropna(subset="value")["metric"])
     return metric if metric in measured or not measured else measured[0]
 

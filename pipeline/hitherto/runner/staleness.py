@@ -11,8 +11,6 @@ from hitherto.clean import fingerprint
 from hitherto.dataset import Dataset
 from hitherto.errors import InputError
 from hitherto.kinds.base import Kind
-from hitherto.learn import fit_cutoff
-from hitherto.learn.training_rows import earliest_as_of
 from hitherto.runner import versions
 from hitherto.runner.graph import BuildGraph
 from hitherto.store import digest
@@ -42,9 +40,11 @@ def build_graph(project: Dataset, token: str, own_code: dict[str, str]) -> Build
     cutoffs = {key_of(cutoff): cutoff for cutoff in kind.cutoffs}
     keys, times = list(cutoffs), list(cutoffs.values())
     _refuse_too_many_points(kind)
-    fitted_at = {key: key_of(fit_cutoff(kind, time)) for key, time in cutoffs.items() if time >= kind.score_from}
+    fitted_at = {
+        key: key_of(kind.schedule.fit_cutoff(time)) for key, time in cutoffs.items() if time >= kind.score_from
+    }
     trains_from = {
-        key: keys[max(bisect_right(times, earliest_as_of(kind, cutoffs[key]) or times[0]) - 1, 0)]
+        key: keys[max(bisect_right(times, kind.schedule.earliest_as_of(cutoffs[key]) or times[0]) - 1, 0)]
         for key in fitted_at.values()
     }
     found = {key: _look_at(kind, time) for key, time in cutoffs.items()}

@@ -1,23 +1,14 @@
 """The `predict` section of a forecast."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
 from hitherto.spec.base import OneOrMany, Section, SpecError
 from hitherto.spec.duration import NO_TIME, Duration, Length
 from hitherto.spec.question import LabelWindow, Question, Tables
-from hitherto.spec.training import ModelSpec
-
-if TYPE_CHECKING:
-    from hitherto.spec.root import Spec
 
 FURTHEST = 1000
-METRICS = ("mase", "smape", "wape", "mae", "rmse")
-BASELINES = ("baseline", "naive", "seasonal_naive")
-LOCAL_MODELS = ("ets", "theta", "arima")
-MODELS = (*BASELINES, *LOCAL_MODELS, "linear", "elastic_net", "forest", "boosted")
-DEFAULT_MODELS = ("baseline", "ets", "linear", "boosted")
 
 
 class Treatments(Section):
@@ -86,9 +77,3 @@ class ForecastQuestion(Question):
     def in_words(self, entity: list[str]) -> str:
         nearest, furthest = self.distances
         return f"Forecasts {self._outcome} {self._each(entity)}, {nearest} to {furthest} periods ahead."
-
-
-def forecast_models(spec: "Spec") -> list[ModelSpec]:
-    """The spec's models or the defaults. `best` may be listed, but is always added."""
-    listed = [line for line in spec.models or () if line.model != "best"]
-    return listed or [ModelSpec(model=name) for name in DEFAULT_MODELS]

@@ -1,10 +1,8 @@
 """Checks that a forecast's settings fit its table and each other."""
 
-from hitherto.errors import suggest
 from hitherto.spec.base import SpecError
-from hitherto.spec.forecast import BASELINES, LOCAL_MODELS, METRICS, MODELS, ForecastQuestion
+from hitherto.spec.forecast import ForecastQuestion
 from hitherto.spec.root import Spec
-from hitherto.spec.training import ModelSpec
 
 
 def check_forecast(spec: Spec) -> None:
@@ -30,14 +28,8 @@ def check_forecast(spec: Spec) -> None:
             ("predict", "lookback"),
             f"{question.lookback} leaves fewer than two periods before `blind` and the table's `delay`. Lengthen it.",
         )
-    if question.metric not in (None, *METRICS):
-        raise SpecError(
-            ("predict", "metric"), f'"{question.metric}" is no forecast metric. {suggest(question.metric, METRICS)}'
-        )
     if question.holidays:
         _check_holidays(question)
-    for index, line in enumerate(spec.models or []):
-        _check_model(line, ("models", index))
 
 
 def _check_holidays(question: ForecastQuestion) -> None:
@@ -48,20 +40,3 @@ def _check_holidays(question: ForecastQuestion) -> None:
     except NotImplementedError:
         message = f'no holidays are known for "{question.holidays}". Use ISO codes, like US or DE-BY.'
         raise SpecError(("predict", "holidays"), message) from None
-
-
-def _check_model(line: ModelSpec, place: tuple[str, int]) -> None:
-    if line.model not in (*MODELS, "best") and not {".", ":"} & set(line.model):
-        raise SpecError(place, f'"{line.model}" is no forecast model. {suggest(line.model, MODELS)}')
-    if line.model not in (*BASELINES, *LOCAL_MODELS):
-        return
-    if line.tune:
-        raise SpecError((*place, "tune"), f"{line.model} cannot be tuned. Remove this.")
-    for name, value in line.params.items():
-        if line.model != "arima" or name not in ("order", "seasonal_order"):
-            advice = "It takes order and seasonal_order." if line.model == "arima" else "It takes none."
-            raise SpecError((*place, "params", name), f'{line.model} has no parameter "{name}". {advice}')
-        if not (isinstance(value, list) and len(value) == 3 and all(part in range(6) for part in value)):
-            raise SpecError(
-                (*place, "params", name), f"{value} is not an order. Write three numbers up to 5: [1, 1, 1]."
-            )

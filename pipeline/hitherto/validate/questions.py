@@ -1,4 +1,4 @@
-"""What the `window` and `event` kinds ask of their outcome."""
+"""What the `window`, `event` and `time_to_event` kinds ask of their outcome."""
 
 from hitherto.catalog.aggregations import AGGREGATIONS
 from hitherto.spec.base import placed_at, refuse
@@ -29,3 +29,12 @@ def check_event(spec: Spec) -> None:
         refuse(table.ahead and declared and not declared.known, "a table of plans shows its label early. Add `known`.")
     with placed_at("predict", "given"):
         refuse(question.column in spec.given, f'"{question.column}" is what is predicted. Remove it.')
+
+
+def check_time_to_event(spec: Spec) -> None:
+    question = spec.predict
+    with placed_at("predict", "of"):
+        refuse(
+            question.column and column_named(spec, question.table, question.column).type == "flag",
+            f'"{question.of}" is a flag, not an event. Write of: {question.table} and where: {question.column}.',
+        )

@@ -1,7 +1,6 @@
 """Checks that the parts of a spec fit each other."""
 
 from hitherto.catalog.kinds import KINDS
-from hitherto.catalog.models import check_models
 from hitherto.errors import suggest
 from hitherto.spec.base import SpecError, placed_at, refuse
 from hitherto.spec.links import (
@@ -22,6 +21,7 @@ from hitherto.validate.features import (
     check_features,
     check_joins,
 )
+from hitherto.validate.models import check_models
 
 
 def check_references(spec: Spec) -> None:

@@ -8,8 +8,8 @@ from hitherto.kinds.forecast.intervals import BAND, Margins
 NORMAL_90 = 1.2816
 
 
-def margins_of(errors, doubts, distances, series=1000, points=100):
-    return Margins.of(errors, doubts[:, None], distances, series, points, 8, BAND)
+def margins_of(errors, error_features, distances, series=1000, points=100):
+    return Margins.of(errors, error_features[:, None], distances, series, points, 8, BAND)
 
 
 def test_margins_are_each_distances_own_quantiles_and_widen_beyond_the_last():
@@ -22,8 +22,8 @@ def test_margins_are_each_distances_own_quantiles_and_widen_beyond_the_last():
 
 def test_calm_and_wild_series_each_get_their_own_width():
     random = np.random.default_rng(1)
-    unrest = random.choice([1.0, 5.0], 40_000)
-    margins = margins_of(random.normal(size=40_000) * unrest, unrest, np.ones(40_000, int))
+    volatility = random.choice([1.0, 5.0], 40_000)
+    margins = margins_of(random.normal(size=40_000) * volatility, volatility, np.ones(40_000, int))
     found = margins.at(np.array([[1.0], [5.0]]), np.array([1, 1]))
     np.testing.assert_allclose(found, NORMAL_90 * np.array([[-1, 1], [-5, 5]]), rtol=0.04)
 

@@ -179,7 +179,7 @@ def test_users_features_encoders_and_estimators_train_within_the_budget(per_dist
     kind, fitted, _, predictions = run(spec, shops())
     assert 1490 < len(fitted.trained_on) <= 1500
     assert fitted.details["parameters"] == {"Ridge": {"alpha": 30}}
-    assert len(fitted.models["Ridge"].learners) == (7 if per_distance else 1)
+    assert len(fitted.models.learners["Ridge"].estimators) == (7 if per_distance else 1)
     mase = scores(kind, predictions).loc["mase"]
     assert mase["Ridge"] < 0.8 * mase["baseline"]
 

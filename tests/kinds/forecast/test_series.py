@@ -238,9 +238,9 @@ def test_a_duplicate_period_or_a_mixed_frequency_names_the_series(rows, message)
         ({"predict": {"of": "sales"}}, "not a number column"),
         ({"predict": {"lookback": "3mo", "blind": "2mo"}}, "fewer than two periods"),
         ({"predict": {"holidays": "Narnia"}}, "no holidays are known"),
-        ({"predict": {"metric": "auc"}}, "no forecast metric"),
+        ({"predict": {"metric": "auc"}}, "not a metric of forecast"),
         ({"models": ["thetta"]}, 'Did you mean "theta"'),
-        ({"models": [{"model": "arima", "params": {"order": [1, 1]}}]}, "not an order"),
+        ({"models": [{"model": "arima", "params": {"order": [1, 1]}}]}, r"params.order: \[1, 1\] is not allowed"),
     ],
 )
 def test_settings_that_cannot_work_are_refused(settings, message):

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy.stats import weibull_min
 
+from hitherto import SurvivalCurves
 from hitherto.errors import InputError
-from hitherto.kinds.time_to_event import SurvivalCurves
 from hitherto.kinds.time_to_event.curves import knots_for
 
 ALPHA, BETA = np.array([8.0, 60, 100, 4000]), np.array([0.6, 1, 9, 1.5])

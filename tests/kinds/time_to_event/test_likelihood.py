@@ -5,8 +5,8 @@ from scipy.stats import CensoredData, weibull_min
 from hitherto.kinds.time_to_event import likelihood
 from hitherto.kinds.time_to_event.curves import SurvivalCurves, knots_for
 from hitherto.kinds.time_to_event.durations import Durations
-from hitherto.kinds.time_to_event.estimators import Inputs, Sample
-from hitherto.kinds.time_to_event.registry import MODELS
+from hitherto.kinds.time_to_event.estimators import Inputs, Sample, WeibullRegression
+from hitherto.spec.models import WeibullParams
 
 FORMS = pytest.mark.parametrize("resolution", [0.0, 1.0, 7.0], ids=["continuous", "days", "weeks"])
 
@@ -88,7 +88,7 @@ def test_regression_recovers_known_alpha_and_beta_with_half_the_rows_censored(re
     random = np.random.default_rng(1)
     group = random.integers(2, size=20_000)
     durations = half_censored(np.array([20, 80])[group], np.array([0.8, 3])[group], resolution, random)
-    model = MODELS["linear"].build({"penalty": 1e-4}, 60, resolution)
+    model = WeibullRegression(WeibullParams(penalty=1e-4), 60, resolution)
     model.fit(Sample(Inputs(group[:, None] * 2.0 - 1), durations, np.ones(len(group))))
     alpha, beta = model.parameters(Inputs(np.array([[-1.0], [1.0]])))
     assert durations.observed.mean() == pytest.approx(0.5, abs=0.02)
@@ -98,7 +98,7 @@ def test_regression_recovers_known_alpha_and_beta_with_half_the_rows_censored(re
 
 def test_regression_without_features_is_scipys_censored_fit():
     durations = half_censored(np.full(400, 30), np.full(400, 1.7), 0.0, np.random.default_rng(2))
-    model = MODELS["linear"].build({}, 60, 0.0)
+    model = WeibullRegression(WeibullParams(), 60, 0.0)
     model.fit(Sample(Inputs(np.zeros((400, 1))), durations, np.ones(400)))
     beta, _, alpha = weibull_min.fit(CensoredData.right_censored(durations.days, ~durations.observed), floc=0)
     assert np.ravel(model.parameters(Inputs(np.zeros((1, 1))))) == pytest.approx([alpha, beta], rel=1e-3)

@@ -11,10 +11,12 @@ import hitherto
 from hitherto.kinds.time_to_event import sequences
 from hitherto.kinds.time_to_event.durations import Durations
 from hitherto.kinds.time_to_event.estimators import Inputs, Sample
-from hitherto.kinds.time_to_event.registry import MODELS
 from hitherto.spec.duration import Duration
+from hitherto.spec.models import NetworkParams
 
 pytest.importorskip("jax")
+
+from hitherto.kinds.time_to_event.network import WeibullNetwork
 
 NETWORK = {"model": "wtte_rnn", "params": {"units": 12, "steps": 6, "epochs": 12, "learning_rate": 0.01}}
 
@@ -63,7 +65,7 @@ def test_an_lstm_recovers_known_alpha_and_beta_in_the_continuous_form():
     values = np.zeros((size, 3, 1), np.float32)
     values[:, 0, 0] = group
     inputs = Inputs(np.zeros((size, 1)), sequences.Sequences([values]))
-    model = MODELS["wtte_rnn"].build({"cell": "lstm", "units": 16, "learning_rate": 0.005}, 60, 0.0)
+    model = WeibullNetwork(NetworkParams(cell="lstm", units=16, learning_rate=0.005), 60, 0.0)
     model.fit(Sample(inputs, durations, np.ones(size)))
     found_alpha, found_beta = model.parameters(inputs)
     assert found_alpha[:2] == pytest.approx([20, 80], rel=0.1)
@@ -131,5 +133,5 @@ def test_sequences_that_were_written_and_read_do_not_stay_in_memory():
 )
 def test_either_form_of_the_likelihood_can_be_asked_for(params, resolution, expected):
     given = Durations(np.array([0, 9.5, 9.5]), np.array([True, True, False]), resolution)
-    durations = MODELS["wtte_rnn"].build(params, 60, resolution)._in_form(given)
+    durations = WeibullNetwork(NetworkParams(**params), 60, resolution)._in_form(given)
     assert (durations.days.tolist(), durations.resolution) == expected

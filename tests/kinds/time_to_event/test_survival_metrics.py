@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy.stats import CensoredData, ecdf
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
+from hitherto.catalog.metrics import metrics_for
 from hitherto.kinds.time_to_event.curves import SurvivalCurves, knots_for
 from hitherto.kinds.time_to_event.durations import Durations, kaplan_meier
-from hitherto.kinds.time_to_event.metrics import Scorer, concordance
-from hitherto.kinds.time_to_event.registry import METRIC_NAMES
+from hitherto.kinds.time_to_event.metrics import Scorer, harrell_c
 
 ROWS = 20_000
 HORIZON = np.full(ROWS, 60.0)
@@ -33,7 +33,7 @@ def test_concordance_counts_the_same_pairs_as_a_double_loop(rows):
         if observed and days < other_days
     ]
     days, observed, guesses = np.array(rows, float).reshape(-1, 3).T
-    found = concordance(Durations(days, observed == 1), guesses)
+    found = harrell_c(Durations(days, observed == 1), guesses)
     assert found == pytest.approx(np.mean(credits) if credits else np.nan, nan_ok=True)
 
 
@@ -71,13 +71,13 @@ def test_the_true_curves_are_calibrated_and_hasty_ones_are_not(world):
 def test_metrics_of_the_whole_horizon_wait_until_it_has_been_watched(world):
     curves, whole, _ = world
     scorer = Scorer(whole.censored_at(59), HORIZON)
-    assert [name for name in METRIC_NAMES if np.isfinite(scorer.score(name, curves))] == [
+    assert [name for name in metrics_for("time_to_event") if np.isfinite(scorer.score(name, curves))] == [
         "concordance",
         "log_likelihood",
     ]
 
 
-@pytest.mark.parametrize("metric", METRIC_NAMES)
+@pytest.mark.parametrize("metric", metrics_for("time_to_event"))
 def test_a_metric_is_final_once_the_horizon_has_passed(world, metric):
     curves, whole, _ = world
     assert Scorer(whole.censored_at(60), HORIZON).score(metric, curves) == Scorer(whole, HORIZON).score(metric, curves)

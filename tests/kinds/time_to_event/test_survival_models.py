@@ -7,11 +7,14 @@ import pandas as pd
 import pytest
 
 import hitherto
+from hitherto import SurvivalCurves
+from hitherto.catalog.metrics import metrics_for
 from hitherto.errors import CannotTrain, InputError
-from hitherto.kinds.time_to_event import SurvivalCurves, registry
 from hitherto.kinds.time_to_event.durations import Durations
-from hitherto.kinds.time_to_event.estimators import Inputs, Sample
-from hitherto.kinds.time_to_event.stretches import log_odds_by_stretch
+from hitherto.kinds.time_to_event.estimators import Inputs, Sample, WeibullRegression
+from hitherto.kinds.time_to_event.hazard import BoostedHazard
+from hitherto.kinds.time_to_event.intervals import log_odds_by_interval
+from hitherto.spec.models import BoostedParams, WeibullParams
 from promise import assert_promise
 
 
@@ -34,7 +37,7 @@ def fitted(pumps):
 
 def test_every_model_beats_the_baseline_on_every_metric_of_accuracy(results):
     scores = results.metrics.pivot(index="metric", columns="model", values="value")
-    assert sorted(scores.index) == sorted(registry.METRIC_NAMES)
+    assert sorted(scores.index) == sorted(metrics_for("time_to_event"))
     assert scores.loc["concordance", "baseline"] == 0.5
     for model in ("linear", "boosted", "best"):
         assert scores.loc["concordance", model] > 0.8
@@ -99,7 +102,8 @@ def test_a_users_encoders_and_tuning_reach_the_models(pumps):
         "rate": {"encode": "bin_count", "of": "maker"},
     }
     _, models, _ = fit(spec, frames)
-    assert {name.partition(":")[0].partition("=")[0].split()[0] for name in models.preprocessor.names_} >= {
+    encoded = models.models.learners["linear"].preprocessor.names_
+    assert {name.partition(":")[0].partition("=")[0].split()[0] for name in encoded} >= {
         "band",
         "rate",
     }
@@ -157,7 +161,7 @@ def test_boosting_finds_a_hazard_with_two_peaks_that_no_weibull_has():
     random, size = np.random.default_rng(0), 6000
     days = np.where(random.random(size) < 0.4, random.integers(10, 20, size), random.integers(70, 80, size))
     durations = Durations(days.astype(float), np.ones(size, bool), 1.0).censored_at(random.integers(1, 200, size))
-    model, inputs = registry.MODELS["boosted"].build({}, 100, 1.0), Inputs(np.zeros((size, 1)))
+    model, inputs = BoostedHazard(BoostedParams(), 100, 1.0), Inputs(np.zeros((size, 1)))
     model.fit(Sample(inputs, durations, np.ones(size)))
     curve = model.predict(Inputs(inputs.matrix[:1]))
     assert [curve.probability(day).item() for day in (10, 20, 70, 80)] == pytest.approx([0, 0.4, 0.4, 1], abs=0.05)
@@ -172,7 +176,6 @@ def test_boosting_finds_a_hazard_with_two_peaks_that_no_weibull_has():
             'penalti: no such setting. Did you mean "penalty"',
         ),
         ({"models": [{"model": "boosted", "tune": {"max_iter": [5, 0]}}]}, "tune.max_iter: 0 is not allowed"),
-        ({"training": {"tuning": {"every": "1y"}}}, "tuned at each fit"),
         (
             {"predict": {"kind": "time_to_event", "of": "pumps.removed", "horizon": "1d", "metric": "mae"}},
             "not a metric",
@@ -186,7 +189,7 @@ def test_a_setting_that_cannot_work_is_refused_on_loading(pumps, changes, messag
 
 def test_without_the_extra_the_network_says_how_to_install_it(pumps, monkeypatch):
     monkeypatch.setitem(sys.modules, "keras", None)
-    with pytest.raises(InputError, match=r'pip install "hitherto\[neural\]"'):
+    with pytest.raises(InputError, match=r"pip install .hitherto\[neural\]"):
         hitherto.load(*pumps(models=["wtte_rnn"]))
 
 
@@ -211,17 +214,17 @@ def tangled():
 
 
 @pytest.mark.parametrize("rounds", [10, 30])
-def test_the_trees_read_for_all_stretches_at_once_agree_with_scikit_learn(tangled, rounds):
-    model, matrix = registry.MODELS["boosted"].build({"max_iter": 30}, 60, 1.0), tangled.inputs.matrix
+def test_the_trees_read_for_all_intervals_at_once_agree_with_scikit_learn(tangled, rounds):
+    model, matrix = BoostedHazard(BoostedParams(max_iter=30, bags=2), 60, 1.0), tangled.inputs.matrix
     model.fit(tangled)
-    guide = model._guide_hazards(tangled.inputs)
-    cells = [np.column_stack([matrix, hazard, np.full(len(matrix), at)]) for at, hazard in enumerate(guide.T)]
+    base = model._base_hazards(tangled.inputs)
+    cells = [np.column_stack([matrix, hazard, np.full(len(matrix), at)]) for at, hazard in enumerate(base.T)]
     expected = np.column_stack([dict(model.trees.stages(columns))[rounds] for columns in cells])
-    np.testing.assert_allclose(log_odds_by_stretch(model.trees, rounds, matrix, guide), expected, atol=1e-12)
+    np.testing.assert_allclose(log_odds_by_interval(model.trees, rounds, matrix, base), expected, atol=1e-12)
 
 
 def test_the_weibull_regression_reaches_its_optimum_among_correlated_features(tangled):
-    model = registry.MODELS["linear"].build({"penalty": 0.001}, 60, 1.0)
+    model = WeibullRegression(WeibullParams(penalty=0.001), 60, 1.0)
     model.fit(tangled)
     once = model.coefficients
     model._solve(tangled, 0.001, once)

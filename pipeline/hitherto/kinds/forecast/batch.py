@@ -1,6 +1,9 @@
 """Stored feature rows, repeated by distance and treated: what the models learn from and predict."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,15 +13,16 @@ from hitherto.features.query import QueryRows
 from hitherto.kinds.forecast.ahead import ahead_inputs
 from hitherto.kinds.forecast.automatic import in_target_units
 from hitherto.kinds.forecast.kernels import Integers, Values, fill_gaps
-from hitherto.kinds.forecast.lags import LEVEL, UNREST, Themed, lag_inputs, window_width
+from hitherto.kinds.forecast.lags import LEVEL, VOLATILITY, Themed, lag_inputs, window_width
 from hitherto.kinds.forecast.treatments import Treated, Treatment, season_before, seasons_back
-from hitherto.learn.examples import feature_columns
+from hitherto.learn.encoding import FeatureRows, in_batches
 from hitherto.time.calendar import ALWAYS
 
 if TYPE_CHECKING:
     from hitherto.kinds.forecast.kind import Forecast
 
 VALUES_AT_ONCE = 1_000_000
+TARGETS_AT_ONCE = 100_000
 # In units of a series' usual change. Beyond it lies a break in a flat series, which would swamp a linear fit.
 LARGEST_TREATED = 50.0
 
@@ -42,6 +46,8 @@ class Setup:
 class Batch:
     """Each target is one of `rows` at one distance. Every array, and `inputs`, has a line a target."""
 
+    kind: "Forecast"
+    setup: Setup
     rows: pd.DataFrame
     row: Integers
     distance: Integers
@@ -51,7 +57,7 @@ class Batch:
     seasonal: Values
     themes: dict[str, str]
     """The theme of each input that has one."""
-    unrest: list[str]
+    volatility: list[str]
     """The inputs that say how hard the series has been to forecast."""
 
     @classmethod
@@ -74,7 +80,7 @@ class Batch:
 
         row = np.repeat(np.arange(len(rows)), distances.shape[1])
         repeated = rows.iloc[row].reset_index(drop=True)
-        inputs = dict(repeated[[*feature_columns(kind, rows), "as_of"]].items())
+        inputs = dict(repeated[[*kind.input_columns(rows), "as_of"]].items())
         levels, spreads = in_target_units(kind)
         own |= {name: treated.apply(inputs[name].to_numpy() / periods) for name, periods in levels.items()}
         unit = treated.scale * np.where(treated.logged, treated.offset + np.abs(seasonal), 1.0)
@@ -89,9 +95,20 @@ class Batch:
         if treatment.seasons:
             inputs["the seasons ahead"] = ((steps - 1) // treatment.season).astype(np.float32)
         themes = {name: theme for theme, named in (lagged | planned).items() for name in named}
-        themes |= dict.fromkeys(levels, LEVEL) | dict.fromkeys(spreads, UNREST)
+        themes |= dict.fromkeys(levels, LEVEL) | dict.fromkeys(spreads, VOLATILITY)
         frame = pd.DataFrame(inputs, copy=False)
-        return cls(rows, row, distances.ravel(), frame, treated, latest, seasonal, themes, list(lagged[UNREST]))
+        volatility = list(lagged[VOLATILITY])
+        return cls(kind, setup, rows, row, distances.ravel(), frame, treated, latest, seasonal, themes, volatility)
+
+    @classmethod
+    def each(cls, kind: "Forecast", setup: Setup, features: pd.DataFrame, distances: Integers) -> Iterator["Batch"]:
+        """Every row at each of these distances, a bounded number at a time."""
+        for rows in in_batches(features, TARGETS_AT_ONCE // len(distances)):
+            yield cls.of(kind, setup, rows, np.tile(distances, (len(rows), 1)))
+
+    @cached_property
+    def encoded(self) -> FeatureRows:
+        return FeatureRows(self.inputs, list(self.inputs.columns.drop("as_of")))
 
     def __len__(self) -> int:
         return len(self.row)
@@ -100,6 +117,22 @@ class Batch:
         treated = Treated(**{name: values[targets] for name, values in vars(self.treated).items()})
         arrays = {name: getattr(self, name)[targets] for name in ("row", "distance", "latest", "seasonal")}
         return replace(self, inputs=self.inputs.iloc[targets], treated=treated, **arrays)
+
+
+class Forecaster(ABC):
+    """A fitted model of any sort."""
+
+    @abstractmethod
+    def forecast(self, batch: Batch) -> Values: ...
+
+    def predict(self, batch: Batch) -> Values:
+        """No model forecasts below zero, unless the training data or the series' own latest values did."""
+        floor = np.where(np.minimum(batch.latest, batch.seasonal) < 0, -np.inf, batch.setup.floor)
+        return np.maximum(self.forecast(batch), floor)
+
+    def attributions(self, batch: Batch) -> pd.DataFrame | None:
+        """How far each input moved each treated forecast, or None for a model that cannot be read."""
+        return None
 
 
 def _inputs_of(themed: Themed) -> dict[str, Any]:

@@ -22,28 +22,28 @@ def quantile_columns(quantiles: list[float]) -> dict[str, float]:
 
 @dataclass(frozen=True)
 class ErrorSize:
-    """The expected size of an error, as a product of powers of its signs of doubt, which are never negative."""
+    """The expected size of an error, as a product of powers of its `error_features`, which are never negative."""
 
     least: Values
     most: Values
-    """A sign beyond those seen counts as the nearest that was."""
+    """A value beyond those seen counts as the nearest that was."""
     offsets: Values
     regression: Any
 
     @classmethod
-    def fit(cls, doubts: Values, errors: Values) -> "ErrorSize":
+    def fit(cls, error_features: Values, errors: Values) -> "ErrorSize":
         from sklearn.linear_model import GammaRegressor
 
-        usual = np.median(doubts, axis=0)
+        usual = np.median(error_features, axis=0)
         offsets = np.where(usual > 0, usual / 10, 1.0)
         # Neither a freak error nor an exact hit may steer the fit.
         sizes = np.minimum(np.abs(errors), np.quantile(np.abs(errors), 0.99))
         sizes = np.maximum(sizes, sizes.mean() / 20 or 1.0)
-        regression = GammaRegressor(alpha=SIZE_PENALTY).fit(np.log(doubts + offsets), sizes)
-        return cls(doubts.min(axis=0), doubts.max(axis=0), offsets, regression)
+        regression = GammaRegressor(alpha=SIZE_PENALTY).fit(np.log(error_features + offsets), sizes)
+        return cls(error_features.min(axis=0), error_features.max(axis=0), offsets, regression)
 
-    def expected(self, doubts: Values) -> Values:
-        return self.regression.predict(np.log(np.clip(doubts, self.least, self.most) + self.offsets))
+    def expected(self, error_features: Values) -> Values:
+        return self.regression.predict(np.log(np.clip(error_features, self.least, self.most) + self.offsets))
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Margins:
     def of(
         cls,
         errors: Values,
-        doubts: Values,
+        error_features: Values,
         distances: Integers,
         series: int,
         points: int,
@@ -67,8 +67,8 @@ class Margins:
         columns: dict[str, float],
     ) -> "Margins":
         """A distance with few errors borrows its neighbours'. Beyond the last with any, they grow as a random walk."""
-        size, levels = ErrorSize.fit(doubts, errors), np.array(list(columns.values()))
-        errors, counts = errors / size.expected(doubts), np.bincount(distances)
+        size, levels = ErrorSize.fit(error_features, errors), np.array(list(columns.values()))
+        errors, counts = errors / size.expected(error_features), np.bincount(distances)
         tested = np.flatnonzero(counts)
         multiples = np.zeros((furthest + 1, len(levels)))
         for distance in range(1, furthest + 1):
@@ -83,6 +83,6 @@ class Margins:
         multiples = np.where(levels >= BAND["upper"], np.maximum(multiples, 0), multiples)
         return cls(list(columns), size, multiples)
 
-    def at(self, doubts: Values, distances: Integers) -> Values:
+    def at(self, error_features: Values, distances: Integers) -> Values:
         """A line a target, with a figure a column."""
-        return self.multiples[distances] * self.size.expected(doubts)[:, None]
+        return self.multiples[distances] * self.size.expected(error_features)[:, None]

@@ -6,11 +6,12 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from hitherto.catalog.metrics import metrics_for
 from hitherto.errors import InputError
 from hitherto.features.population import spell_ends
 from hitherto.features.query import QueryRows
 from hitherto.history import History
-from hitherto.kinds.base import Fitted, Kind, Target
+from hitherto.kinds.base import Kind, Target
 from hitherto.kinds.forecast.ahead import Plan, plans_of
 from hitherto.kinds.forecast.automatic import automatic_features
 from hitherto.kinds.forecast.grid import Grid, Periods, calendar_seasons, periods_in
@@ -20,7 +21,7 @@ from hitherto.kinds.forecast.metrics import coverages, error, naive_errors
 from hitherto.kinds.forecast.series import Series, check_frequency, grid_of
 from hitherto.spec.duration import Duration
 from hitherto.spec.features import Feature
-from hitherto.spec.forecast import METRICS, ForecastQuestion
+from hitherto.spec.forecast import ForecastQuestion
 from hitherto.time.calendar import NEVER, Instants
 
 LONGEST_SCALE = 10_000
@@ -97,7 +98,7 @@ class Forecast(Kind):
         return list(self.calendar.stamps(starts[starts <= latest]))
 
     def can_train(self, labels: pd.DataFrame) -> bool:
-        from hitherto.kinds.forecast.training import inner_split
+        from hitherto.kinds.forecast.problem import inner_split
 
         closed = labels[labels["label"].notna()]
         return bool(inner_split(*(self.calendar.instants(closed[name]) for name in ("as_of", "label_known_at"))))
@@ -175,11 +176,6 @@ class Forecast(Kind):
         times = self.calendar.stamps(self.grid.start(numbers).ravel())
         return repeated.assign(time=times, value=self.windows(rows, periods).ravel())
 
-    def fit(self, features: pd.DataFrame, cutoff: pd.Timestamp) -> Fitted:
-        from hitherto.kinds.forecast.training import fit_forecast
-
-        return fit_forecast(self, features, cutoff)
-
     def metrics(self, scored: pd.DataFrame) -> dict[str, float]:
         return self._metrics(scored, self._scales(scored)) if len(scored) else {}
 
@@ -190,7 +186,7 @@ class Forecast(Kind):
 
     def _metrics(self, scored: pd.DataFrame, scales: Values) -> dict[str, float]:
         labels, forecasts = scored["label"].to_numpy(), scored["prediction"].to_numpy()
-        errors = {name: error(name, labels, forecasts, scales) for name in METRICS}
+        errors = {name: error(name, labels, forecasts, scales) for name in metrics_for("forecast")}
         defined = {name: value for name, value in errors.items() if np.isfinite(value)}
         return defined | coverages(scored, quantile_columns(self.question.quantiles))
 

@@ -11,7 +11,7 @@ SHORT_SEASONS = 6
 LONG_SEASONS = 3
 MIN_PERIODS = 24
 # Inputs of one theme say much the same, and a model may set them against each other, so only their sum is a reason.
-LEVEL, TREND, SEASON, UNREST = "the recent level", "the trend", "the seasonal pattern", "how much the series swings"
+LEVEL, TREND, SEASON, VOLATILITY = "the recent level", "the trend", "the seasonal pattern", "how much the series swings"
 
 Themed = dict[str, dict[str, Any]]
 """For each theme, its inputs by their descriptions."""
@@ -50,14 +50,14 @@ def lag_inputs(windows: Values, steps: Integers, treated: Treated, seasons: tupl
     trend[f"the growth a {unit} before"] = _recent(changes[:, :-season], season)
     trend["the long-run growth"] = _recent(changes, changes.shape[1])
     size = np.abs(windows).mean(axis=1, keepdims=True)
-    unrest = {
+    volatility = {
         "the size of recent changes": _recent(np.abs(changes), max(season, 3)),
         "the roughness of the series": _recent(np.abs(np.diff(changes[:, -max(3 * season, 12) :])), 3 * season + 9),
         "the unsteadiness of growth": np.abs(changes[:, season:] - changes[:, :-season]).mean(axis=1)[:, None],
         "the volatility of the series": treated.scale / np.where(treated.logged | (size == 0), 1.0, size),
     }
     if not seasons:
-        return {LEVEL: pattern | recent, TREND: trend, UNREST: unrest}
+        return {LEVEL: pattern | recent, TREND: trend, VOLATILITY: volatility}
 
     shapes = earlier - levels[:, None, :]
     recent["the mean of the latest season"] = level = levels[:, :1] - anchor
@@ -75,7 +75,7 @@ def lag_inputs(windows: Values, steps: Integers, treated: Treated, seasons: tupl
     for span in sorted({1, min(3, season), season // 2}):
         recent[f"the seasonally adjusted level of {_last(span)}"] = _recent(adjusted, span) - levels[:, :1]
     longer = {f"the {long}-period season": _long_season(history, steps, anchor, season, long) for long in seasons[1:]}
-    return {LEVEL: recent, TREND: trend, UNREST: unrest, SEASON: pattern} | longer
+    return {LEVEL: recent, TREND: trend, VOLATILITY: volatility, SEASON: pattern} | longer
 
 
 def _long_season(history: Values, steps: Integers, anchor: Values, short: int, long: int) -> dict[str, Values]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hitherto.kinds.forecast.ahead import covariates
-from hitherto.kinds.forecast.batch import VALUES_AT_ONCE, Batch, Setup
+from hitherto.kinds.forecast.batch import VALUES_AT_ONCE, Batch, Forecaster, Setup
 from hitherto.kinds.forecast.kernels import Integers, Values, continue_arima, fill_gaps, smooth
 from hitherto.kinds.forecast.series import names_of
 from hitherto.kinds.forecast.statistical import Arima, Smoother, can_be_fitted, fit_arima, fit_ets, fit_theta
@@ -26,16 +26,22 @@ def fitted_width(season: int) -> int:
     return max(min(FITTED_SEASONS * season, 1000), 3 * season, MIN_FITTED_PERIODS)
 
 
+class Naive(Forecaster):
+    @classmethod
+    def fit(cls, *nothing_to_learn_from: Any) -> "Naive":
+        return cls()
+
+    def forecast(self, batch: Batch) -> Values:
+        return batch.latest
+
+
+class SeasonalNaive(Naive):
+    def forecast(self, batch: Batch) -> Values:
+        return batch.seasonal
+
+
 @dataclass(frozen=True)
-class Naive:
-    seasonal: bool
-
-    def predict(self, kind: "Forecast", batch: Batch) -> Values:
-        return batch.seasonal if self.seasonal else batch.latest
-
-
-@dataclass(frozen=True)
-class Local:
+class Local(Forecaster):
     """A series that has no fit, being new, short or flat, gets the seasonal naive forecast."""
 
     names: pd.MultiIndex
@@ -66,7 +72,8 @@ class Local:
                 starts.append(first[at] + present[0])
         return cls(names_of(rows.iloc[kept], kind.spec.entity), np.array(starts, np.int64), fits)
 
-    def predict(self, kind: "Forecast", batch: Batch) -> Values:
+    def forecast(self, batch: Batch) -> Values:
+        kind = batch.kind
         asked, row = np.unique(batch.row, return_inverse=True)
         rows = batch.rows[kind.id_columns].iloc[asked]
         fit = self.names.get_indexer(names_of(rows, kind.spec.entity))

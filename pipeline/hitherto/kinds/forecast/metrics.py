@@ -1,8 +1,9 @@
-"""The errors of forecasts."""
+"""The errors of forecasts. sMAPE and WAPE are percentages."""
 
 import numpy as np
 import pandas as pd
 
+from hitherto.catalog.metrics import function_for
 from hitherto.kinds.forecast.intervals import BAND
 from hitherto.kinds.forecast.kernels import Values
 
@@ -20,17 +21,30 @@ def naive_errors(histories: Values, season: int) -> Values:
 
 
 def error(metric: str, labels: Values, forecasts: Values, scales: Values) -> float:
-    """One metric, or NaN where it is undefined. sMAPE and WAPE are percentages."""
-    misses = np.abs(labels - forecasts)
-    if metric == "mase":
-        scaled = (misses / scales)[np.isfinite(scales)]
-        return float(scaled.mean()) if len(scaled) else np.nan
-    if metric == "smape":
-        sizes = np.abs(labels) + np.abs(forecasts)
-        return float(200 * np.mean(misses / np.where(sizes > 0, sizes, 1)))
-    if metric == "wape":
-        return float(100 * misses.sum() / np.abs(labels).sum()) if labels.any() else np.nan
-    return float(misses.mean() if metric == "mae" else np.sqrt(np.mean(misses**2)))
+    """One metric, or NaN where it is undefined."""
+    return float(function_for(metric, "forecast")(labels, forecasts, scales))
+
+
+def mase(labels: Values, forecasts: Values, scales: Values) -> float:
+    scaled = (np.abs(labels - forecasts) / scales)[np.isfinite(scales)]
+    return scaled.mean() if len(scaled) else np.nan
+
+
+def smape(labels: Values, forecasts: Values, scales: Values) -> float:
+    sizes = np.abs(labels) + np.abs(forecasts)
+    return 200 * (np.abs(labels - forecasts) / np.where(sizes > 0, sizes, 1)).mean()
+
+
+def wape(labels: Values, forecasts: Values, scales: Values) -> float:
+    return 100 * np.abs(labels - forecasts).sum() / np.abs(labels).sum() if labels.any() else np.nan
+
+
+def mae(labels: Values, forecasts: Values, scales: Values) -> float:
+    return np.abs(labels - forecasts).mean()
+
+
+def rmse(labels: Values, forecasts: Values, scales: Values) -> float:
+    return np.sqrt(((labels - forecasts) ** 2).mean())
 
 
 def coverages(scored: pd.DataFrame, columns: dict[str, float]) -> dict[str, float]:

@@ -10,7 +10,6 @@ from hitherto.catalog.models import SEED
 from hitherto.errors import CannotTrain
 from hitherto.kinds.forecast.batch import Batch, Setup
 from hitherto.kinds.forecast.kernels import Integers, Values
-from hitherto.learn.training_rows import training_weights
 from hitherto.time.calendar import Instants
 
 if TYPE_CHECKING:
@@ -24,17 +23,17 @@ SPARE_DRAWS = 4
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledTargets:
     batch: Batch
     labels: Values
     known_at: Instants
 
-    def take(self, targets: Integers) -> "Labelled":
-        return Labelled(self.batch.take(targets), self.labels[targets], self.known_at[targets])
+    def take(self, targets: Integers) -> "LabelledTargets":
+        return LabelledTargets(self.batch.take(targets), self.labels[targets], self.known_at[targets])
 
 
 @dataclass(frozen=True)
-class Sample:
+class DrawnRows:
     """Feature rows, each with a line of distances and their labels as they stood at the cutoff."""
 
     rows: pd.DataFrame
@@ -42,14 +41,16 @@ class Sample:
     labels: Values
     known_at: Instants
 
-    def labelled(self, kind: "Forecast", setup: Setup) -> Labelled:
-        every = Labelled(Batch.of(kind, setup, self.rows, self.distances), self.labels.ravel(), self.known_at.ravel())
+    def labelled(self, kind: "Forecast", setup: Setup) -> LabelledTargets:
+        every = LabelledTargets(
+            Batch.of(kind, setup, self.rows, self.distances), self.labels.ravel(), self.known_at.ravel()
+        )
         return every.take(np.flatnonzero(np.isfinite(every.labels)))
 
 
-def draw_sample(kind: "Forecast", features: pd.DataFrame, cutoff: pd.Timestamp) -> Sample:
+def draw_sample(kind: "Forecast", features: pd.DataFrame, cutoff: pd.Timestamp) -> DrawnRows:
     """A row that counts more is drawn more often, so that estimators need not take weights."""
-    weights = training_weights(kind, features["as_of"], cutoff)
+    weights = kind.schedule.weights(features["as_of"], cutoff)
     if not len(candidates := np.flatnonzero(weights)):
         raise CannotTrain("there are no earlier rows to train on")
     random, count = np.random.default_rng(SEED), len(kind.distances)
@@ -67,4 +68,4 @@ def draw_sample(kind: "Forecast", features: pd.DataFrame, cutoff: pd.Timestamp) 
         raise CannotTrain("no label had closed")
     kept = np.flatnonzero((closed > 0) & (closed.cumsum() <= budget))
     kept = kept[np.argsort(drawn[kept], kind="stable")]
-    return Sample(features.iloc[drawn[kept]], kind.distances[columns[kept]], labels[kept], known_at[kept])
+    return DrawnRows(features.iloc[drawn[kept]], kind.distances[columns[kept]], labels[kept], known_at[kept])

@@ -13,12 +13,12 @@ from hitherto.encoders.columns import spread_evenly
 from hitherto.kinds.time_to_event import likelihood
 from hitherto.kinds.time_to_event.curves import SurvivalCurves, knots_for
 from hitherto.kinds.time_to_event.durations import Durations, Floats, kaplan_meier
-from hitherto.spec.time_to_event import WeibullParams
+from hitherto.spec.models import WeibullParams
 
 if TYPE_CHECKING:
     from hitherto.kinds.time_to_event.sequences import Sequences
 
-BEND_ROWS = 5000
+HESSIAN_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Estimator(ABC):
     def predict(self, inputs: Inputs) -> SurvivalCurves: ...
 
     @abstractmethod
-    def attributions(self, inputs: Inputs) -> Floats:
+    def attributions(self, inputs: Inputs) -> Floats | None:
         """About how far each column of the matrix moves the log of each row's hazard within the horizon."""
 
 
@@ -122,7 +122,7 @@ class WeibullRegression(WeibullEstimator):
         ridge = penalty * (shares @ durations.observed) + 1 / len(shares)
         limits = np.log([likelihood.ALPHA_LIMIT, likelihood.BETA_LIMIT])
 
-        def fits_and_pulls(flat: Floats) -> tuple[Floats, Floats]:
+        def likelihoods_and_gradients(flat: Floats) -> tuple[Floats, Floats]:
             """Each row's log-likelihood, and its slopes along the two outputs."""
             outputs = flat[:2] + matrix @ flat.reshape(-1, 2)[1:]
             log_alpha, log_beta = likelihood.log_parameters(outputs, self.mean_wait)
@@ -133,15 +133,14 @@ class WeibullRegression(WeibullEstimator):
 
         first = np.zeros(2 * matrix.shape[1] + 2) if start is None else start.ravel()
         # The search runs along axes on which the loss bends about equally, so that correlated features do not slow it.
-        along_axes = partial(
-            solve_triangular, _root_of_bend(matrix, fits_and_pulls(first)[1], shares, ridge), check_finite=False
-        )
+        factor = _hessian_cholesky(matrix, likelihoods_and_gradients(first)[1], shares, ridge)
+        along_axes = partial(solve_triangular, factor, check_finite=False)
 
         def loss(step: Floats) -> tuple[float, Floats]:
             flat = first + along_axes(step)
-            slopes, (fits, pulls) = flat.reshape(-1, 2)[1:], fits_and_pulls(flat)
-            pulls *= shares[:, None]
-            descent = np.vstack([-pulls.sum(axis=0), ridge * slopes - matrix.T @ pulls])
+            slopes, (fits, gradients) = flat.reshape(-1, 2)[1:], likelihoods_and_gradients(flat)
+            gradients *= shares[:, None]
+            descent = np.vstack([-gradients.sum(axis=0), ridge * slopes - matrix.T @ gradients])
             return ridge / 2 * (slopes**2).sum() - shares @ fits, along_axes(descent.ravel(), trans="T")
 
         found = minimize(
@@ -150,9 +149,9 @@ class WeibullRegression(WeibullEstimator):
         self.coefficients = (first + along_axes(found.x)).reshape(-1, 2)
 
 
-def _root_of_bend(matrix: Floats, pulls: Floats, shares: Floats, ridge: float) -> Floats:
+def _hessian_cholesky(matrix: Floats, gradients: Floats, shares: Floats, ridge: float) -> Floats:
     """The Cholesky factor of the loss's curvature, as estimated by the spread of a sample of the rows' gradients."""
-    rows = spread_evenly(len(matrix), BEND_ROWS)
+    rows = spread_evenly(len(matrix), HESSIAN_ROWS)
     inputs = np.column_stack([np.ones(len(rows)), matrix[rows]]) * np.sqrt(shares[rows] / shares[rows].sum())[:, None]
-    gradients = (inputs[:, :, None] * pulls[rows, None, :]).reshape(len(rows), -1)
-    return cholesky(gradients.T @ gradients + ridge * np.eye(gradients.shape[1]))
+    outer = (inputs[:, :, None] * gradients[rows, None, :]).reshape(len(rows), -1)
+    return cholesky(outer.T @ outer + ridge * np.eye(outer.shape[1]))

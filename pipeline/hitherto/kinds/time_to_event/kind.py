@@ -5,11 +5,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from hitherto.catalog.metrics import metrics_for
 from hitherto.features.population import spell_ends
-from hitherto.kinds.base import Fitted, Kind, Rate, Target
+from hitherto.kinds.base import Kind, Rate, Target
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Durations, Floats
-from hitherto.kinds.time_to_event.registry import METRIC_NAMES
+from hitherto.learn.examples import why_untrainable
 from hitherto.spec.duration import NO_TIME, Duration
 from hitherto.spec.links import clock_of, time_column
 from hitherto.spec.time_to_event import TimeToEventQuestion
@@ -65,8 +66,6 @@ class TimeToEvent(Kind):
         )
 
     def can_train(self, labels: pd.DataFrame) -> bool:
-        from hitherto.learn.training_rows import why_untrainable
-
         return why_untrainable(labels.loc[labels["observed"] == 1, "label"], "number") is None
 
     def plain(self, labelled: pd.DataFrame) -> pd.DataFrame:
@@ -92,11 +91,6 @@ class TimeToEvent(Kind):
         """When it is known whether the event came within the horizon."""
         return self._after_waiting(self.calendar.shift(as_of, self.horizon))
 
-    def fit(self, features: pd.DataFrame, cutoff: pd.Timestamp) -> Fitted:
-        from hitherto.kinds.time_to_event.training import fit_models
-
-        return fit_models(self, features, cutoff)
-
     def metrics(self, scored: pd.DataFrame) -> dict[str, float]:
         from hitherto.kinds.time_to_event.metrics import Scorer
 
@@ -104,7 +98,8 @@ class TimeToEvent(Kind):
             return {}
         scorer = Scorer(Durations.of(scored, self.resolution), self.horizon_days(scored))
         curves = SurvivalCurves.from_predictions(scored)
-        return {name: value for name in METRIC_NAMES if np.isfinite(value := scorer.score(name, curves))}
+        scores = {name: scorer.score(name, curves) for name in metrics_for("time_to_event")}
+        return {name: value for name, value in scores.items() if np.isfinite(value)}
 
     @cached_property
     def _covered(self) -> Duration:

@@ -6,12 +6,13 @@ import numba
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from hitherto.catalog.metrics import function_for
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Durations, Floats, chance_event_seen, chance_followed
 
 BRIER_SHARES = [step / 20 for step in range(1, 21)]
 # Where fewer rows than this are still watched, each would stand for too many others.
-LEAST_FOLLOWED = 0.05
+MIN_FOLLOWED = 0.05
 
 
 class Scorer:
@@ -26,40 +27,47 @@ class Scorer:
         """NaN for a metric that needs the whole horizon, until enough rows have been watched for that long."""
         if metric not in ("concordance", "log_likelihood") and not self.weights.any():
             return np.nan
-        return float(getattr(self, f"_{metric}")(curves))
+        return float(function_for(metric, "time_to_event")(self, curves))
 
-    def _concordance(self, curves: SurvivalCurves) -> float:
-        # One horizon for all rows, because a longer one would add to a row's mean whatever its risk.
-        return concordance(self.within, curves.expected(self.horizon.max()))
 
-    def _log_likelihood(self, curves: SurvivalCurves) -> float:
-        return curves.log_likelihood(self.within).mean()
+def concordance(scorer: Scorer, curves: SurvivalCurves) -> float:
+    # One horizon for all rows, because a longer one would add to a row's mean whatever its risk.
+    return harrell_c(scorer.within, curves.expected(scorer.horizon.max()))
 
-    def _integrated_brier(self, curves: SurvivalCurves) -> float:
-        return sum(self._brier(curves, share) for share in BRIER_SHARES) / len(BRIER_SHARES)
 
-    def _brier(self, curves: SurvivalCurves, share: float = 1.0) -> float:
-        days, resolution = share * self.horizon, self.durations.resolution
-        if resolution == 1:
-            # A dated event counts from the start of its day, so the curve is read at the end of that day.
-            days = np.ceil(days - 1e-9)
-        happened, weights = self.outcomes[share]
-        return np.average((happened - curves.probability(days)) ** 2, weights=weights)
+def log_likelihood(scorer: Scorer, curves: SurvivalCurves) -> float:
+    return curves.log_likelihood(scorer.within).mean()
 
-    def _calibration_error(self, curves: SurvivalCurves) -> float:
-        """The mean gap between predicted and observed shares, over ten groups of rows in order of probability."""
-        probability = curves.probability(self.horizon)
-        group = np.searchsorted(np.quantile(probability, np.arange(1, 10) / 10), probability)
-        return np.abs(np.bincount(group, self.weights * (self.happened - probability))).sum() / self.weights.sum()
 
-    def _auc(self, curves: SurvivalCurves) -> float:
-        if len(np.unique(self.happened[self.weights > 0])) < 2:
-            return np.nan
-        return roc_auc_score(self.happened, curves.probability(self.horizon), sample_weight=self.weights)
+def integrated_brier(scorer: Scorer, curves: SurvivalCurves) -> float:
+    return sum(brier(scorer, curves, share) for share in BRIER_SHARES) / len(BRIER_SHARES)
 
-    def _rmse(self, curves: SurvivalCurves) -> float:
-        errors = expected_label(curves, self.horizon, self.durations.resolution) - self.within.days
-        return np.sqrt(np.average(errors**2, weights=self.weights))
+
+def brier(scorer: Scorer, curves: SurvivalCurves, share: float = 1.0) -> float:
+    days, resolution = share * scorer.horizon, scorer.durations.resolution
+    if resolution == 1:
+        # A dated event counts from the start of its day, so the curve is read at the end of that day.
+        days = np.ceil(days - 1e-9)
+    happened, weights = scorer.outcomes[share]
+    return np.average((happened - curves.probability(days)) ** 2, weights=weights)
+
+
+def calibration_error(scorer: Scorer, curves: SurvivalCurves) -> float:
+    """The mean gap between predicted and observed shares, over ten groups of rows in order of probability."""
+    probability = curves.probability(scorer.horizon)
+    group = np.searchsorted(np.quantile(probability, np.arange(1, 10) / 10), probability)
+    return np.abs(np.bincount(group, scorer.weights * (scorer.happened - probability))).sum() / scorer.weights.sum()
+
+
+def auc(scorer: Scorer, curves: SurvivalCurves) -> float:
+    if len(np.unique(scorer.happened[scorer.weights > 0])) < 2:
+        return np.nan
+    return roc_auc_score(scorer.happened, curves.probability(scorer.horizon), sample_weight=scorer.weights)
+
+
+def rmse(scorer: Scorer, curves: SurvivalCurves) -> float:
+    errors = expected_label(curves, scorer.horizon, scorer.durations.resolution) - scorer.within.days
+    return np.sqrt(np.average(errors**2, weights=scorer.weights))
 
 
 def expected_label(curves: SurvivalCurves, horizon: Floats, resolution: float) -> Floats:
@@ -77,13 +85,13 @@ def outcomes_by(share: float, durations: Durations, horizon: Floats) -> tuple[Fl
     happened = scaled.observed & (scaled.days < share)
     followed = float(chance_followed(scaled, share))
     weights = np.zeros(len(scaled))
-    if followed >= LEAST_FOLLOWED:
+    if followed >= MIN_FOLLOWED:
         weights[scaled.days >= share] = 1 / followed
         weights[happened] = 1 / chance_event_seen(scaled, scaled.days[happened])
     return happened.astype(np.float64), weights
 
 
-def concordance(durations: Durations, predicted_days: Floats) -> float:
+def harrell_c(durations: Durations, predicted_days: Floats) -> float:
     """Harrell's C: of the pairs in which one row is known to be sooner, the share predicted in that order."""
     ranks = np.unique(predicted_days, return_inverse=True)[1]
     latest_first = np.argsort(-durations.days, kind="stable")

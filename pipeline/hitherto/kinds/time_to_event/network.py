@@ -18,7 +18,7 @@ from hitherto.kinds.time_to_event import likelihood
 from hitherto.kinds.time_to_event.durations import Durations, Floats
 from hitherto.kinds.time_to_event.estimators import Inputs, Sample, WeibullEstimator
 from hitherto.kinds.time_to_event.sequences import step_for
-from hitherto.spec.time_to_event import NetworkParams
+from hitherto.spec.models import NetworkParams
 
 BATCH = 128
 # An epoch is a number of batches, so that the time to train does not grow with the rows.
@@ -29,7 +29,7 @@ PATIENCE = 5
 UNTUNED_EPOCHS = 10
 DROPOUT = 0.2
 
-Batch = tuple[NDArray, NDArray, NDArray]
+Tensors = tuple[NDArray, NDArray, NDArray]
 
 
 class WeibullNetwork(WeibullEstimator):
@@ -56,7 +56,7 @@ class WeibullNetwork(WeibullEstimator):
         """Each feature times the slope along it. The sequence's part is not told."""
         network = self._trained(inputs)
 
-        def log_hazard(features: Any, batch: Batch) -> Any:
+        def log_hazard(features: Any, batch: Tensors) -> Any:
             outputs = network((*batch[:2], features))
             log_alpha, log_beta = likelihood.log_parameters(outputs, self.mean_wait, jax.numpy)
             return (jax.numpy.exp(log_beta) * (np.log(self.horizon) - log_alpha)).sum()
@@ -130,16 +130,16 @@ class WeibullNetwork(WeibullEstimator):
         network.set_weights(self.weights)
         return network
 
-    def _batch(self, inputs: Inputs, rows: NDArray) -> Batch:
+    def _batch(self, inputs: Inputs, rows: NDArray) -> Tensors:
         assert inputs.sequences is not None
         return *inputs.sequences.read(rows, self.scaling), inputs.matrix[rows].astype(np.float32)
 
-    def _examples(self, sample: Sample, rows: NDArray) -> tuple[Batch, NDArray, NDArray]:
+    def _examples(self, sample: Sample, rows: NDArray) -> tuple[Tensors, NDArray, NDArray]:
         durations = self._in_form(sample.durations.take(rows))
         targets = np.column_stack([durations.days, durations.observed]).astype(np.float32)
         return self._batch(sample.inputs, rows), targets, sample.weights[rows].astype(np.float32)
 
-    def _shuffled(self, sample: Sample, random: np.random.Generator) -> Iterator[tuple[Batch, NDArray, NDArray]]:
+    def _shuffled(self, sample: Sample, random: np.random.Generator) -> Iterator[tuple[Tensors, NDArray, NDArray]]:
         batches = -(-len(sample.durations) // BATCH)
         while True:
             for rows in np.resize(random.permutation(len(sample.durations)), (batches, BATCH)):

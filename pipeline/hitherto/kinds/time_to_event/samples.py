@@ -1,23 +1,22 @@
 """The rows that a cutoff's models learn from or are assessed on, and the inputs made from them."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from hitherto.catalog.models import SEED
-from hitherto.encoders import make_preprocessor
+from hitherto.encoders.preprocessor import Preprocessor
 from hitherto.errors import CannotTrain
 from hitherto.frames import beside
 from hitherto.kinds.time_to_event.durations import Durations, Floats
 from hitherto.kinds.time_to_event.estimators import Estimator, Inputs, Sample
 from hitherto.kinds.time_to_event.sequences import Sequences, look_back, step_for
-from hitherto.learn.examples import feature_columns, sample_strata
-from hitherto.learn.training_rows import training_weights
+from hitherto.learn.encoding import FeatureRows
+from hitherto.learn.examples import sample_strata
 from hitherto.spec.duration import Duration
-from hitherto.spec.features import Encoded
-from hitherto.spec.time_to_event import NetworkParams
+from hitherto.spec.models import NetworkParams
 
 if TYPE_CHECKING:
     from hitherto.kinds.time_to_event.kind import TimeToEvent
@@ -27,43 +26,37 @@ FOLLOWED_FURTHER = 2000
 
 
 @dataclass
-class Rows:
-    """Feature rows, ready for any model."""
+class SurvivalRows(FeatureRows):
+    """Feature rows, with the sequences that a network reads."""
 
     kind: "TimeToEvent"
-    features: pd.DataFrame
-    matrix: Floats
     _sequences: dict[tuple[Duration, int], Sequences] = field(default_factory=dict)
 
     @classmethod
-    def prepared(cls, kind: "TimeToEvent", features: pd.DataFrame, preprocessor: Any) -> "Rows":
-        matrix = preprocessor.transform(features[[*feature_columns(kind, features), "as_of"]])
-        return cls(kind, features, matrix.astype(np.float64))
+    def of(cls, kind: "TimeToEvent", features: pd.DataFrame) -> "SurvivalRows":
+        return cls(features, kind.input_columns(features), kind)
 
-    def inputs(self, estimator: Estimator) -> Inputs:
+    def inputs(self, estimator: Estimator, matrix: Floats) -> Inputs:
         if not isinstance(estimator.params, NetworkParams):
-            return Inputs(self.matrix)
+            return Inputs(matrix)
         shape = step_for(estimator.params, estimator.horizon), estimator.params.steps
         if shape not in self._sequences:
             self._sequences[shape] = look_back(self.kind.history, self.features[self.kind.id_columns], *shape)
-        return Inputs(self.matrix, self._sequences[shape])
+        return Inputs(matrix, self._sequences[shape])
 
 
 @dataclass
-class Labelled:
-    rows: Rows
+class CensoredRows:
+    rows: SurvivalRows
+    preprocessor: Preprocessor
+    matrix: Floats
     durations: Durations
     weights: Floats
+    labels: pd.DataFrame
+    """Of all the rows that these were drawn from."""
 
     def sample(self, estimator: Estimator) -> Sample:
-        return Sample(self.rows.inputs(estimator), self.durations, self.weights)
-
-
-@dataclass
-class TrainingSet(Labelled):
-    preprocessor: Any
-    labels: pd.DataFrame
-    """Of all the rows that the sample was drawn from."""
+        return Sample(self.rows.inputs(estimator, self.matrix), self.durations, self.weights)
 
 
 def watched_labels(kind: "TimeToEvent", features: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
@@ -72,10 +65,10 @@ def watched_labels(kind: "TimeToEvent", features: pd.DataFrame, cutoff: pd.Times
     return labels[(labels["label"] > 0) | (labels["observed"] == 1)]
 
 
-def training_set(kind: "TimeToEvent", features: pd.DataFrame, cutoff: pd.Timestamp) -> TrainingSet:
+def training_rows(kind: "TimeToEvent", features: pd.DataFrame, cutoff: pd.Timestamp) -> CensoredRows:
     """The rows before the cutoff, censored at it. Raises `CannotTrain`."""
     labels = watched_labels(kind, features[features["as_of"] < cutoff], cutoff)
-    weights = training_weights(kind, labels["as_of"], cutoff)
+    weights = kind.schedule.weights(labels["as_of"], cutoff)
     labels, weights = labels[weights > 0], weights[weights > 0]
     if labels.empty:
         raise CannotTrain("there are no earlier rows to train on")
@@ -93,14 +86,13 @@ def training_set(kind: "TimeToEvent", features: pd.DataFrame, cutoff: pd.Timesta
     rows = features.loc[labels.index[drawn]].reset_index(drop=True)
     closes = kind.horizon_closes(kind.calendar.instants(rows["as_of"]))
     answered = (closes <= kind.calendar.instant(cutoff)) & (soon | (durations.days >= horizon))
-    encoded = {name: feature for name, feature in kind.features.items() if isinstance(feature, Encoded)}
-    preprocessor = make_preprocessor(kind.spec, encoded, "linear", dense=True)
+    preprocessor = Preprocessor(kind.problem.encoded, "linear", True, kind.spec.folder)
     given = beside(
-        rows[[*feature_columns(kind, rows), "as_of"]], pd.DataFrame({"label_known_at": kind.calendar.stamps(closes)})
+        rows[[*kind.input_columns(rows), "as_of"]], pd.DataFrame({"label_known_at": kind.calendar.stamps(closes)})
     )
     matrix = preprocessor.fit_transform(given, np.where(answered, soon, np.nan)).astype(np.float64)
 
     if soon.any():
         further = np.random.default_rng(SEED).random(len(rows)) < FOLLOWED_FURTHER / len(rows)
         durations = durations.censored_at(np.where(further, np.inf, horizon))
-    return TrainingSet(Rows(kind, rows, matrix), durations, weights / weights.mean(), preprocessor, labels)
+    return CensoredRows(SurvivalRows.of(kind, rows), preprocessor, matrix, durations, weights / weights.mean(), labels)

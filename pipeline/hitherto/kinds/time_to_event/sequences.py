@@ -14,7 +14,7 @@ from hitherto.spec import Spec
 from hitherto.spec.duration import Duration
 from hitherto.spec.features import Aggregate, Feature
 from hitherto.spec.links import column_named, entity_link
-from hitherto.spec.time_to_event import NetworkParams
+from hitherto.spec.models import NetworkParams
 
 if TYPE_CHECKING:
     from hitherto.history import History

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hitherto.metrics.metrics import PROBABILITY_PREFIX
+from hitherto.catalog.metrics import PROBABILITY_PREFIX
 from hitherto.report import words
 from hitherto.results import Results
 

@@ -1,0 +1,110 @@
+"""The one fitting loop: try each model on inner temporal splits, weigh the models, and refit on all the rows."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import ParameterGrid, ParameterSampler
+
+from hitherto.catalog.models import SEED, model_specs
+from hitherto.errors import CannotTrain
+from hitherto.learn.fitted import ModelSet
+from hitherto.learn.problem import Parameters, Problem, TrainingSet, Trial
+from hitherto.learn.repeatable import repeatable
+from hitherto.spec.training import ModelSpec, Tuning
+
+CONSTANT_MODELS = ("baseline", "null")
+
+
+def fit_models(problem: Problem, features: pd.DataFrame, cutoff: pd.Timestamp) -> ModelSet:
+    """The cutoff's models, from the feature rows before it. Raises `CannotTrain` with the reason."""
+    with repeatable():
+        training = problem.training_set(features, cutoff)
+        lines, tuned = model_specs(problem.spec), _tuned_params(problem, features, cutoff)
+        trials = {line.title: _search(problem, training, line, tuned.get(line.title)) for line in lines}
+        held_out = {name: trial.held_out for name, trial in trials.items() if training.inner_splits}
+        blend = _blend(problem, training, lines, held_out)
+        if held_out:
+            held_out["best"] = problem.mix(held_out, blend)
+
+        learners = {line.title: training.fit(line, trials[line.title]) for line in lines}
+        models = ModelSet(learners, blend, training.outputs(held_out), training.trained_on)
+        models.explainer = training.explainer(models)
+        scores = {name: training.score(predicted) for name, predicted in held_out.items()}
+        models.details = {
+            "metric": training.metric,
+            "training": _training_details(problem, training),
+            "inner_splits": [_split_details(*split) for split in training.inner_splits],
+            "inner_scores": {name: score for name, score in scores.items() if np.isfinite(score)},
+            "blend": blend,
+            "parameters": {name: trial.parameters for name, trial in trials.items() if trial.parameters},
+            "importance": models.explainer.importance,
+            "kfold": None,
+        }
+        for key, value in training.details(trials, blend).items():
+            models.details[key] = models.details[key] | value if key == "training" else value
+        return models
+
+
+def _search(problem: Problem, training: TrainingSet, line: ModelSpec, tuned: Parameters | None = None) -> Trial:
+    """The model's best trial. `tuned` holds the values of `tune` that an earlier search found."""
+    if tuned or not training.inner_splits:
+        return training.trial(line, tuned or {})
+    trials = (training.trial(line, given) for given in _settings_to_try(line, problem.spec.training.tuning))
+    return min(trials, key=lambda trial: trial.loss)
+
+
+def _settings_to_try(line: ModelSpec, tuning: Tuning) -> Iterable[Parameters]:
+    """Every combination of a model's `tune` values, or a seeded sample of them."""
+    grid = ParameterGrid(line.tune)
+    is_sampled = tuning.search == "random" and len(grid) > tuning.trials
+    return ParameterSampler(line.tune, tuning.trials, random_state=SEED) if is_sampled else grid
+
+
+def _tuned_params(problem: Problem, features: pd.DataFrame, cutoff: pd.Timestamp) -> dict[str, Parameters]:
+    """The `tune` values that were found on what was known at an earlier tuning cutoff, if this is not one."""
+    tuned_at = problem.schedule.tuning_cutoff(cutoff)
+    lines = [line for line in model_specs(problem.spec) if line.tune]
+    if tuned_at == cutoff or not lines:
+        return {}
+    if tuned_at not in problem.searches:
+        try:
+            training = problem.training_set(features, tuned_at)
+        except CannotTrain:
+            return {}
+        found = {line.title: _search(problem, training, line).parameters for line in lines if training.inner_splits}
+        problem.searches[tuned_at] = {
+            line.title: {name: found[line.title][name] for name in line.tune} for line in lines if found
+        }
+    return problem.searches[tuned_at]
+
+
+def _blend(problem: Problem, training: TrainingSet, lines: list[ModelSpec], held_out: dict) -> dict[str, float]:
+    """Equal weights where there was no inner split."""
+    rule = problem.blend_rule
+    names = [line.title for line in lines if rule.takes_baseline or line.model not in CONSTANT_MODELS]
+    names = names or [lines[0].title]
+    if not held_out:
+        return dict.fromkeys(names, 1 / len(names))
+    return rule.weights(names, lambda weights: training.loss(problem.mix(held_out, weights)), training.skill)
+
+
+def _training_details(problem: Problem, training: TrainingSet) -> dict[str, Any]:
+    rows, half_life = training.trained_on, problem.spec.training.half_life
+    return {
+        "rows": len(rows),
+        "sampled_rows": training.sampled_rows,
+        "first_as_of": rows["as_of"].min().isoformat(),
+        "last_as_of": rows["as_of"].max().isoformat(),
+        "last_label_known_at": rows["label_known_at"].max().isoformat(),
+        "half_life_days": half_life and half_life.days,
+    }
+
+
+def _split_details(train: pd.Series, assess: pd.Series) -> dict[str, Any]:
+    return {
+        f"{side}_{name}": value
+        for side, as_of in (("train", train), ("assess", assess))
+        for name, value in (("rows", len(as_of)), ("start", as_of.min().isoformat()), ("end", as_of.max().isoformat()))
+    }

@@ -1,0 +1,119 @@
+"""Splits of labelled examples, and how a general model does on them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hitherto.catalog.metrics import METRICS
+from hitherto.learn.boosting import Boosted
+from hitherto.learn.encoding import EncodedCache, FeatureRows
+from hitherto.learn.estimators import ModelConfig, as_prediction
+from hitherto.learn.examples import Examples
+from hitherto.learn.problem import Parameters, Problem, Trial
+from hitherto.metrics.measures import Outcomes
+from hitherto.time.splits import Split, inner_splits
+
+Values = NDArray[np.float64]
+# Few rows make one split noisy, and more of them cheap.
+SMALL = 5000
+# Shares of a model's skill.
+NEAR_TIE = 0.01
+STILL_LEARNING = 0.03
+
+
+class Folds:
+    """Each split has encoders of its own. A trial's `held_out` has the raw scores of one split after another."""
+
+    def __init__(self, problem: Problem, examples: Examples, splits: list[Split]) -> None:
+        self.problem, self.metric, self.examples = problem, problem.metric, examples
+        self.splits = [split for split in splits if np.ptp(examples.labels[split[0]]) > 0]
+        self.training = [examples.take(train) for train, _ in self.splits]
+        self.encoded = [EncodedCache(problem, rows.features, rows.labels) for rows in self.training]
+        columns = list(examples.features.columns.drop(["as_of", "label_known_at"]))
+        self.assessed = [FeatureRows(examples.features.iloc[assess], columns) for _, assess in self.splits]
+        self.positions = np.concatenate([np.zeros(0, np.intp), *(assess for _, assess in self.splits)])
+        labels, stands_for = examples.labels[self.positions], examples.stands_for[self.positions]
+        self.outcomes = Outcomes(labels, stands_for, problem.spec.training.top_k)
+
+    @classmethod
+    def temporal(cls, problem: Problem, examples: Examples) -> "Folds":
+        """Empty where history is too short to train on one part and assess differing labels in a later one."""
+        count, share = (2, 0.4) if len(examples) < SMALL else (1, 0.25)
+        folds = cls(problem, examples, inner_splits(examples.as_of, examples.known_at, count, share))
+        return folds if folds and np.ptp(folds.outcomes.labels) > 0 else cls(problem, examples, [])
+
+    def __len__(self) -> int:
+        return len(self.splits)
+
+    def measure(self, predicted: Values) -> float:
+        """The metric on the assessed rows. Like the backtest, a ranking is judged within each cutoff."""
+        if not METRICS[self.metric].ranks:
+            return self.outcomes.measure(self.metric, predicted)
+        values = [outcomes.measure(self.metric, predicted[rows]) for rows, outcomes in self._periods]
+        return float(np.average(values, weights=[outcomes.labels.sum() for _, outcomes in self._periods]))
+
+    def loss(self, predicted: Values) -> float:
+        return self.measure(predicted) * (-1 if METRICS[self.metric].higher_is_better else 1)
+
+    @cached_property
+    def _periods(self) -> list[tuple[NDArray[np.intp], Outcomes]]:
+        """The assessed rows of each cutoff that has both outcomes, or all together if none has."""
+        labels, weights = self.outcomes.labels, self.outcomes.weights
+        as_of, cutoffs = (
+            self.examples.as_of[self.positions],
+            self.problem.calendar.instants(self.problem.schedule.cutoffs),
+        )
+        starts = [*cutoffs, *(self.examples.as_of[assess].min() for _, assess in self.splits)]
+        period = np.searchsorted(np.sort(starts), as_of, side="right")
+        groups = [rows for at in np.unique(period) if np.ptp(labels[rows := np.flatnonzero(period == at)])]
+        return [
+            (rows, replace(self.outcomes, labels=labels[rows], weights=weights[rows]))
+            for rows in groups or [np.arange(len(labels))]
+        ]
+
+    def trials(self, config: ModelConfig, parameters: Parameters) -> list[Trial]:
+        """One trial, or for boosting one for each of several numbers of rounds, which a single fit yields."""
+        staged = isinstance(config.estimator, Boosted) and "max_iter" not in config.line.params | parameters
+        parts: dict[int | None, list[Values]] = {}
+        for examples, encoded, assessed in zip(self.training, self.encoded, self.assessed, strict=True):
+            fitted = config.fit(encoded[config.encoding], examples, parameters)
+            matrix = assessed.matrix(encoded.preprocessors.get(config.encoding))
+            if staged:
+                for rounds, raw in fitted.estimator.stages(matrix):
+                    parts.setdefault(rounds, []).append(fitted.rescaled(raw))
+            else:
+                parts.setdefault(None, []).append(fitted.scores(matrix))
+        scores = {rounds: np.concatenate(own) for rounds, own in parts.items()}
+        return [
+            Trial(parameters | ({"max_iter": rounds} if rounds else {}), own, self.loss(as_prediction(own)))
+            for rounds, own in scores.items()
+        ]
+
+    def skill(self, loss: float) -> float:
+        """How much better a loss is than a constant's: the scale on which a difference is small or large."""
+        return max(self._constant_loss - loss, 0.0)
+
+    @cached_property
+    def _constant_loss(self) -> float:
+        labels, weights, classes = self.outcomes.labels, self.outcomes.weights, len(self.examples.classes)
+        if not classes:
+            return self.loss(np.full(len(labels), np.median(labels) if self.metric == "mae" else labels.mean()))
+        rates = np.tile(np.bincount(labels, weights, classes) / weights.sum(), (len(labels), 1))
+        return self.loss(rates[:, 1] if classes == 2 else rates)
+
+    def search(self, config: ModelConfig, given: Parameters) -> Iterator[Trial]:
+        """A trial for each of the model's own settings that is worth trying."""
+        for own in config.search:
+            stages = self.trials(config, given | own)
+            losses = np.array([stage.loss for stage in stages])
+            skill = self.skill(losses.min())
+            # The final fit has more rows than these did, so a near tie goes to more rounds.
+            yield stages[np.flatnonzero(~(losses > losses.min() + NEAR_TIE * skill))[-1]]
+            if (
+                isinstance(config.estimator, Boosted)
+                and losses[len(losses) * 2 // 3 - 1] - losses[-1] <= STILL_LEARNING * skill
+            ):
+                return
