@@ -66,7 +66,7 @@ Block = Chart | DataTable | Note | Code
 
 
 @dataclass(frozen=True)
-class Section:
+class PageSection:
     anchor: str
     title: str
     lead: str

@@ -4,7 +4,7 @@ import pandas as pd
 
 from hitherto.metrics.comparison import Comparison, split_holdout, summarise
 from hitherto.report import charts, words
-from hitherto.report.blocks import Block, Chart, DataTable, Note, Section, Status
+from hitherto.report.blocks import Block, Chart, DataTable, Note, PageSection, Status
 from hitherto.report.views.base import view_of
 from hitherto.results import Results
 
@@ -18,7 +18,7 @@ SPREAD = {
 }
 
 
-def backtest(results: Results) -> Section | None:
+def backtest(results: Results) -> PageSection | None:
     values = results.metrics[results.metrics["metric"] == results.metric].dropna(subset="value")
     if values.empty:
         return None
@@ -39,7 +39,7 @@ def backtest(results: Results) -> Section | None:
         blocks.append(_spread("The final holdout", f"{when}. Nothing was fitted, tuned or chosen on it.", holdout))
     blocks += [*_comparison(results), *_live(results), _every_metric(results)]
     lead = "Each cutoff's predictions were made from what was known on that day, and scored on what happened next. "
-    return Section("backtest", "How it would have done", lead + words.metric_meaning(results.metric), blocks)
+    return PageSection("backtest", "How it would have done", lead + words.metric_meaning(results.metric), blocks)
 
 
 def _by_cutoff(results: Results, values: pd.DataFrame) -> Chart:

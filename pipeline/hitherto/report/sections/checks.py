@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from hitherto.catalog.checks import CHECKS
 from hitherto.report import charts, words
-from hitherto.report.blocks import Block, Chart, DataTable, Note, Section, Status
+from hitherto.report.blocks import Block, Chart, DataTable, Note, PageSection, Status
 from hitherto.results import Results
 from hitherto.store import Manifest
 from hitherto.verdict import Verdict
@@ -16,14 +16,16 @@ MAX_TABLES = 7
 Findings = dict[str, list[tuple[Manifest, Verdict]]]
 
 
-def leaks(results: Results) -> Section:
+def leaks(results: Results) -> PageSection:
     findings = _findings(results)
     rows = [[claim, *_outcome(findings[name])] for name, claim in LEAK_CHECKS.items()]
     lead = "A model that has seen the future looks better than it is. A cutoff that fails any of these is stopped."
-    return Section("leaks", "Did it see the future?", lead, [DataTable("", "", ["Check", "Result", "Evidence"], rows)])
+    return PageSection(
+        "leaks", "Did it see the future?", lead, [DataTable("", "", ["Check", "Result", "Evidence"], rows)]
+    )
 
 
-def quality(results: Results) -> Section:
+def quality(results: Results) -> PageSection:
     left_out = {*LEAK_CHECKS, *([] if results.project_kind.spec.expect else ["expectations"])}
     findings = {name: found for name, found in _findings(results).items() if name not in left_out}
     rows = [[words.capital(name.replace("_", " ")), *_outcome(found)] for name, found in findings.items()]
@@ -40,7 +42,7 @@ def quality(results: Results) -> Section:
     lead = (
         "Each month's data against the months before, and each month's rows against those that its model learned from."
     )
-    return Section("data", "Data quality and drift", lead, blocks)
+    return PageSection("data", "Data quality and drift", lead, blocks)
 
 
 def _findings(results: Results) -> Findings:

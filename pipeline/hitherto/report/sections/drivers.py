@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from hitherto.report import charts, words
-from hitherto.report.blocks import Block, Chart, DataTable, Section
+from hitherto.report.blocks import Block, Chart, DataTable, PageSection
 from hitherto.report.headline import blend_of
 from hitherto.report.views.base import view_of
 from hitherto.results import Results
@@ -18,7 +18,7 @@ MAX_SELECTED = 20
 MAX_SELECTIONS = 4
 
 
-def drivers(results: Results) -> Section | None:
+def drivers(results: Results) -> PageSection | None:
     if not results.details:
         return None
     blocks: list[Block] = [
@@ -28,7 +28,7 @@ def drivers(results: Results) -> Section | None:
         _choices(results),
     ]
     lead = "What the best model leans on. A feature can be a good sign of an outcome without causing it."
-    return Section("drivers", "What drives it", lead, blocks)
+    return PageSection("drivers", "What drives it", lead, blocks)
 
 
 def _importance(results: Results) -> list[Chart]:

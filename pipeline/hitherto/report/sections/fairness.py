@@ -2,7 +2,7 @@
 
 from hitherto.metrics.fairness import SMALLEST_GROUP, fairness_table
 from hitherto.report import words
-from hitherto.report.blocks import Block, DataTable, Note, Section
+from hitherto.report.blocks import Block, DataTable, Note, PageSection
 from hitherto.report.sections.rows import basis, sample
 from hitherto.results import Results
 
@@ -20,7 +20,7 @@ RATES = {
 }
 
 
-def fairness(results: Results) -> Section | None:
+def fairness(results: Results) -> PageSection | None:
     if not results.sensitive:
         return None
     kind, rows = results.project_kind, sample(results.groups)
@@ -52,4 +52,4 @@ def fairness(results: Results) -> Section | None:
         "No model saw these columns, but other features can stand in for them. A group of fewer than "
         f"{SMALLEST_GROUP} is merged with others, so that nobody can be singled out. {basis(len(results.groups))}"
     )
-    return Section("fairness", "Does it treat groups alike?", lead, blocks)
+    return PageSection("fairness", "Does it treat groups alike?", lead, blocks)

@@ -5,7 +5,7 @@ import pandas as pd
 from hitherto.kinds.base import Kind
 from hitherto.learn.reasons import SEPARATOR
 from hitherto.report import words
-from hitherto.report.blocks import DataTable, Section
+from hitherto.report.blocks import DataTable, PageSection
 from hitherto.report.views.base import Formats, view_of
 from hitherto.results import Results
 
@@ -13,7 +13,7 @@ MAX_LISTED = 5_000
 LONGEST_CELL = 300
 
 
-def latest(results: Results) -> Section | None:
+def latest(results: Results) -> PageSection | None:
     rows, kind = results.latest, results.project_kind
     if rows.empty:
         return None
@@ -24,7 +24,7 @@ def latest(results: Results) -> Section | None:
         rows = rows[rows["as_of"] == rows["as_of"].max()]
     view = view_of(kind)
     blocks = view.latest(results, rows, _table(kind, *view.listed(rows)))
-    return Section("predictions", "Latest predictions", f"From the best model, {when}.", blocks)
+    return PageSection("predictions", "Latest predictions", f"From the best model, {when}.", blocks)
 
 
 def _table(kind: Kind, rows: pd.DataFrame, figures: Formats) -> DataTable:

@@ -2,14 +2,14 @@
 
 import yaml
 
-from hitherto.report.blocks import Code, DataTable, Section
+from hitherto.report.blocks import Code, DataTable, PageSection
 from hitherto.results import Results
 
 
-def settings(results: Results) -> Section:
+def settings(results: Results) -> PageSection:
     spec = yaml.safe_dump(results.spec, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100)
     features = list(results.descriptions.items())
-    return Section(
+    return PageSection(
         "spec",
         "How it was made",
         "The same spec, data and versions give the same results.",

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hitherto.report import charts, words
-from hitherto.report.blocks import Block, Chart, Section
+from hitherto.report.blocks import Block, Chart, PageSection
 from hitherto.results import Results
 
 TALLEST = 640
 Spans = Sequence[tuple[str, Any, Any]]
 
 
-def timeline(results: Results) -> Section | None:
+def timeline(results: Results) -> PageSection | None:
     if not results.details:
         return None
     kind, fits = results.project_kind, sorted(results.details)
@@ -44,7 +44,7 @@ def timeline(results: Results) -> Section | None:
         caption = "Its settings and its blend were chosen on these splits, inside its own training rows."
         blocks.append(Chart(f"Inside the model of {words.month(fits[-1])}", caption, _picture(inner)))
     lead = "A model learns only from rows whose outcomes were known by its cutoff, and predicts the rows that follow."
-    return Section("windows", "What each model knew", lead, blocks)
+    return PageSection("windows", "What each model knew", lead, blocks)
 
 
 def _picture(parts: Mapping[str, tuple[Spans, str]]) -> dict[str, Any]:
