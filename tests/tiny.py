@@ -26,6 +26,7 @@ def project(tables, **top):
         "auto_features": False,
     }
     frames = {name: frame(rows) if isinstance(rows, str) else rows for name, (_, rows) in tables.items()}
+    frames = {name: rows for name, rows in frames.items() if rows is not None}  # A roll-up has none.
     return hitherto.load(spec | top, tables=frames)
 
 

@@ -32,6 +32,10 @@ class Aggregation:
     looks_ahead: bool = False
     is_label: bool = True
     """Whether it makes sense over a future window."""
+    gives: str = "number"
+    """The type of its result. `value` is one of the column's own values."""
+    moves_with_time: bool = False
+    """Whether it depends on when it is asked, and not only on the rows that it sees."""
 
 
 def _moment(name: str, takes: frozenset[str | None], words: str) -> Aggregation:
@@ -39,17 +43,28 @@ def _moment(name: str, takes: frozenset[str | None], words: str) -> Aggregation:
 
 
 def _extreme(name: str, words: str) -> Aggregation:
-    return Aggregation(partial(Lazy(SUMMARIES + "extreme"), name), NUMBERS | DATES, words, moment=name)
+    return Aggregation(partial(Lazy(SUMMARIES + "extreme"), name), NUMBERS | DATES, words, moment=name, gives="value")
 
 
 def _peers(function: str, words: str) -> Aggregation:
-    return Aggregation(Lazy(PEERS + function), NUMBERS, words, "among", reads_attribute=True, is_label=False)
+    return _of_instant(PEERS + function, NUMBERS, words, "among", reads_attribute=True)
+
+
+def _of_instant(
+    function: str, takes: frozenset[str | None], words: str, needs: str | None = None, **settings: Any
+) -> Aggregation:
+    """One that measures from the row's instant."""
+    return Aggregation(Lazy(function), takes, words, needs, is_label=False, moves_with_time=True, **settings)
+
+
+def _pick(compute: Callable[[Any], Any], words: str, needs: str | None = None, **settings: Any) -> Aggregation:
+    return Aggregation(compute, COLUMNS, words, needs, gives="value", **settings)
 
 
 AGGREGATIONS: dict[str, Aggregation] = {
     "count": _moment("count", ANYTHING, "number of {}"),
-    "any": Aggregation(Lazy(SUMMARIES + "has_any"), ANYTHING, "whether there are any {}"),
-    "none": Aggregation(Lazy(SUMMARIES + "has_none"), ANYTHING, "whether there are no {}"),
+    "any": Aggregation(Lazy(SUMMARIES + "has_any"), ANYTHING, "whether there are any {}", gives="flag"),
+    "none": Aggregation(Lazy(SUMMARIES + "has_none"), ANYTHING, "whether there are no {}", gives="flag"),
     "share": Aggregation(Lazy(SUMMARIES + "share"), TABLE | NUMBERS, "share of {}", "where"),
     "sum": _moment("sum", NUMBERS, "total {}"),
     "mean": _moment("mean", NUMBERS, "mean {}"),
@@ -59,35 +74,33 @@ AGGREGATIONS: dict[str, Aggregation] = {
     "median": Aggregation(lambda window: window.statistic("quantile", 0.5), NUMBERS, "median {}"),
     "quantile": Aggregation(Lazy(SUMMARIES + "quantile"), NUMBERS, "{q} quantile of {}", "q"),
     "distinct": Aggregation(lambda window: window.statistic("distinct"), COLUMNS, "number of different {}"),
-    "mode": Aggregation(lambda window: window.value_at(window.statistic("mode")), COLUMNS, "most common {}"),
+    "mode": _pick(lambda window: window.value_at(window.statistic("mode")), "most common {}"),
     "entropy": Aggregation(lambda window: window.statistic("entropy"), COLUMNS, "variety (in bits) of {}"),
-    "first": Aggregation(lambda window: window.value_at(window.first()), COLUMNS, "first {}", reads_attribute=True),
-    "last": Aggregation(lambda window: window.value_at(window.last()), COLUMNS, "latest {}", reads_attribute=True),
-    "previous": Aggregation(lambda window: window.value_at(window.last(2)), COLUMNS, "last but one {}"),
-    "lag": Aggregation(Lazy(SUMMARIES + "lag"), COLUMNS, "{} {n} back", "n"),
+    "first": _pick(lambda window: window.value_at(window.first()), "first {}", reads_attribute=True),
+    "last": _pick(lambda window: window.value_at(window.last()), "latest {}", reads_attribute=True),
+    "previous": _pick(lambda window: window.value_at(window.last(2)), "last but one {}"),
+    "lag": _pick(Lazy(SUMMARIES + "lag"), "{} {n} back", "n"),
     "change": Aggregation(Lazy(SUMMARIES + "change"), NUMBERS, "latest change in {}"),
     "changes": Aggregation(lambda window: window.statistic("changes"), COLUMNS, "number of changes in {}"),
     "slope": Aggregation(Lazy(SUMMARIES + "slope"), NUMBERS, "trend per day of {}"),
     "ewm": Aggregation(Lazy(SUMMARIES + "ewm"), NUMBERS, "mean {}, half-life {half_life}", "half_life", is_label=False),
-    "decayed": Aggregation(
-        Lazy(SUMMARIES + "decayed"), TABLE | NUMBERS, "recent {}, half-life {half_life}", "half_life", is_label=False
+    "decayed": _of_instant(SUMMARIES + "decayed", TABLE | NUMBERS, "recent {}, half-life {half_life}", "half_life"),
+    "concat": Aggregation(
+        Lazy(SUMMARIES + "concat"), frozenset({"text", "category", "id"}), "texts of {}", gives="text"
     ),
-    "concat": Aggregation(Lazy(SUMMARIES + "concat"), frozenset({"text", "category", "id"}), "texts of {}"),
-    "days_since": Aggregation(
-        Lazy(ELAPSED + "days_since"), ANYTHING, "days since the latest {}", reads_attribute=True, is_label=False
+    "days_since": _of_instant(ELAPSED + "days_since", ANYTHING, "days since the latest {}", reads_attribute=True),
+    "days_since_first": _of_instant(
+        ELAPSED + "days_since_first", ANYTHING, "days since the first {}", reads_attribute=True
     ),
-    "days_since_first": Aggregation(
-        Lazy(ELAPSED + "days_since_first"), ANYTHING, "days since the first {}", reads_attribute=True, is_label=False
+    "days_until": Aggregation(
+        Lazy(ELAPSED + "days_until"), ANYTHING, "days until the next {}", looks_ahead=True, moves_with_time=True
     ),
-    "days_until": Aggregation(Lazy(ELAPSED + "days_until"), ANYTHING, "days until the next {}", looks_ahead=True),
     "mean_gap": Aggregation(Lazy(ELAPSED + "mean_gap"), ANYTHING, "mean days between {}"),
     "last_gap": Aggregation(Lazy(ELAPSED + "last_gap"), ANYTHING, "days between the latest two {}"),
-    "anniversary": Aggregation(
-        Lazy(ELAPSED + "anniversary"), ANYTHING, "whether the horizon holds an anniversary of {}", is_label=False
-    ),
+    "anniversary": _of_instant(ELAPSED + "anniversary", ANYTHING, "whether the horizon holds an anniversary of {}"),
     "speed": Aggregation(Lazy(ELAPSED + "speed"), NUMBERS, "km/h between the latest two places in {}", "longitude"),
-    "headcount": Aggregation(Lazy(PEERS + "headcount"), TABLE, "headcount", "by", is_label=False),
-    "attrition": Aggregation(Lazy(PEERS + "attrition"), ANYTHING, "attrition rate", "by", is_label=False),
+    "headcount": _of_instant(PEERS + "headcount", TABLE, "headcount", "by"),
+    "attrition": _of_instant(PEERS + "attrition", ANYTHING, "attrition rate", "by"),
     "percentile": _peers("percentile", "percentile of {}"),
     "position": _peers("position", "position in the range of {}"),
     "ratio_to_median": _peers("ratio_to_median", "ratio to the median of {}"),

@@ -7,14 +7,12 @@ from graphlib import TopologicalSorter
 import numpy as np
 import pandas as pd
 
-from hitherto.catalog.aggregations import AGGREGATIONS, DATES
 from hitherto.errors import InputError, blaming, suggest
 from hitherto.expr.evaluate import evaluate
 from hitherto.features.functions import call_function
 from hitherto.features.keys import as_ids
 from hitherto.features.query import QueryRows
-from hitherto.features.slices import NO_VALUES, fold_together
-from hitherto.features.window import Window
+from hitherto.features.window import fold_ahead
 from hitherto.history import History
 from hitherto.spec.features import Aggregate, Derived, Encoded, Feature, Formula, Function, inputs_of
 from hitherto.spec.links import field_named
@@ -37,7 +35,7 @@ def compute(history: History, features: Mapping[str, Feature], rows: pd.DataFram
     query = QueryRows(history, rows)
     stored = {name: feature for name, feature in features.items() if not isinstance(feature, Encoded)}
     windows = {name: query.window(feature) for name, feature in stored.items() if isinstance(feature, Aggregate)}
-    _fold_ahead(windows)
+    fold_ahead(windows)
 
     values: dict[str, pd.Series] = {}
     reads: dict[str, list[Instants]] = {}
@@ -55,23 +53,6 @@ def compute(history: History, features: Mapping[str, Feature], rows: pd.DataFram
                 reads[name] = [times for other in inputs_of(feature) for times in reads[other]]
     columns = {name: _without_unused_categories(values[name]).set_axis(rows.index) for name in stored}
     return Computed(pd.DataFrame(columns, index=rows.index, copy=False), reads)
-
-
-def _fold_ahead(windows: Mapping[str, Window]) -> None:
-    """Lets the plain counts, sums and means of a table share one pass over it."""
-    plain = []
-    for name, window in windows.items():
-        with blaming(name):
-            if (moment := AGGREGATIONS[window.feature.agg].moment) and window.type not in DATES and window.slice:
-                plain.append((window, moment))
-    plain.sort(key=lambda each: each[0].feature.window.days if each[0].feature.window else np.inf)
-    # Rows are counted along with any column, so a table's own count needs no pass of its own.
-    carriers = {window.slice.stream: window.numbers for window, _ in plain if window.type}
-    wanted = []
-    for window, moment in plain:
-        measure = window.numbers if window.type else carriers.get(window.slice.stream, NO_VALUES)
-        wanted.append((window.slice, measure, moment if window.type else "rows"))
-    fold_together(wanted)
 
 
 def _input(query: QueryRows, name: str, features: Mapping[str, Feature]) -> tuple[pd.Series, list[Instants]]:

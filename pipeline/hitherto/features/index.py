@@ -80,6 +80,8 @@ def places_of(stream: Stream) -> Measure:
 
 def rows_at(stream: Stream, places: Floats) -> Places:
     """The table's rows at places that a kernel gave, with -1 for none."""
+    if places.min(initial=0) >= 0:
+        return stream.rows[places.astype(np.int64)]
     rows = np.full(len(places), -1)
     found = np.flatnonzero(places >= 0)
     rows[found] = stream.rows[places[found].astype(np.int64)]

@@ -49,10 +49,10 @@ class QueryRows:
         if feature.next:
             return Window(self, feature, self.as_of, self.edge(feature.next))
         if aggregation.looks_ahead:
-            return Window(self, feature, self.as_of, self._end_of_time)
+            return Window(self, feature, self.as_of, self.end_of_time)
         is_fixed_ahead = declared and declared.known == "ahead" and aggregation.reads_attribute
         begin = self.edge(-feature.offset, -length) if length else self.start_of_time
-        end = self._end_of_time if is_fixed_ahead and not length and not feature.offset else self.edge(-feature.offset)
+        end = self.end_of_time if is_fixed_ahead and not length and not feature.offset else self.edge(-feature.offset)
         return Window(self, feature, begin, end)
 
     def between(self, of: str, where: Expression | None, start: Instants | int, end: Instants | int) -> Window:
@@ -72,7 +72,7 @@ class QueryRows:
         return np.full(len(self), ALWAYS)
 
     @cached_property
-    def _end_of_time(self) -> Instants:
+    def end_of_time(self) -> Instants:
         return np.full(len(self), NEVER)
 
     def latest(self, field: Field) -> Window:

@@ -71,7 +71,8 @@ class Stream:
         return Events(*(frozen(times, np.int64) for times in (self.starts, self.at, self.known, until)))
 
     @cached_property
-    def _groups(self) -> NDArray[np.int32]:
+    def groups(self) -> NDArray[np.int32]:
+        """The group of each event."""
         return np.repeat(np.arange(len(self.labels), dtype=np.int32), np.diff(self.starts))
 
     @cached_property
@@ -79,7 +80,7 @@ class Stream:
         ending = np.empty(0, np.int64) if self.until is None else np.flatnonzero(self.until < NEVER)
         places = np.concatenate([np.arange(len(self)), ending])
         times = self.known if self.until is None else np.concatenate([self.known, self.until[ending]])
-        starts, order, times = sort_groups(self._groups[places], len(self.labels), times)
+        starts, order, times = sort_groups(self.groups[places], len(self.labels), times)
         return VisibilityChanges(starts, places[order], times)
 
     def ranked(self, name: Hashable, values: Floats, by_place: bool) -> Ranked:
@@ -89,13 +90,13 @@ class Stream:
 
     def _rank_by_place(self, values: Floats) -> Ranked:
         places = np.arange(len(self))
-        ranks = np.where(np.isnan(values), -1, places - self.starts[self._groups])
+        ranks = np.where(np.isnan(values), -1, places - self.starts[self.groups])
         return Ranked(values, ranks, places, np.diff(self.starts))
 
     def _rank_by_size(self, values: Floats) -> Ranked:
         codes = pd.factorize(values, sort=True)[0]
-        starts, places, codes = sort_groups(np.where(codes < 0, -1, self._groups), len(self.labels), codes)
-        groups = self._groups[places]
+        starts, places, codes = sort_groups(np.where(codes < 0, -1, self.groups), len(self.labels), codes)
+        groups = self.groups[places]
         is_new = (np.diff(codes, prepend=-1) != 0) | (np.diff(groups, prepend=-1) != 0)
         counted = np.concatenate([[0], np.cumsum(is_new)])
         ranks, examples = np.full(len(self), -1), np.zeros(len(self), np.int64)

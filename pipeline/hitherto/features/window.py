@@ -1,6 +1,6 @@
 """What an aggregation is written against: one feature's events, as each row sees them."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hitherto.catalog.aggregations import AGGREGATIONS
+from hitherto.catalog.aggregations import AGGREGATIONS, DATES
+from hitherto.errors import blaming
 from hitherto.features.index import column_of, pick, places_of, relative_column, rows_at, written_at
 from hitherto.features.slices import NO_VALUES, Measure, WindowSlice, fold_together
 from hitherto.features.streams import Floats, Places
@@ -158,3 +159,21 @@ class Window:
 
     def days_between(self, earlier: Instants, later: Instants) -> Floats:
         return self.query.calendar.days_between(earlier, later)
+
+
+def fold_ahead(windows: Mapping[str, Window], *also: tuple[WindowSlice, Measure, str]) -> None:
+    """Lets the plain counts, sums and means of a table share one pass over it."""
+    plain = []
+    for name, window in windows.items():
+        with blaming(name):
+            if (moment := AGGREGATIONS[window.feature.agg].moment) and window.type not in DATES and window.slice:
+                plain.append((window, moment))
+    plain.sort(key=lambda each: each[0].feature.window.days if each[0].feature.window else np.inf)
+    # Rows are counted along with any column, so a table's own count needs no pass of its own.
+    carriers = {view.stream: measure for view, measure, _ in also}
+    carriers |= {window.slice.stream: window.numbers for window, _ in plain if window.type}
+    wanted = list(also)
+    for window, moment in plain:
+        measure = window.numbers if window.type else carriers.get(window.slice.stream, NO_VALUES)
+        wanted.append((window.slice, measure, moment if window.type else "rows"))
+    fold_together(wanted)

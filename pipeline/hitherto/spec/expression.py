@@ -84,6 +84,13 @@ def is_missing(node: ast.expr) -> bool:
     return isinstance(node, ast.Name) and node.id == "missing"
 
 
+def tested_for_missing(expression: Expression) -> list[str]:
+    """The names before `is missing` or `is not missing`."""
+    tests = (node for node in ast.walk(expression.tree) if isinstance(node, ast.Compare))
+    tested = (node.left for node in tests if isinstance(node.ops[0], ast.Is | ast.IsNot))
+    return [node.id for node in tested if isinstance(node, ast.Name) and node.id not in CONSTANTS]
+
+
 def slice_of(node: ast.expr) -> slice:
     """The characters that `[2]`, `[0:3]` or `[-2:]` picks."""
     edges = (node.lower, node.upper, node.step) if isinstance(node, ast.Slice) else (node, None, None)
