@@ -148,3 +148,23 @@ def test_typed_columns_are_not_copied_and_categories_are_sorted_text():
 def test_a_name_that_may_mean_missing_is_pointed_out():
     notes = cleaned({"static": True, "columns": {"id": "id", "land": "category"}}, {"id": [1], "land": "NA"}).notes
     assert notes == ['t.land: "NA" is read as a value. If it means that there is none, set missing: "NA".']
+
+
+@pytest.mark.parametrize("typed", [False, True])
+def test_a_columns_timezone_is_the_zone_of_its_times_that_have_none(typed):
+    def read(values, kind):
+        values = pd.to_datetime(values) if typed else values
+        return column_of(values, {"type": kind, "timezone": "Europe/London"}, timezone="America/New_York")
+
+    times = ["2024-01-15 03:00", "2024-03-20 12:00", "1900-01-01 00:00", None]
+    assert read(times, "timestamp") == ["2024-01-14 22:00:00", "2024-03-20 08:00:00", None, None]
+    assert read(times[:2], "date") == ["2024-01-14", "2024-03-20"]
+    assert read(["2024-01-15"], "date") == ["2024-01-15"]
+    assert read(["2024-01-15 03:00+01:00"], "timestamp") == ["2024-01-14 21:00:00"]
+
+
+def test_panderas_switch_does_not_switch_the_quarantine_off():
+    from pandera.config import config_context
+
+    with config_context(validation_enabled=False):
+        assert column_of([1, -1], {"type": "number", "min": 0}) == [1, "bad"]

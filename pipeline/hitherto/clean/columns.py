@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hitherto.clean.dates import NO_TIME, parse_times, typed_times
+from hitherto.clean.dates import NO_TIME, Times, parse_times, typed_times
 from hitherto.clean.numbers import parse_numbers
 from hitherto.clean.spellings import Distinct, Mask, Unclear, tidy
 from hitherto.spec.duration import Duration
@@ -98,7 +98,7 @@ def _checked_numbers(numbers: Any, column: Column) -> Parsed:
 
 def _dates(distinct: Distinct, text: pd.Series, column: Column, calendar: Calendar, period: Duration | None) -> Parsed:
     times = parse_times(text, column, period)
-    instants = _without_placeholders(times.instants(calendar, column.type == "date"), column, calendar)
+    instants = _instants(times, column, calendar)
     unreadable = text.notna().to_numpy() & (times.clock == NO_TIME)
     bare = distinct.rows(np.asarray(times.bare)) if column.type == "timestamp" else None
     return Parsed(_zoned(distinct.spread(instants, NO_TIME), calendar), distinct.rows(unreadable), bare)
@@ -106,17 +106,19 @@ def _dates(distinct: Distinct, text: pd.Series, column: Column, calendar: Calend
 
 def _typed_dates(raw: pd.Series, column: Column, calendar: Calendar) -> Parsed:
     times = typed_times(raw, column.type == "date")
-    instants = _without_placeholders(times.instants(calendar, column.type == "date"), column, calendar)
+    instants = _instants(times, column, calendar)
     return Parsed(_zoned(instants, calendar), bare=np.ones(len(raw), dtype=bool) if times.bare else None)
 
 
-def _without_placeholders(instants: Instants, column: Column, calendar: Calendar) -> Instants:
-    """`missing: 1900-01-01` means that time, however the source stores it."""
+def _instants(times: Times, column: Column, calendar: Calendar) -> Instants:
+    """`missing: 1900-01-01` means that time, however the source stores it: on the project's clock, or on its own."""
+    instants = times.in_zone(column).instants(calendar, column.type == "date")
     if not column.missing:
         return instants
     written = pd.Series(column.missing, dtype="str")
     iso = parse_times(written.where(written.str.match(r"\d{4}-")), Column(type=column.type), None)
-    return np.where(np.isin(instants, iso.instants(calendar, column.type == "date")), NO_TIME, instants)
+    absent = np.isin(instants, iso.instants(calendar, column.type == "date")) | np.isin(times.clock, iso.clock)
+    return np.where(absent, NO_TIME, instants)
 
 
 def _zoned(instants: Instants, calendar: Calendar) -> Any:

@@ -34,6 +34,16 @@ class Times:
     bare: Mask | bool = False
     """Written as a date, with no time of day."""
 
+    def in_zone(self, column: Column) -> "Times":
+        """With the column's `timezone` given to the times that have none. A date stays the same date everywhere."""
+        if not column.timezone:
+            return self
+        local = ~(self.zoned | self.bare | (self.clock == NO_TIME))
+        if column.type == "date" and not (self.clock[local] % DAY).any():
+            return self
+        instants = Calendar(column.timezone).instants(self.clock.view("datetime64[us]"))
+        return Times(np.where(local, instants, self.clock), self.zoned | local, self.bare)
+
     def instants(self, calendar: Calendar, whole_days: bool) -> Instants:
         if calendar.zone == "UTC" and not whole_days:
             return self.clock

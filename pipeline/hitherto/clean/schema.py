@@ -50,10 +50,13 @@ def find_faults(table: TableSpec, parsed: dict[str, Parsed], frame: pd.DataFrame
     if not doubtful:
         return faults
     import pandera.pandas as pandera
+    from pandera.config import ValidationDepth, config_context
 
     columns = {name: _schema_of(table.columns[name], name in required) for name in doubtful}
     try:
-        pandera.DataFrameSchema(columns).validate(frame[doubtful], lazy=True, inplace=True)
+        # The environment may switch pandera off, for another program's sake.
+        with config_context(validation_enabled=True, validation_depth=ValidationDepth.SCHEMA_AND_DATA):
+            pandera.DataFrameSchema(columns).validate(frame[doubtful], lazy=True, inplace=True)
     except pandera.errors.SchemaErrors as errors:
         for (name, check), cases in errors.failure_cases.groupby(["column", "check"], sort=False):
             faults.append(

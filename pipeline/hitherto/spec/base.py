@@ -3,12 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, TypeVar
+from zoneinfo import available_timezones
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from hitherto.errors import suggest
 
 T = TypeVar("T")
+
+
+def _known_zone(zone: str) -> str:
+    if zone != "UTC" and zone not in (zones := available_timezones()):
+        raise ValueError(f'"{zone}" is not a time zone. {suggest(zone, sorted(zones))[:120]}')
+    return zone
+
+
+TimeZone = Annotated[str, AfterValidator(_known_zone)]
 
 
 class Section(BaseModel):

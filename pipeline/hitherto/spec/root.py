@@ -4,12 +4,10 @@ import re
 from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
-from zoneinfo import available_timezones
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from hitherto.errors import suggest
-from hitherto.spec.base import NamesEvents, OneOrMany, Section
+from hitherto.spec.base import NamesEvents, OneOrMany, Section, TimeZone
 from hitherto.spec.duration import Duration, Length
 from hitherto.spec.features import Feature
 from hitherto.spec.operations import Operations
@@ -58,7 +56,7 @@ class Spec(Operations, Quality):
     name: str = Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]*$")
     description: str | None = None
     """The question in words: the title of the report."""
-    timezone: str = "UTC"
+    timezone: TimeZone = "UTC"
     entity: OneOrMany[str] = Field(min_length=1)
     complete_until: Literal["now"] | date | datetime | None = None
     """The data is complete up to, not including, this time. Default: the end of the label table's latest day."""
@@ -74,13 +72,6 @@ class Spec(Operations, Quality):
     """Default: baseline, linear and boosted, adapted to the kind. `best` is always added."""
     folder: Path = Field(default_factory=Path.cwd, exclude=True)
     """Where relative paths start: the YAML file's folder."""
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, zone: str) -> str:
-        if zone != "UTC" and zone not in (zones := available_timezones()):
-            raise ValueError(f'"{zone}" is not a time zone. {suggest(zone, sorted(zones))[:120]}')
-        return zone
 
     @property
     def automatic(self) -> AutoFeatures | None:

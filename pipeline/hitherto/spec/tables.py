@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from hitherto.errors import suggest
-from hitherto.spec.base import OneOrMany, Section, SpecError
+from hitherto.spec.base import OneOrMany, Section, SpecError, TimeZone
 from hitherto.spec.duration import NO_TIME, Duration, Length
 from hitherto.spec.expression import Expression
 
@@ -17,7 +17,7 @@ _TYPES_OF_SETTING = {
     **dict.fromkeys(("min", "max", "decimal", "units", "scale"), ("number",)),
     "allowed": ("id", "category", "number"),
     **dict.fromkeys(("fold", "value"), ("id", "category")),
-    "format": DATES,
+    **dict.fromkeys(("format", "timezone"), DATES),
     "to": ("id",),
 }
 
@@ -62,6 +62,8 @@ class Column(Section):
     """This column's own spellings of a missing value."""
     format: str | None = None
     """A strptime format, such as `%d/%m/%Y`; or `excel`, `unix` or `unix_ms` for dates that are stored as numbers."""
+    timezone: TimeZone | None = None
+    """The zone of the times that have none. Default: the project's."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark of numbers that are stored as text. Default: the one that the values show."""
     units: dict[Spelling, Factor] = Field(default_factory=dict)
