@@ -1,7 +1,7 @@
 # Needs only Python 3.11+ and make. Each target first installs what it needs into .venv, at the locked versions.
 PYTHON ?= python3
 VENV ?= .venv
-EXTRAS ?= cluster,neural,postgres,sentences,text
+EXTRAS ?= cluster,duckdb,mysql,neural,postgres,sentences,text
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt

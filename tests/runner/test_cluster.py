@@ -1,40 +1,12 @@
 import os
 import signal
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-import fsspec
 import pandas as pd
 import pytest
 
 distributed = pytest.importorskip("distributed", reason="install hitherto[cluster]")
-
-
-@pytest.fixture
-def bucket(monkeypatch, tmp_path):
-    """A bucket on an S3 mock on loopback, with dummy credentials and no look-up of any real ones."""
-    server = pytest.importorskip("moto.server").ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
-    server.start()
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        monkeypatch.delenv(name)
-    settings = {
-        "AWS_ENDPOINT_URL": "http://{}:{}".format(*server.get_host_and_port()),
-        "AWS_ACCESS_KEY_ID": "dummy",
-        "AWS_SECRET_ACCESS_KEY": "dummy",
-        "AWS_DEFAULT_REGION": "us-east-1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_CONFIG_FILE": str(tmp_path / "none"),
-        "AWS_SHARED_CREDENTIALS_FILE": str(tmp_path / "none"),
-        "no_proxy": "127.0.0.1",
-    }
-    for name, value in settings.items():
-        monkeypatch.setenv(name, value)
-    name = uuid.uuid4().hex  # The mock's buckets outlive its server.
-    fsspec.filesystem("s3").mkdir(name)
-    yield f"s3://{name}/shop"
-    fsspec.get_filesystem_class("s3").clear_instance_cache()
-    server.stop()
 
 
 def dying_in_a_shard(last_words):

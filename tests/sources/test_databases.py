@@ -1,8 +1,14 @@
 import datetime as dt
+import os
+import shutil
 import socket
 import sqlite3
+import subprocess
+import sys
+import tempfile
 import traceback
 from contextlib import closing
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -20,6 +26,8 @@ CREATE = "CREATE TABLE sales (n integer, id integer, day date)"
 
 def execute(url, *statements):
     with sa.create_engine(url, poolclass=sa.NullPool).begin() as connection:
+        if connection.dialect.name == "mysql":
+            connection.exec_driver_sql("SET sql_mode = 'ANSI_QUOTES'")
         for statement in statements:
             connection.exec_driver_sql(statement)
 
@@ -37,7 +45,7 @@ def test_the_same_table_is_the_same_in_every_storage(tmp_path, url, zone):
     frame = pd.DataFrame(
         {
             "id": [7, 8, 12],
-            "at": pd.to_datetime(["2024-01-05 00:00:00", "2024-02-29 23:59:59", "2024-03-10 14:00:00"]),
+            "seen": pd.to_datetime(["2024-01-05 00:00:00", "2024-02-29 23:59:59", "2024-03-10 14:00:00"]),
             "left": [dt.date(2024, 6, 1), None, None],
             "boss": [None, 7.0, 8.0],
             "team": ["a", None, "ü"],
@@ -46,7 +54,7 @@ def test_the_same_table_is_the_same_in_every_storage(tmp_path, url, zone):
         }
     )
     types = ["id", "timestamp", "date", "id", "category", "number", "flag"]
-    declared = {"time": "at", "columns": dict(zip(frame, types, strict=True))}
+    declared = {"time": "seen", "columns": dict(zip(frame, types, strict=True))}
     frame.to_csv(tmp_path / "t.csv", index=False)
     frame.to_excel(tmp_path / "t.xlsx", index=False)
     frame.to_parquet(tmp_path / "t.parquet")
@@ -72,7 +80,7 @@ def test_rows_get_one_order_that_hidden_values_do_not_lead(url):
 
 def test_chunks_of_different_types_are_joined(url, monkeypatch):
     monkeypatch.setattr(sql, "CHUNK_ROWS", 2)
-    execute(url, "CREATE TABLE sales (n numeric, id bigint, day date)")
+    execute(url, "CREATE TABLE sales (n numeric(9, 3), id bigint, day date)")
     values = ["NULL", "NULL", "1", "2", "2.125", "NULL"]
     execute(url, *(f"INSERT INTO sales VALUES ({n}, {2**60 + 1}, '2024-01-0{day}')" for day, n in enumerate(values, 1)))
     frame = cleaned(table(url)).table.frame
@@ -87,9 +95,10 @@ def test_a_query_may_hold_colons_percent_signs_and_comments(url):
 
 
 def test_names_are_quoted(url):
-    execute(url, """CREATE TABLE "a; b" ("Order" integer, "x"" y" integer, day date)""")
+    execute(url, """CREATE TABLE "a; b" ("Order" integer, "x"" y" integer, "at" date)""")
     execute(url, """INSERT INTO "a; b" VALUES (5, 7, '2024-01-01')""")
     columns = COLUMNS | {"n": {"type": "number", "from": "order"}, "id": {"type": "id", "from": 'x" y'}}
+    columns["day"] = {"type": "date", "from": "at"}
     assert cleaned(table(url, table="a; b", columns=columns)).table.frame["n"].tolist() == [5]
 
 
@@ -133,18 +142,128 @@ def test_postgres_times_with_a_zone_are_instants(postgres):
     assert cleaned(declared).table.at.tolist() == [instant("2024-03-01 01:00"), instant("2024-06-30 23:00")]
 
 
+@pytest.mark.parametrize("connection_zone", ["UTC", "Europe/Paris"])
+def test_a_time_with_a_zone_gives_one_date_whatever_the_connections_zone(postgres, connection_zone):
+    execute(postgres, "CREATE TABLE sales (id int, day timestamptz, gone timestamptz)")
+    execute(postgres, "INSERT INTO sales VALUES (1, '2024-03-01 00:00+01', 'infinity')")
+    source = sa.make_url(postgres).update_query_dict({"options": f"-c timezone={connection_zone}"})
+    declared = table(source.render_as_string(False), columns={"id": "id", "day": "date", "gone": "date"})
+    (row,) = cleaned(declared, timezone="America/Chicago").table.frame.itertuples()
+    assert (f"{row.day:%Y-%m-%d}", row.gone.year) == ("2024-02-29", 9999)
+
+
+@pytest.mark.parametrize("connection_zone", ["+00:00", "-05:00"])
+def test_mysqls_timestamp_is_an_instant_and_its_datetime_is_local(mariadb, connection_zone):
+    execute(mariadb, "CREATE TABLE sales (id int, day timestamp, local datetime, paid bit(1))")
+    execute(mariadb, "INSERT INTO sales VALUES (1, FROM_UNIXTIME(1709294400), '2024-03-01 21:00', 1)")
+    source = sa.make_url(mariadb).update_query_dict({"init_command": f"SET time_zone = '{connection_zone}'"})
+    columns = {"id": "id", "day": "timestamp", "local": "timestamp", "paid": "flag"}
+    declared = table(source.render_as_string(False), columns=columns, cursor="day")
+    (row,) = cleaned(declared, timezone="Asia/Tokyo").table.frame.itertuples()
+    assert row.day == row.local == pd.Timestamp("2024-03-01 12:00", tz="UTC")
+    assert row.paid == 1
+    earlier = read_table(spec_of(declared), "t").frame
+    assert read_table(spec_of(declared), "t", earlier=earlier).frame.equals(earlier)
+
+
+def test_a_mysql_query_cannot_write(mariadb):
+    execute(mariadb, CREATE)
+    with pytest.raises(InputError, match="READ ONLY"):
+        database.read_database(sa.make_url(mariadb), "here", lambda each: each.exec_driver_sql("DELETE FROM sales"))
+
+
+def test_a_decimal_zero_is_the_id_0(url):
+    execute(url, "CREATE TABLE sales (n numeric(18, 8), id numeric(18, 8), day date)")
+    execute(url, "INSERT INTO sales VALUES (0, 0, '2024-01-01'), (0.00000001, 70, '2024-01-02')")
+    frame = cleaned(table(url)).table.frame
+    assert (frame["id"].tolist(), frame["n"].tolist()) == (["0", "70"], [0, 1e-8])
+
+
+@pytest.mark.parametrize(
+    ("query", "nested"),
+    [
+        ("SELECT * FROM sales", True),
+        ("SELECT * FROM sales ORDER BY n", False),
+        ("WITH s AS (SELECT * FROM sales) SELECT * FROM s", False),
+    ],
+)
+def test_a_query_that_sql_server_cannot_nest_is_sent_as_written(tmp_path, monkeypatch, query, nested):
+    """SQLite stands in for the server, under its name."""
+    url = f"sqlite:///{tmp_path}/data.db"
+    execute(url, CREATE)
+    add(url, 1, 2)
+    monkeypatch.setattr("sqlalchemy.dialects.sqlite.base.SQLiteDialect.name", "mssql")
+    sent, connect = [], sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", lambda *args, **options: traced(connect(*args, **options)))
+
+    def traced(connection):
+        connection.set_trace_callback(sent.append)
+        return connection
+
+    assert cleaned(table(url, table=None, query=query)).table.frame["n"].tolist() == [1, 2]
+    assert {each.strip() == query for each in sent if query in each} == {not nested}
+
+
+def test_a_wrong_query_or_password_is_not_tried_again(url, monkeypatch):
+    execute(url, CREATE)
+    attempts, open_database = [], database.open_database
+    monkeypatch.setattr(
+        database, "open_database", lambda *args, **more: attempts.append(1) or open_database(*args, **more)
+    )
+    mistakes = [table(url, table=None, query="SELECT no_such_function(n) FROM sales")]
+    if sa.make_url(url).password:
+        mistakes.append(table(sa.make_url(url).set(password="wrong").render_as_string(False)))
+    for mistake in mistakes:
+        with pytest.raises(InputError, match="the database refused"):
+            cleaned(mistake)
+    assert len(attempts) == len(mistakes)
+
+
+def test_a_signature_and_a_read_leave_the_callers_locks_on_sqlite(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "data.db", isolation_level=None)) as mine:
+        mine.executescript(f"{CREATE}; BEGIN IMMEDIATE")
+        spec = spec_of(table("data.db"), folder=tmp_path)
+        source_signature(spec, "t")
+        read_table(spec, "t")
+        with pytest.raises(InputError, match="this is a database"):
+            read_table(spec_of(table("data.*", table=None), folder=tmp_path), "t")
+        write = "import sqlite3; sqlite3.connect('data.db', timeout=0).execute('BEGIN IMMEDIATE')"
+        other = subprocess.run([sys.executable, "-c", write], cwd=tmp_path, capture_output=True, text=True)
+    assert "database is locked" in other.stderr
+
+
+@pytest.mark.parametrize("with_log", [False, True])
+def test_a_database_with_a_log_is_read_in_a_read_only_folder(tmp_path, with_log):
+    with tempfile.TemporaryDirectory() as folder:
+        with closing(sqlite3.connect(tmp_path / "data.db", isolation_level=None)) as writer:
+            writer.executescript(f"PRAGMA journal_mode=WAL; {CREATE}; INSERT INTO sales VALUES (1, 7, '2024-01-01')")
+            if not with_log:
+                writer.close()
+            for name in ("data.db", "data.db-wal")[: 1 + with_log]:
+                Path(shutil.copy(tmp_path / name, folder)).chmod(0o444)
+        read_table(spec_of(table("data.db"), folder=tmp_path), "t")  # Imports all that a read needs.
+        spec, user = spec_of(table("data.db"), folder=folder), os.geteuid()
+        Path(folder).chmod(0o555)
+        os.seteuid(user or 65534)  # Root may write anywhere.
+        try:
+            assert read_table(spec, "t").frame["n"].tolist() == [1]
+        finally:
+            os.seteuid(user)
+
+
 def test_the_signature_sees_added_changed_and_deleted_rows(url):
     execute(url, CREATE)
     spec, seen = spec_of(table(url)), []
+    quick = url.startswith(("duckdb", "mysql"))  # On these a run reads the rows anyway, and only a sensor asks.
     for change in (
         "INSERT INTO sales VALUES (1, 7, NULL), (2, 7, NULL)",
         "UPDATE sales SET n = 3 - n, id = n",
         "DELETE FROM sales WHERE n = 1",
     ):
         execute(url, change)
-        seen.append(source_signature(spec, "t"))
+        seen.append(source_signature(spec, "t", quick))
         read_table(spec, "t")
-        assert source_signature(spec, "t") == seen[-1]
+        assert source_signature(spec, "t", quick) == seen[-1]
     assert len(set(seen)) == 3
 
 
@@ -239,6 +358,15 @@ def test_a_secret_reaches_no_error(monkeypatch, caplog, source, value):
             cleaned(table(source.replace("{port}", port)))
     assert caught.value.__context__ is None
     assert "hunter2" not in "".join(traceback.format_exception(caught.value)) + caplog.text
+
+
+@pytest.mark.parametrize("start", ["postgresql:/", "postgresql//", "postgresql:", "postgresql:\\\\", ""])
+@pytest.mark.parametrize("name", [None, "sales"])
+def test_a_mistyped_url_is_refused_without_its_password(tmp_path, start, name):
+    source = f"{start}ann:hun/ter2@127.0.0.1/hr"
+    with pytest.raises(InputError, match="not a database URL") as caught:
+        cleaned(table(source, table=name), folder=tmp_path)
+    assert "ter2" not in str(caught.value) + redact(f'found "{source}"')
 
 
 def test_a_draft_holds_no_password(postgres, tmp_path):

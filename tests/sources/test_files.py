@@ -55,6 +55,8 @@ FORMS = {
     "spaces before quotes": PLAIN.replace(",Café,1234.5", ', "Café", "1,234.50"'),
     "german": "id;day;shop;amount\n7;25.01.2024;Café;1.234,50 €\n8;03.02.2024;Inn;-2,00 €\n",
     "american": 'id,day,shop,amount\n7.0,1/25/2024,Café,"$1,234.50"\n8.0,2/3/2024,Inn,($2.00)\n',
+    "a line break in the header": PLAIN.replace("amount", '"amo\nunt"'),
+    "a quote in a title": '"Sales\n' + PLAIN,
     "other columns": 'amount,note,shop,day,id\n1234.5,"a\nb",Café,25 Jan 2024,7\n-2,,Inn,3 Feb 2024,8',
 }
 
@@ -98,13 +100,29 @@ def test_another_encoding_is_refused_until_it_is_declared(tmp_path, encoding):
         ("t.csv.gz", PLAIN, "cannot be read"),
         ("t.parquet", PLAIN, "not a readable Parquet file"),
         ("t.xlsx", PLAIN, "not a readable workbook"),
-        ("t.xls", PLAIN, "Save it as .xlsx"),
+        ("t.xls", PLAIN, "not a readable workbook"),
+        ("t.json", PLAIN, "Save it as .xlsx"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "bytes",
 )
 def test_a_broken_file_is_refused_with_its_place_and_cause(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
         rows_of(saved(tmp_path, content, name))
+
+
+@pytest.mark.parametrize("separator", ["\t", "|"])
+@pytest.mark.parametrize("shops", [['"Big', "Inn", 'Bar 5"'], ['"Big" Inn', "a", "b"], ["a", "b", '"Big']])
+def test_stray_quotes_are_text_in_a_file_with_tabs_or_bars(tmp_path, separator, shops):
+    lines = [COLUMNS, *(["7", "2024-01-25", shop, "1"] for shop in shops)]
+    assert [row[2] for row in rows_of(saved(tmp_path, "\n".join(map(separator.join, lines))))] == shops
+
+
+@pytest.mark.parametrize("last", ["shop", "amount"])
+def test_real_quotes_still_hold_tabs_and_line_breaks(tmp_path, last):
+    shops = ['a "b"', "c\td", "e\nf", '"g']
+    frame = pd.DataFrame({"id": 7, "day": "2024-01-25", "shop": shops, "amount": 1})
+    frame[sorted(frame, key=last.__eq__)].to_csv(tmp_path / "t.tsv", sep="\t", index=False)
+    assert [row[2] for row in rows_of(tmp_path / "t.tsv")] == shops
 
 
 def test_a_missing_file_is_refused_with_the_nearest_name(tmp_path):

@@ -5,14 +5,17 @@ from pathlib import PurePath
 
 from hitherto.lazy import Lazy
 
-COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip": "zip"}
+COMPRESSIONS = {".gz": "gzip", ".gzip": "gzip", ".bz2": "bz2", ".xz": "xz", ".zip": "zip"}
+_file_protocols = Lazy("fsspec:available_protocols")
 
 
 @dataclass(frozen=True)
 class SourceType:
     suffixes: tuple[str, ...]
     parse: Lazy | None = None
-    """For a format of file: takes one file and the `ReadOptions`, and gives its tables by sheet."""
+    """For a format of file: takes an open file, its label and the `ReadOptions`, and gives its tables by sheet."""
+    magic: bytes | None = None
+    """The first bytes of such a file, for one whose name does not end in a suffix above."""
     read: Lazy = Lazy("hitherto.sources.files:read_files")
     """Takes the spec, a table's name and its earlier rows, and gives the `RawTable`."""
     state: Lazy = Lazy("hitherto.sources.signatures:files_state")
@@ -21,10 +24,10 @@ class SourceType:
 
 SOURCE_TYPES = {
     "csv": SourceType((".csv", ".tsv"), Lazy("hitherto.sources.delimited:read_delimited")),
-    "parquet": SourceType((".parquet", ".pq"), Lazy("hitherto.sources.parquet:read_parquet")),
-    "workbook": SourceType((".xlsx", ".xlsm"), Lazy("hitherto.sources.workbook:read_sheets")),
+    "parquet": SourceType((".parquet", ".pq"), Lazy("hitherto.sources.parquet:read_parquet"), b"PAR1"),
+    "workbook": SourceType((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), Lazy("hitherto.sources.workbook:read_sheets")),
     "database": SourceType(
-        (".db", ".sqlite", ".sqlite3"),
+        (".db", ".sqlite", ".sqlite3", ".duckdb"),
         read=Lazy("hitherto.sources.sql:read_rows"),
         state=Lazy("hitherto.sources.signatures:database_state"),
     ),
@@ -33,10 +36,15 @@ CSV, DATABASE = SOURCE_TYPES["csv"], SOURCE_TYPES["database"]
 
 
 def source_type(location: str) -> SourceType | None:
-    """The type that a path or URL shows by its name."""
-    suffix = uncompressed(PurePath(location)).suffix.lower()
-    named = (each for each in SOURCE_TYPES.values() if suffix in each.suffixes)
-    return DATABASE if "://" in location else next(named, None)
+    """The type that a path or URL shows by its name. A URL that fsspec does not know is a database's."""
+    if "://" in location and location.partition(":")[0] not in _file_protocols():
+        return DATABASE
+    suffix = uncompressed(PurePath(file_name(location))).suffix.lower()
+    return next((each for each in SOURCE_TYPES.values() if suffix in each.suffixes), None)
+
+
+def file_name(location: str) -> str:
+    return PurePath(location.partition("?")[0] if location.startswith(("http://", "https://")) else location).name
 
 
 def uncompressed(path: PurePath) -> PurePath:

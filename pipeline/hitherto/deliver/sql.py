@@ -1,44 +1,49 @@
 """Adds predictions to a SQL table, in one transaction, and each of them once."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import sqlalchemy as sa
+from sqlalchemy.dialects import mssql, mysql
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from hitherto.errors import InputError
-from hitherto.sources.database import database_url, with_retries
+from hitherto.sources.database import MYSQL, column_names, database_url, open_database, quoting, with_retries
 from hitherto.spec import Spec
 from hitherto.store import digest
 
 CHUNK_ROWS = 10_000
+_IDS_A_STATEMENT = 1000
+_TEXT = sa.Text().with_variant(mssql.NVARCHAR(), "mssql")
+_TYPES: dict[str, Any] = {
+    "f": sa.Double(),
+    "i": sa.BigInteger(),
+    "b": sa.Boolean(),
+    "M": sa.DateTime(timezone=True).with_variant(mysql.DATETIME(fsp=6), *MYSQL),
+}
+# MySQL's own default may be Latin-1, which refuses most of the world's names.
+_ANY_SCRIPT: dict[str, Any] = {f"{dialect}_charset": "utf8mb4" for dialect in MYSQL}
 
 
 def deliver(spec: Spec, tenant: str | None, predictions: pd.DataFrame, id_columns: list[str]) -> None:
     """A row that the table already has is left as it is, since people may have acted on it."""
     assert spec.deliver
-    url = database_url(spec.deliver.url, spec.folder, "deliver.url")
+    url, name = database_url(spec.deliver.url, spec.folder, "deliver.url"), spec.deliver.table
     rows = _rows(spec.name, tenant, predictions, id_columns)
-    table = _table(spec.deliver.table, rows)
-
-    def add(engine: sa.Engine) -> None:
-        with engine.begin() as connection:
-            _refuse_another_table(connection, table)
-            ours = (table.c.project == spec.name) & (table.c.as_of >= rows["as_of"].min().to_pydatetime())
-            present = connection.scalars(sa.select(table.c.prediction_id).where(ours)).all()
-            new = rows[~rows["prediction_id"].isin(present)]
-            for start in range(0, len(new), CHUNK_ROWS):
-                chunk = new.iloc[start : start + CHUNK_ROWS].astype(object)
-                connection.execute(table.insert(), chunk.where(chunk.notna(), None).to_dict("records"))
 
     def attempt() -> None:
-        engine = sa.create_engine(url, poolclass=sa.NullPool)
+        engine = open_database(url)
+        table = _table(name, rows, engine.dialect)
+        ours = (table.c.project == spec.name) & (table.c.as_of >= rows["as_of"].min().to_pydatetime())
         _create(engine, table)
         try:
-            add(engine)
+            _add(engine, table, ours, rows)
         except IntegrityError:
-            add(engine)  # Another run delivered some of them between the look and the insert.
+            _add(engine, table, ours, rows)  # Another run delivered some of them between the look and the insert.
+        _remove_later_copies(engine, table, ours)
 
     with_retries(attempt, "deliver")
 
@@ -54,25 +59,78 @@ def _rows(project: str, tenant: str | None, predictions: pd.DataFrame, id_column
     return about.join(rows).assign(issued_at=pd.Timestamp(datetime.now(UTC)))
 
 
-def _table(name: str, rows: pd.DataFrame) -> sa.Table:
-    types: dict[str, Any] = {"f": sa.Double(), "i": sa.BigInteger(), "M": sa.DateTime(timezone=True)}
-    columns = [sa.Column(str(column), types.get(dtype.kind, sa.Text())) for column, dtype in rows.dtypes.items()]
+def _table(name: str, rows: pd.DataFrame, dialect: sa.Dialect) -> sa.Table:
+    """Each column's `key` is its name in `rows`."""
+    names = _fitted_names(map(str, rows), 64 if dialect.name in MYSQL else dialect.max_identifier_length)
+    columns = [
+        sa.Column(names[key], _TYPES.get(dtype.kind, _TEXT), key=key, quote=quoting(dialect))
+        for key, dtype in rows.dtypes.items()
+    ]
     schema, _, name = name.rpartition(".")
     key = sa.Column("prediction_id", sa.String(32), primary_key=True)
-    return sa.Table(name, sa.MetaData(), key, *columns[1:], schema=schema or None)
+    options = _ANY_SCRIPT if dialect.name in MYSQL else {}
+    return sa.Table(name, sa.MetaData(), key, *columns[1:], schema=schema or None, **options)
+
+
+def _fitted_names(names: Iterable[str], limit: int) -> dict[str, str]:
+    """Names cut to the database's limit in bytes, as PostgreSQL cuts them. One that is then taken ends in a hash."""
+    fitted: dict[str, str] = {}
+    for name in names:
+        short = name.encode()[:limit].decode(errors="ignore")
+        if short in fitted.values():
+            short = f"{name.encode()[: limit - 9].decode(errors='ignore')}_{digest(name)[:8]}"
+        fitted[name] = short
+    return fitted
 
 
 def _create(engine: sa.Engine, table: sa.Table) -> None:
     try:
         table.create(engine, checkfirst=True)
-    except DBAPIError:
-        if not sa.inspect(engine).has_table(table.name, table.schema):  # Or else another run has just made it.
+    except DBAPIError as error:
+        # Another run may have just made it. A failed connection has no statement.
+        if error.statement is None or not sa.inspect(engine).has_table(table.name, table.schema):
             raise
 
 
+def _add(engine: sa.Engine, table: sa.Table, ours: Any, rows: pd.DataFrame) -> None:
+    with engine.begin() as connection:
+        _refuse_another_table(connection, table)
+        present = connection.scalars(sa.select(table.c.prediction_id).where(ours)).all()
+        new = rows[~rows["prediction_id"].isin(present)]
+        if engine.dialect.name in (*MYSQL, "mssql"):  # They have no infinity.
+            new = new.replace([np.inf, -np.inf], np.nan)
+        for start in range(0, len(new), CHUNK_ROWS):
+            connection.execute(table.insert(), _records(new.iloc[start : start + CHUNK_ROWS]))
+
+
+def _records(rows: pd.DataFrame) -> list[dict[str, Any]]:
+    """In Python's own types: a driver writes a pandas time as text, with an offset that MySQL refuses."""
+
+    def plain(values: pd.Series) -> list[Any]:
+        cells = values.dt.to_pydatetime() if values.dtype.kind == "M" else values
+        return [None if absent else cell for cell, absent in zip(cells.tolist(), values.isna(), strict=True)]
+
+    return [dict(zip(rows, row, strict=True)) for row in zip(*(plain(rows[name]) for name in rows), strict=True)]
+
+
+def _remove_later_copies(engine: sa.Engine, table: sa.Table, ours: Any) -> None:
+    """Warehouses such as Snowflake and BigQuery enforce no primary key, so two runs at once may both add a row."""
+    key, issued_at = table.c.prediction_id, table.c.issued_at
+    with engine.begin() as connection:
+        firsts = sa.select(key, sa.func.min(issued_at)).where(ours).group_by(key).having(sa.func.count() > 1)
+        by_time: dict[datetime, list[str]] = {}
+        for copied, first in connection.execute(firsts):
+            by_time.setdefault(first, []).append(copied)
+        for first, ids in by_time.items():
+            for start in range(0, len(ids), _IDS_A_STATEMENT):
+                connection.execute(
+                    table.delete().where(key.in_(ids[start : start + _IDS_A_STATEMENT]), issued_at > first)
+                )
+
+
 def _refuse_another_table(connection: sa.Connection, table: sa.Table) -> None:
-    present = {column["name"] for column in sa.inspect(connection).get_columns(table.name, table.schema)}
-    if absent := [column.name for column in table.columns if column.name not in present]:
+    present = {name.casefold() for name in column_names(connection, table)}
+    if absent := [column.name for column in table.columns if column.name.casefold() not in present]:
         raise InputError(
             f'deliver.table: "{table.name}" exists without the columns {", ".join(absent)}. '
             "Add them, or name a new table."

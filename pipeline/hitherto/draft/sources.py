@@ -4,20 +4,23 @@ import glob
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
-from pathlib import Path
+from itertools import chain
+from pathlib import Path, PurePath
 from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
 
-from hitherto.catalog.sources import CSV, DATABASE, source_type, uncompressed
+from hitherto.catalog.sources import CSV, DATABASE, file_name, source_type, uncompressed
 from hitherto.draft.found import FoundTable, identifier
 from hitherto.errors import InputError
-from hitherto.sources.database import database_url, read_database, relation, select_columns
+from hitherto.sources.database import IN_A_FILE, database_url, read_database, relation
 from hitherto.sources.files import read_file
-from hitherto.sources.locations import find_files
-from hitherto.sources.raw import Part, RawTable, ReadOptions, join_parts
+from hitherto.sources.locations import SourceFile, find_files, is_data
+from hitherto.sources.options import ReadOptions
+from hitherto.sources.raw import Part, RawTable, join_parts
 from hitherto.sources.secrets import VARIABLE, expand, redact
 from hitherto.sources.sql import fetch
 
@@ -30,22 +33,23 @@ _Read = tuple[str, pd.DataFrame, tuple[Part, ...], dict[str, Any]]
 def read_sources(sources: list[str], folder: Path, encoding: str | None) -> list[FoundTable]:
     """Paths in `sources` start at the working folder. Those in the tables' settings start at `folder`."""
     reads: list[_Read] = []
-    paths: list[Path] = []
-    for source in sources:
-        if source_type(expand(source, "init")) is DATABASE:
+    alike: dict[str, dict[str, SourceFile]] = {}
+    for source in chain.from_iterable(map(_inside, sources)):
+        text = expand(source, "init")
+        if source_type(text) is DATABASE and ("://" in text or VARIABLE.search(source)):
             reads += _database(source, folder)
-        elif Path(source).is_dir():
-            paths += sorted(path.absolute() for path in Path(source).iterdir() if _holds_tables(path))
+        elif "://" in text or Path(text).is_dir():
+            whole = _without_secrets(source) if "://" in text else str(Path(text).absolute())
+            reads += _files(whole, find_files(source, Path.cwd(), "init"), folder, encoding, is_all=True)
         else:
-            paths += find_files(source, Path.cwd(), "init")
-    alike: dict[str, list[Path]] = {}
-    for path in dict.fromkeys(paths):
-        if source_type(path.name) is DATABASE:
-            reads += _database(str(path), folder)
-        else:
-            alike.setdefault(_pattern(path), []).append(path)
+            for file in find_files(source, Path.cwd(), "init"):
+                if source_type(file.name) is DATABASE:
+                    reads += _database(file.location, folder)
+                else:
+                    alike.setdefault(_pattern(Path(file.location)), {})[file.location] = file
     for pattern, group in alike.items():
-        reads += _files(pattern, group, folder, encoding)
+        is_all = len(group) > 1 and {file.location for file in find_files(pattern, folder, "init")} == set(group)
+        reads += _files(pattern, list(group.values()), folder, encoding, is_all)
     tables: dict[str, FoundTable] = {}
     for title, frame, parts, settings in reads:
         if len(frame):
@@ -53,13 +57,24 @@ def read_sources(sources: list[str], folder: Path, encoding: str | None) -> list
             tables[name] = FoundTable(RawTable(name, frame, parts, ordered="table" not in settings), settings)
     if not tables:
         raise InputError(
-            redact(f"init: {', '.join(sources)} has no table with rows. Name CSV, Parquet or .xlsx files.")
+            redact(f"init: {', '.join(sources)} has no table with rows. Name CSV, Parquet or Excel files.")
         )
     return list(tables.values())
 
 
-def _holds_tables(path: Path) -> bool:
-    return path.is_file() and bool(source_type(path.name)) and path.name[0] not in ".~"
+def _inside(source: str) -> list[str]:
+    """The tables in a folder: its files, and the folders that each hold the parts of one."""
+    if not Path(source).is_dir() or _holds_parts(Path(source)):
+        return [source]
+    paths = [path for path in sorted(Path(source).absolute().iterdir()) if is_data(path.name)]
+    return [str(path) for path in paths if (_holds_parts(path) if path.is_dir() else source_type(path.name))]
+
+
+def _holds_parts(folder: Path) -> bool:
+    """Whether Spark, Hive or Arrow wrote the folder as one table."""
+    return any(
+        path.name.startswith(("part-", "_SUCCESS")) or ("=" in path.name and path.is_dir()) for path in folder.iterdir()
+    )
 
 
 def _pattern(path: Path) -> str:
@@ -69,21 +84,25 @@ def _pattern(path: Path) -> str:
     return str(Path(glob.escape(str(path.parent))) / f"{numbered}{path.name.removeprefix(stem)}")
 
 
-def _files(pattern: str, paths: list[Path], folder: Path, encoding: str | None) -> Iterator[_Read]:
-    read = {path: read_file(path, path.name, ReadOptions(encoding=encoding or "utf-8")) for path in paths}
+def _files(pattern: str, files: list[SourceFile], folder: Path, encoding: str | None, is_all: bool) -> Iterator[_Read]:
+    """One table of all the files, if they are all that `pattern` matches and have the same columns. Else one each."""
+    options = ReadOptions(encoding=encoding or "utf-8")
+    read = {file: sheets for file in files if (sheets := read_file(replace(file, label=file.name), options))}
     shapes = {tuple((sheet, *frame) for sheet, (frame, _) in sheets.items()) for sheets in read.values()}
-    is_series = len(paths) > 1 and len(shapes) == 1 and set(find_files(pattern, folder, "init")) == set(paths)
-    for source, group in [(pattern, paths)] if is_series else [(str(path), [path]) for path in paths]:
+    groups = {pattern: list(read)} if is_all and len(shapes) == 1 else {file.location: [file] for file in read}
+    for source, group in groups.items():
         sheets = read[group[0]]
         for sheet, titles in _series_of_sheets({title: list(frame) for title, (frame, _) in sheets.items()}).items():
-            frames, parts = zip(*(read[path][title] for path in group for title in titles), strict=True)
-            settings: dict[str, Any] = {"source": _from(folder, source)}
+            frames, parts = zip(*(read[file][title] for file in group for title in titles), strict=True)
+            settings: dict[str, Any] = {"source": source if group[0].remote else _from(folder, source)}
             if sheet and len(sheets) > 1:
                 settings["sheet"] = sheet
             if encoding and source_type(group[0].name) in (CSV, None):
                 settings["encoding"] = encoding
             title = settings.get("sheet", "").replace("[0-9]*", "").strip()
-            yield title or uncompressed(Path(source)).stem, join_parts(frames, ()), parts, settings
+            if not title or source_type(title):
+                title = uncompressed(PurePath(title or file_name(source))).stem
+            yield title, join_parts(frames, ()), parts, settings
 
 
 def _series_of_sheets(columns: dict[str, list[str]]) -> dict[str, list[str]]:
@@ -102,17 +121,21 @@ def _from(folder: Path, path: str) -> str:
     return Path(os.path.relpath(path, folder) if folder.parts[:2] == Path(path).parts[:2] else path).as_posix()
 
 
+def _without_secrets(source: str) -> str:
+    """A password never goes into the file."""
+    return source if VARIABLE.fullmatch(source) else redact(source).replace("***", f"${{{PASSWORD_VARIABLE}}}")
+
+
 def _database(source: str, folder: Path) -> list[_Read]:
     url = database_url(source, Path.cwd(), "init")
-    if url.get_backend_name() == "sqlite" and not VARIABLE.search(source):
-        source = f"sqlite:///{_from(folder, str(url.database))}"
-    # A password never goes into the file.
-    source = redact(source).replace("***", f"${{{PASSWORD_VARIABLE}}}") if not VARIABLE.fullmatch(source) else source
+    if url.get_backend_name() in IN_A_FILE and not VARIABLE.search(source):
+        source = f"{url.drivername}:///{_from(folder, str(url.database))}"
+    source = _without_secrets(source)
 
     def read(connection: sa.Connection) -> list[_Read]:
         reads: list[_Read] = []
         for name in sorted(sa.inspect(connection).get_table_names()):
-            frame = fetch(connection, relation(name), select_columns(connection, relation(name), None, name), ())
+            frame = fetch(connection, sa.select(sa.text("*")).select_from(relation(name)), ReadOptions(), name)
             frame.index = pd.RangeIndex(1, len(frame) + 1)
             reads.append((name, frame, (Part(name, len(frame)),), {"source": source, "table": name}))
         return reads

@@ -2,68 +2,91 @@
 
 import csv
 import io
-import lzma
 import re
-import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
-from zipfile import BadZipFile
+from typing import IO, Any, NamedTuple
 
-import fsspec
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from hitherto.catalog.sources import COMPRESSIONS
 from hitherto.errors import InputError
-from hitherto.sources.headers import HEADER_WITHIN, find_columns, find_header
-from hitherto.sources.raw import Part, ReadOptions, Sheets
+from hitherto.sources.headers import HEADER_WITHIN, find_header
+from hitherto.sources.options import ReadOptions
+from hitherto.sources.raw import Part, Sheets
 
 SEPARATORS = (",", ";", "\t", "|")
 LONGEST_FIELD = 2**30
 
 
-def read_delimited(path: Path, label: str, options: ReadOptions) -> Sheets:
-    content = _utf8(path, label, options.encoding)
+class _Layout(NamedTuple):
+    separator: str
+    header: list[str]
+    columns: dict[str, int]
+    first_line: int
+    quoted: bool
+
+
+def read_delimited(file: IO[bytes], label: str, options: ReadOptions) -> Sheets:
+    content = _utf8(file, label, options.encoding)
     top = [line.decode() for line in islice(io.BytesIO(content), HEADER_WITHIN)]
     csv.field_size_limit(LONGEST_FIELD)
-    heads = {each: [_fields(line, each) for line in top] for each in SEPARATORS}
+    heads = {each: [_record(top[line:], each)[0] for line in range(len(top))] for each in SEPARATORS}
     found = {each: find_header(rows, options.wanted) for each, rows in heads.items()}
     separator = max(SEPARATORS, key=lambda each: (found[each][1], len(heads[each][found[each][0]])))
     above = found[separator][0]
-    header = heads[separator][above]
-    columns = find_columns(header, options.wanted, f"{label}:{above + 1}")
-    start = sum(len(line.encode()) for line in top[: above + 1])
-    frame = _read_regular(content, start, separator, len(header), columns, above + 2)
+    header, header_lines = _record(top[above:], separator)
+    columns = options.positions(header, f"{label}:{above + 1}")
+    start, first_line = sum(len(line.encode()) for line in top[: above + header_lines]), above + header_lines + 1
+    layout = _Layout(separator, header, columns, first_line, not _has_stray_quote(content, separator, len(header)))
+    frame = _read_regular(content, start, layout)
     ragged: dict[int, str] = {}
     if frame is None:
-        frame, ragged = _read_irregular(content[start:].decode(), separator, header, columns, above + 2, label)
+        frame, ragged = _read_irregular(content[start:].decode(), layout, label)
     return {"": (frame, Part(label, len(frame), semicolons=separator == ";", ragged=ragged))}
 
 
-def _fields(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+def _record(lines: list[str], separator: str) -> tuple[list[str], int]:
+    """The first row's fields, and how many lines it takes: a quoted field may hold line breaks."""
+    with suppress(csv.Error):
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        return next(reader, []), reader.line_num
+    return next(csv.reader(lines[:1], delimiter=separator, skipinitialspace=True), []), 1
 
 
-def _utf8(path: Path, label: str, encoding: str) -> bytes:
+def _has_stray_quote(content: bytes, separator: str, width: int) -> bool:
+    """Whether quotes are plain text here, as they are in many files with tabs or bars.
+
+    They are if a field opens a quote and does not end by closing it, though its line and the next are whole rows.
+    """
+    if separator not in "\t|" or b'"' not in content:
+        return False
+    mark = separator.encode()
+    unclosed = rb'"(?<![^%b\n]")(?!(?:[^"%b\n]|"")*+" *(?:[%b\n]|\Z))' % (mark, mark, mark)
+    lines = io.BytesIO(content)
+    for quote in re.finditer(unclosed, content):
+        lines.seek(content.rfind(b"\n", 0, quote.start()) + 1)
+        pair = list(islice(lines, 2))
+        may_be_cut_off = len(pair) == 1 and not re.search(b'["%b]' % mark, content[quote.end() :])
+        if not may_be_cut_off and all(line.count(mark) == width - 1 for line in pair):
+            return True
+    return False
+
+
+def _utf8(file: IO[bytes], label: str, encoding: str) -> bytes:
     """The file's text, with one kind of line end and none at the end."""
     try:
-        with path.open("rb") as file:
-            content = fsspec.compression.compr[COMPRESSIONS.get(path.suffix.lower())](file, mode="rb").read()
-        text = content.decode(encoding)
+        text = file.read().decode(encoding)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
             f"{label}:{line}: the byte {error.object[error.start]:#04x} is not {encoding} text. "
             "Set the table's `encoding`, or init's --encoding (Windows writes cp1252 or utf-16), or save it as UTF-8."
         ) from None
-    except (EOFError, IndexError, zlib.error, lzma.LZMAError, BadZipFile) as error:
-        raise InputError(f"{label}: cannot be unpacked: {error}. Export it again.") from None
     except LookupError:
         raise InputError(f'{label}: "{encoding}" is not an encoding. Write one like utf-8 or cp1252.') from None
-    del content
     if text[:100].count("\0") > 10:
         raise InputError(f"{label}:1: this is not {encoding} text. Set the table's `encoding`, or save it as UTF-8.")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").rstrip("\n")
@@ -72,18 +95,17 @@ def _utf8(path: Path, label: str, encoding: str) -> bytes:
     return text.encode()
 
 
-def _read_regular(
-    content: bytes, start: int, separator: str, width: int, columns: dict[str, int], first_line: int
-) -> pd.DataFrame | None:
+def _read_regular(content: bytes, start: int, layout: _Layout) -> pd.DataFrame | None:
     """Arrow's quick reading, where each line is one full row. None for any other file."""
-    if f'{separator} "'.encode() in content or content.count(b'"', content.rfind(b"\n")) % 2:
+    separator, header, columns, first_line, quoted = layout
+    if quoted and (f'{separator} "'.encode() in content or content.count(b'"', content.rfind(b"\n")) % 2):
         return None
     fields = sorted({str(position) for position in columns.values()})
     with suppress(pa.ArrowInvalid):
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(content)[start:]),
-            pyarrow.csv.ReadOptions(column_names=[str(position) for position in range(width)], block_size=2**24),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+            pyarrow.csv.ReadOptions(column_names=[str(position) for position in range(len(header))], block_size=2**24),
+            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quoted and '"', newlines_in_values=True),
             pyarrow.csv.ConvertOptions(
                 include_columns=fields, column_types=dict.fromkeys(fields, pa.dictionary(pa.int32(), pa.string()))
             ),
@@ -98,11 +120,11 @@ def _read_regular(
     return None
 
 
-def _read_irregular(
-    body: str, separator: str, header: list[str], columns: dict[str, int], first_line: int, label: str
-) -> tuple[pd.DataFrame, dict[int, str]]:
+def _read_irregular(body: str, layout: _Layout, label: str) -> tuple[pd.DataFrame, dict[int, str]]:
     """Row by row, to keep each row's line among empty rows and quoted line breaks. Also gives `Part.ragged`."""
-    reader = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True, strict=True)
+    separator, header, columns, first_line, quoted = layout
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    reader = csv.reader(io.StringIO(body), delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     named = max(index for index, name in enumerate(header) if name.strip()) + 1
     rows: dict[int, Sequence[str | None]] = {}
     ragged, line = {}, first_line

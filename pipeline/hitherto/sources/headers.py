@@ -54,8 +54,12 @@ def find_columns(header: Sequence[Any], wanted: Wanted, place: str) -> dict[str,
     return positions
 
 
+def same_name(one: Any, other: Any) -> bool:
+    return _loosely(_text(one)) == _loosely(_text(other))
+
+
 def _text(cell: Any) -> str:
-    return "" if cell is None else str(cell).strip()
+    return "" if cell is None else re.sub(r"\s*\n\s*", " ", str(cell).strip())
 
 
 def _loosely(name: str) -> str:

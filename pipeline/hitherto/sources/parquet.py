@@ -1,36 +1,56 @@
 """Parquet files."""
 
-from pathlib import Path
+from typing import IO
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hitherto.errors import InputError
-from hitherto.sources.headers import find_columns
-from hitherto.sources.raw import Part, ReadOptions, Sheets, one_type
+from hitherto.sources.options import ReadOptions
+from hitherto.sources.raw import Part, Sheets
 
 
-def read_parquet(path: Path, label: str, options: ReadOptions) -> Sheets:
-    numbers = options.numbers
+def read_parquet(content: IO[bytes], label: str, options: ReadOptions) -> Sheets:
     try:
-        schema = pq.read_schema(path)
-        positions = find_columns(schema.names, options.wanted, label)
-        texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
-        with pq.ParquetFile(path, read_dictionary=texts) as file:
-            # One at a time, so that only one column is ever held twice.
-            columns = {name: _read_column(file, schema.names[at], name in numbers) for name, at in positions.items()}
+        metadata = pq.read_metadata(content)
+        # INT96 times would be read as nanoseconds, which wrap around after the year 2262.
+        file = pq.ParquetFile(
+            content, metadata=metadata, read_dictionary=_dictionary_texts(metadata), coerce_int96_timestamp_unit="us"
+        )
+        names = file.schema_arrow.names
+        # One at a time, so that only one column is ever held twice.
+        columns = {
+            name: _read_column(file, names[at], name, label, options)
+            for name, at in options.positions(names, label).items()
+        }
     except pa.ArrowException as error:
         raise InputError(f"{label}: not a readable Parquet file ({error}). Export it again.") from None
-    frame = pd.DataFrame(columns, copy=False)
+    frame = pd.DataFrame(columns, index=pd.RangeIndex(metadata.num_rows), copy=False)
     return {"": (frame.set_axis(pd.RangeIndex(1, len(frame) + 1)), Part(label, len(frame)))}
 
 
-def _read_column(file: pq.ParquetFile, name: str, is_number: bool) -> pd.Series:
-    values = file.read([name]).column(0)
+def _dictionary_texts(metadata: pq.FileMetaData) -> list[str]:
+    """The text columns that Arrow can read straight into a dictionary: it cannot from the delta encodings."""
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    chunks = (group.column(index) for group in groups for index in range(group.num_columns))
+    delta = {chunk.path_in_schema for chunk in chunks if any("DELTA" in each for each in chunk.encodings)}
+    texts = (
+        field.name for field in metadata.schema.to_arrow_schema() if field.type in (pa.string(), pa.large_string())
+    )
+    return [name for name in texts if name not in delta]
+
+
+def _read_column(file: pq.ParquetFile, stored_name: str, name: str, label: str, options: ReadOptions) -> pd.Series:
+    values = file.read([stored_name]).column(0)
+    is_int96 = any(each.path == stored_name and each.physical_type == "INT96" for each in file.schema)
+    if is_int96 and not options.column(name).timezone:  # Spark and Hive write these in UTC, and cannot say so.
+        values = values.cast(pa.timestamp("us", "UTC"))
+    if pa.types.is_dictionary(values.type) and values.type.value_type in (pa.binary(), pa.large_binary()):
+        values = values.cast(values.type.value_type)
     # In NumPy's types, an integer with gaps would lose digits, and a date would become a time at midnight.
     keep_arrow = pa.types.is_date(values.type) or (pa.types.is_integer(values.type) and values.null_count > 0)
     column = values.to_pandas(types_mapper=pd.ArrowDtype if keep_arrow else None).rename(None)
     del values
     pa.default_memory_pool().release_unused()
-    return one_type(column, is_number) if column.dtype == object else column
+    return options.typed(name, column, label) if column.dtype == object else column

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from functools import reduce
 from typing import Any
 
@@ -11,18 +12,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import infer_dtype, union_categoricals
 
-from hitherto.sources.headers import Wanted
 from hitherto.spec.tables import TableSpec
 
 _DTYPES = {"integer": "Int64", "floating": "float64", "boolean": "boolean"}
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    wanted: Wanted = None
-    numbers: Sequence[str] = ()
-    encoding: str = "utf-8"
-    sheet: str | None = None
 
 
 @dataclass(frozen=True)
@@ -96,10 +88,6 @@ class RawTable:
         return f"{self.files(np.array([position]))[0]}:{self.frame.index[position]}"
 
 
-def number_columns(table: TableSpec) -> list[str]:
-    return [name for name, column in table.columns.items() if column.type == "number"]
-
-
 def side_by_side(columns: Sequence[pd.Series]) -> pd.Series:
     """Each row's values as one text, with spaces between them."""
     texts = [column.astype("str").str.strip().str.removesuffix(".0").fillna("") for column in columns]
@@ -119,7 +107,7 @@ def one_type(cells: Sequence[Any] | pd.Series, is_number: bool) -> pd.Series:
             return pd.to_datetime(values)
 
     def as_text(value: Any) -> str:
-        text = value.hex() if isinstance(value, bytes | memoryview) else str(value)
+        text = f"{value:f}" if isinstance(value, Decimal) else str(value)
         # The exponent marks the point as a decimal one, whichever mark the column's text cells use.
         typed_fraction = is_number and not isinstance(value, str) and "." in text and "e" not in text.lower()
         return f"{text}e0" if typed_fraction else text

@@ -6,8 +6,12 @@ from urllib.parse import quote, unquote
 
 from hitherto.errors import InputError
 
+NOT_A_URL = "not a database URL. Write dialect://user:password@host/name, with %40 for an @."
 VARIABLE = re.compile(r"\$\{(\w+)\}")
-_PASSWORD = re.compile(r"(://[^:/\s]*:)(\S+)(?=@)|((?:password|pwd|token|secret)=)([^&;\s]+)", re.IGNORECASE)
+# What stands before a password: the user in a URL, also where its :// is mistyped or left out; or a parameter's name.
+_USER = r"""://[^:/\s]*:|(?:^|[\s"'/\\])[^:/\\\s"']+:(?![/\\])"""
+_PARAMETER = r"(?:password|pwd|token|secret|signature|\bsig|api_?key)="
+_PASSWORD = re.compile(rf"({_USER})(\S+)(?=@)|({_PARAMETER})([^&;\s]+)", re.IGNORECASE)
 _shown_as: dict[str, str] = {}
 
 
@@ -39,6 +43,12 @@ def redact(text: str) -> str:
         secrets = "|".join(map(re.escape, sorted(_shown_as, key=len, reverse=True)))
         text = re.sub(rf"(?<![^\W_])(?:{secrets})(?![^\W_])", lambda found: _shown_as[found[0]], text)
     return _PASSWORD.sub(_hide_password, text)
+
+
+def refuse_mistyped_url(path: str, place: str) -> None:
+    """For a path that leads to no file. No part of it is quoted, since nothing says where a password would end."""
+    if "://" not in path and re.search(r"[^:]{2}:.*@", path):
+        raise InputError(f"{place}: {NOT_A_URL}")
 
 
 def _hide_password(found: re.Match[str]) -> str:

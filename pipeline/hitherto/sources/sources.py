@@ -5,8 +5,10 @@ import pandas as pd
 from hitherto.errors import InputError
 from hitherto.sources.headers import find_columns
 from hitherto.sources.locations import type_of_source
-from hitherto.sources.raw import RawTable, number_columns, one_type
+from hitherto.sources.options import ReadOptions
+from hitherto.sources.raw import RawTable
 from hitherto.spec import Spec
+from hitherto.spec.tables import TableSpec
 
 
 def read_table(
@@ -15,12 +17,11 @@ def read_table(
     """A table's declared columns, from `frame` if given. `earlier` is the last run's `RawTable.frame`, for `cursor`."""
     if frame is None:
         return type_of_source(spec, name).read(spec, name, earlier)
-    table = spec.tables[name]
-    declared = _declared(frame, table.source_columns, number_columns(table), f"tables.{name}")
-    return RawTable.numbered(name, declared, name, ordered=True)
+    return RawTable.numbered(name, _declared(frame, spec.tables[name], f"tables.{name}"), name, ordered=True)
 
 
-def _declared(frame: pd.DataFrame, wanted: dict[str, str], numbers: list[str], place: str) -> pd.DataFrame:
+def _declared(frame: pd.DataFrame, table: TableSpec, place: str) -> pd.DataFrame:
+    wanted, options = table.source_columns, ReadOptions.of(table)
     if not isinstance(frame, pd.DataFrame):
         kind = f"{type(frame).__module__}.{type(frame).__name__}"
         raise InputError(f"{place}: got a {kind}. Pass a pandas DataFrame.")
@@ -30,5 +31,5 @@ def _declared(frame: pd.DataFrame, wanted: dict[str, str], numbers: list[str], p
     wanted = {name: name if name in frame and source not in frame else source for name, source in wanted.items()}
     frame = frame.reset_index(drop=True)
     columns = {name: frame.iloc[:, at] for name, at in find_columns(list(frame.columns), wanted, place).items()}
-    typed = {name: one_type(each, name in numbers) if each.dtype == object else each for name, each in columns.items()}
+    typed = {name: options.typed(name, each, place) if each.dtype == object else each for name, each in columns.items()}
     return pd.DataFrame(typed, copy=False)

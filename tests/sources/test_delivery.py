@@ -1,0 +1,69 @@
+"""Delivering to each database that CI runs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import sqlalchemy as sa
+
+from hitherto import InputError
+from hitherto.deliver import sql
+from small_tables import OUTCOMES, spec_of
+
+AS_OF = pd.Timestamp("2024-06-01 00:00:00.25", tz="Asia/Tokyo")
+
+
+def deliver(url, *ids, **columns):
+    rows = pd.DataFrame({"id": ids, "as_of": AS_OF, "prediction": 0.1} | columns)
+    sql.deliver(spec_of(OUTCOMES, deliver={"url": url, "table": "scores"}), None, rows, ["id", "as_of"])
+
+
+def execute(url, statement):
+    with sa.create_engine(url, poolclass=sa.NullPool).begin() as connection:
+        result = connection.exec_driver_sql(statement)
+        return pd.DataFrame(result.all(), columns=list(result.keys())) if result.returns_rows else None
+
+
+def test_each_row_is_delivered_once_with_its_values(url):
+    names = ["O'Brien; --", "100%", ":name", "東京🙂"]
+    deliver(url, *names[:2], at=[1, 2], days=[np.nan, np.inf], control=True)
+    deliver(url, *names, prediction=0.9, at=3, days=1.5, control=False)
+    found = execute(url, "SELECT * FROM scores").set_index("id").loc[names]
+    assert found["prediction"].tolist() == [0.1, 0.1, 0.9, 0.9]
+    assert (found["at"].tolist(), found["control"].tolist()) == ([1, 2, 3, 3], [True, True, False, False])
+    assert set(pd.to_datetime(found["as_of"], utc=True)) == {AS_OF}
+
+
+def test_long_and_odd_column_names_are_delivered(url):
+    columns = {"é" * 40 + "a": 1, "é" * 40 + "b": 2, "share (%)": 3}
+    for name in ("a", "b"):
+        deliver(url, name, **columns)
+    assert execute(url, "SELECT * FROM scores").iloc[:, -4:-1].to_numpy().tolist() == [[1, 2, 3]] * 2
+
+
+def test_without_a_primary_key_two_runs_at_once_leave_the_first_ones_rows(url, monkeypatch):
+    deliver(url, "a")
+    for statement in (
+        "CREATE TABLE plain AS SELECT * FROM scores",
+        "DROP TABLE scores",
+        "ALTER TABLE plain RENAME TO scores",
+    ):
+        execute(url, statement)
+    deliver(url, "b")
+    with monkeypatch.context() as unseen:  # As if the first run had committed after this one's look.
+        unseen.setattr(pd.Series, "isin", lambda ids, present: ids.isna())
+        deliver(url, "b", "c", prediction=0.9)
+    found = execute(url, "SELECT id, prediction FROM scores ORDER BY id")
+    assert found.to_numpy().tolist() == [["a", 0.1], ["b", 0.1], ["c", 0.9]]
+
+
+def test_someone_elses_table_is_refused(url):
+    execute(url, "CREATE TABLE scores (id integer)")
+    with pytest.raises(InputError, match="exists without the columns prediction_id"):
+        deliver(url, "a")
+
+
+def test_a_mistyped_url_makes_no_sqlite_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="not a database URL"):
+        deliver("ann:hunter2@127.0.0.1", "a")
+    assert not list(tmp_path.iterdir())
