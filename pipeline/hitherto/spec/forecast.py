@@ -6,7 +6,7 @@ from pydantic import Field, field_validator
 
 from hitherto.spec.base import OneOrMany, Section, SpecError
 from hitherto.spec.duration import NO_TIME, Duration, Length
-from hitherto.spec.question import LabelWindow, Question, Tables
+from hitherto.spec.question import LabelWindow, Periodic, Question, Tables
 
 FURTHEST = 1000
 
@@ -24,7 +24,9 @@ class ForecastQuestion(Question):
     distances: tuple[int, int]
     """An inclusive range of periods. Distance 1 is the period that starts at `as_of`."""
     period: Length | None = None
-    """The length of one step. Default: the table's `period`, or a day where its time is a date."""
+    """The length of one step. Default: the table's `period`, or else the spacing of its dates."""
+    dated: Literal["start", "end"] = "start"
+    """Whether a row that stands for whole weeks is dated by their first day or their last."""
     agg: Literal["sum", "count", "mean", "min", "max", "last"] | None = None
     """Makes each period's value from the rows in it. Default: the table has one row a series and period."""
     gaps: Literal["missing", "zero"] | None = None
@@ -63,12 +65,18 @@ class ForecastQuestion(Question):
         return {"country": country, "region": region or None}
 
     def step(self, tables: Tables) -> Duration:
+        """A day stands in for a step that only the dates can tell."""
         table = tables[self.table]
         time = table.columns.get(table.time or "")
         period = self.period or table.period or (Duration(1, "d") if time and time.type == "date" else None)
         if not period:
             raise SpecError(("predict", "period"), "a forecast needs the length of a step. Add one, like period: 1h.")
         return period
+
+    def periodic(self, tables: Tables) -> Periodic:
+        own = tables[self.table].period
+        step = self.period or own
+        return Periodic(step, bool(own and step and own.days == step.days), bool(self.agg), self.dated)
 
     def label_window(self, tables: Tables) -> LabelWindow:
         period, (nearest, furthest) = self.step(tables), self.distances

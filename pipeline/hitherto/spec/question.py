@@ -1,7 +1,7 @@
 """What every kind's `predict` section has, and what it says about its rows and labels before any data is read."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import Field
 
@@ -18,6 +18,17 @@ class LabelWindow(NamedTuple):
 
     gap: Duration
     length: Duration
+
+
+class Periodic(NamedTuple):
+    """What the spec says about the periods that the outcome's table is read in."""
+
+    step: Duration | None
+    rows_are_periods: bool
+    """The table's own `period` is the step."""
+    combines: bool
+    """Several rows may make one period's value."""
+    dated: Literal["start", "end"]
 
 
 class Question(NamesEvents):
@@ -45,6 +56,10 @@ class Question(NamesEvents):
 
     def step(self, tables: Tables) -> Duration | None:
         """The time between an entity's rows, where the question sets that and the cutoffs do not."""
+        return None
+
+    def periodic(self, tables: Tables) -> Periodic | None:
+        """None where the outcome is not a series of periods."""
         return None
 
     def in_words(self, entity: list[str]) -> str:

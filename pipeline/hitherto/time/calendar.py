@@ -34,7 +34,7 @@ class Calendar:
         values = index.asi8
         if index.hasnans:
             values = np.where(values == _NAT, NEVER, values)
-        return values if index.tz else self._from_wall_clock(values)
+        return values if index.tz else self.from_wall_clock(values)
 
     def instant(self, time: Any) -> int:
         return int(self.instants([pd.Timestamp(time)])[0])
@@ -60,12 +60,12 @@ class Calendar:
             are_timed = instants.max(initial=0) < NEVER and instants.min(initial=0) > ALWAYS
             return moved if are_timed else np.where(np.abs(instants) < NEVER, moved, instants)
         codes, distinct = pd.factorize(instants)
-        wall = self._to_wall_clock(distinct)
+        wall = self._as_meant(distinct)
         if by.months:
             moved = (pd.DatetimeIndex(wall.view("datetime64[us]")) + pd.DateOffset(months=by.months)).asi8
         else:
             moved = wall + round(by.days) * DAY
-        return np.where((distinct > _FIRST) & (distinct < _LAST), self._from_wall_clock(moved), distinct)[codes]
+        return np.where((distinct > _FIRST) & (distinct < _LAST), self.from_wall_clock(moved), distinct)[codes]
 
     def after(self, time: pd.Timestamp, by: Duration) -> pd.Timestamp:
         """`shift` for one timestamp."""
@@ -77,23 +77,29 @@ class Calendar:
             return list(pd.date_range(start, end, freq=str(step), unit="us"))
         count = int((end - start) / pd.Timedelta(days=step.days)) + 2
         offset = pd.DateOffset(months=step.months) if step.months else pd.DateOffset(days=round(step.days))
-        wall = start.tz_localize(None)
+        wall = pd.Timestamp(self._as_meant(self.instants([start]))[0], unit="us")
         times = self.stamps(self.instants([wall + offset * index for index in range(max(count, 0))]))
         return list(times[times <= end])
 
     def start_of_day(self, instants: Instants) -> Instants:
-        return self._from_wall_clock(self._to_wall_clock(instants) // DAY * DAY)
+        return self.from_wall_clock(self.to_wall_clock(instants) // DAY * DAY)
 
     def days_between(self, earlier: Instants, later: Instants) -> NDArray[np.float64]:
         """Days on the project's clock, so that two midnights are whole days apart even across a clock change."""
-        days = (self._to_wall_clock(later) - self._to_wall_clock(earlier)) / DAY
+        days = (self.to_wall_clock(later) - self.to_wall_clock(earlier)) / DAY
         return np.where((np.abs(earlier) < _LAST) & (np.abs(later) < _LAST), days, np.nan)
 
-    def _to_wall_clock(self, instants: Instants) -> Instants:
+    def _as_meant(self, instants: Instants) -> Instants:
+        """The wall clock, but midnight for the start of a day whose midnight was skipped."""
+        wall = self.to_wall_clock(instants)
+        return np.where(self.start_of_day(instants) == instants, wall // DAY * DAY, wall)
+
+    def to_wall_clock(self, instants: Instants) -> Instants:
+        """What the project's clock shows, counted as if it were UTC."""
         values = np.clip(instants, _FIRST + 1, _LAST - 1)
         return values if self.zone == "UTC" else self.stamps(values).tz_localize(None).asi8
 
-    def _from_wall_clock(self, wall: Instants) -> Instants:
+    def from_wall_clock(self, wall: Instants) -> Instants:
         """A skipped time moves forward, and a repeated one is read as the later, so that nothing is known too soon."""
         if self.zone == "UTC":
             return wall

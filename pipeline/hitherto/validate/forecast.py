@@ -4,6 +4,8 @@ from hitherto.spec.base import SpecError
 from hitherto.spec.forecast import ForecastQuestion
 from hitherto.spec.root import Spec
 
+OWN_COLUMNS = ("distance", "time", "lower", "upper", "value")
+
 
 def check_forecast(spec: Spec) -> None:
     question = spec.predict
@@ -23,6 +25,11 @@ def check_forecast(spec: Spec) -> None:
             f'the rows of "{question.table}" cover {table.period}, not {period}. '
             "A longer step needs an agg, such as sum, and a shorter one cannot be made.",
         )
+    if question.dated == "end" and table.period:
+        message = f"a row with a `period` starts at its time. Move tables.{question.table}.period to `predict`."
+        raise SpecError(("predict", "dated"), message)
+    if taken := [name for name in spec.entity if name in OWN_COLUMNS]:
+        raise SpecError(("entity",), f'"{taken[0]}" is a column of the results. Rename it, with `from: {taken[0]}`.')
     if question.lookback and question.lookback.days < max(question.blind.days, table.delay.days) + 2 * period.days:
         raise SpecError(
             ("predict", "lookback"),

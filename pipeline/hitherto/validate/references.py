@@ -69,7 +69,8 @@ def _check_tables(spec: Spec) -> None:
         for part in spec.entity:
             columns = {column for table in spec.tables.values() for column in table.columns}
             refuse(part not in columns, f'no table has a column "{part}". {suggest(part, sorted(columns))}')
-            refuse(part in OUTPUT_COLUMNS, f'"{part}" is a column of the results. Rename it, with `from: {part}`.')
+            is_taken = part in (*OUTPUT_COLUMNS, "rank", "reasons")
+            refuse(is_taken, f'"{part}" is a column of the results. Rename it, with `from: {part}`.')
 
 
 def _check_has_entity(spec: Spec, table: str) -> None:

@@ -217,7 +217,7 @@ def test_each_metric_is_as_worked_out_by_hand():
     ("rows", "message"),
     [
         ([("b", "2024-01-01", 1), ("b", "2024-01-01", 2)], 'series "b" has 2 rows in the period from 2024-01-01'),
-        ([("b", "2024-01-15", 1)], 'series "b" has a row at 2024-01-15 00:00, inside the period of 1mo'),
+        ([("b", "2024-01-15", 1)], 'start on day 1 of a month, but series "b" has a row at 2024-01-15'),
         (
             [("b", day, 1) for day in pd.date_range("2021-01", periods=12, freq="QS")],
             'series "b" has a row only every 3mo',

@@ -9,12 +9,12 @@ import pandas as pd
 from hitherto.features.derived import derive
 from hitherto.features.query import QueryRows
 from hitherto.kinds.forecast.automatic import input_columns
-from hitherto.kinds.forecast.grid import Periods
 from hitherto.kinds.forecast.kernels import Values
 from hitherto.kinds.forecast.lags import Themed
 from hitherto.spec.duration import Duration
 from hitherto.spec.features import Derived
-from hitherto.time.calendar import ALWAYS
+from hitherto.time.calendar import ALWAYS, DAY
+from hitherto.time.grid import Periods
 
 if TYPE_CHECKING:
     from hitherto.kinds.forecast.kind import Forecast
@@ -120,11 +120,13 @@ def covariates(kind: "Forecast", rows: pd.DataFrame, first: Periods, width: int)
 def holidays_in(kind: "Forecast", periods: Periods) -> Values:
     """The number of holidays that each period touches."""
     codes, distinct = pd.factorize(periods)
-    starts, ends = (kind.calendar.stamps(kind.grid.start(distinct + edge)) for edge in (0, 1))
-    days = pd.date_range(starts.min().normalize(), ends.max(), freq="D", unit="us")
-    marks = derive(Derived(derive="is_holiday", **kind.question.holiday_place), [pd.Series(days)], kind.history)
-    so_far = np.append(0, marks.cumsum())
-    return (so_far[days.searchsorted(ends)] - so_far[days.searchsorted(starts, side="right") - 1])[codes]
+    first, end = kind.grid.days(distinct), kind.grid.days(distinct + 1)
+    days = np.arange(first.min(), end.max() + 1)
+    noons = pd.Series(kind.calendar.stamps(kind.calendar.from_wall_clock(days * DAY + DAY // 2)))
+    so_far = np.append(
+        0, derive(Derived(derive="is_holiday", **kind.question.holiday_place), [noons], kind.history).cumsum()
+    )
+    return (so_far[np.maximum(end, first + 1) - days[0]] - so_far[first - days[0]])[codes]
 
 
 def _derived(kind: "Forecast", name: str, periods: Periods, **options: Any) -> Values:

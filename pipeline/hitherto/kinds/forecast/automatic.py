@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from hitherto.kinds.forecast.grid import calendar_seasons
 from hitherto.spec.expression import Expression
 from hitherto.spec.features import Aggregate, Derived, Feature, Formula
 from hitherto.spec.links import entity_link
 from hitherto.spec.tables import Column, TableSpec
+from hitherto.time.grid import calendar_seasons
 
 if TYPE_CHECKING:
     from hitherto.kinds.forecast.kind import Forecast

@@ -6,6 +6,21 @@ from numpy.typing import NDArray
 
 Values = NDArray[np.float64]
 Integers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+def mean_of(windows: Values) -> Values:
+    """The mean along the last axis, which is kept, of the values that there are. NaN where there are none."""
+    counts = np.isfinite(windows).sum(axis=-1, keepdims=True)
+    return np.nansum(windows, axis=-1, keepdims=True) / np.where(counts, counts, np.nan)
+
+
+def median_of(windows: Values) -> Values:
+    """As `mean_of`."""
+    if not windows.shape[-1]:
+        return mean_of(windows)
+    ordered, counts = np.sort(windows, axis=-1), np.isfinite(windows).sum(axis=-1, keepdims=True)
+    return sum(np.take_along_axis(ordered, middle, axis=-1) / 2 for middle in ((counts - 1) // 2, counts // 2))
 
 
 @njit(cache=True)

@@ -14,7 +14,6 @@ from hitherto.history import History
 from hitherto.kinds.base import Kind, Target
 from hitherto.kinds.forecast.ahead import Plan, plans_of
 from hitherto.kinds.forecast.automatic import automatic_features
-from hitherto.kinds.forecast.grid import Grid, Periods, calendar_seasons, periods_in
 from hitherto.kinds.forecast.intervals import quantile_columns
 from hitherto.kinds.forecast.kernels import Integers, Values
 from hitherto.kinds.forecast.metrics import coverages, error, naive_errors
@@ -23,6 +22,7 @@ from hitherto.spec.duration import Duration
 from hitherto.spec.features import Feature
 from hitherto.spec.forecast import ForecastQuestion
 from hitherto.time.calendar import NEVER, Instants
+from hitherto.time.grid import Grid, MonthGrid, Periods, calendar_seasons, periods_in
 
 LONGEST_SCALE = 10_000
 MAX_ROWS_A_CUTOFF = 30_000_000
@@ -192,7 +192,7 @@ class Forecast(Kind):
 
     def _scales(self, scored: pd.DataFrame) -> Values:
         """MASE's scale for each row: from all of its series' history at the start of its point's month."""
-        months = Grid(self.calendar, Duration(1, "mo"), 0)
+        months = MonthGrid(self.calendar, Duration(1, "mo"))
         codes, instants = pd.factorize(self.calendar.instants(scored["as_of"]))
         keys = scored[self.spec.entity].assign(as_of=months.start(months.containing(instants))[codes])
         groups = keys.groupby(self.id_columns, sort=False, observed=True).ngroup().to_numpy()

@@ -11,7 +11,6 @@ from hitherto.errors import CannotTrain, InputError
 from hitherto.kinds.forecast.ahead import calendar_parts
 from hitherto.kinds.forecast.batch import Batch, Forecaster, Setup
 from hitherto.kinds.forecast.global_models import GlobalModel, TreatedTargets
-from hitherto.kinds.forecast.grid import calendar_seasons
 from hitherto.kinds.forecast.intervals import Margins, quantile_columns
 from hitherto.kinds.forecast.kernels import Values
 from hitherto.kinds.forecast.local import fitted_width
@@ -27,6 +26,7 @@ from hitherto.learn.fitted import ModelSet
 from hitherto.learn.problem import Parameters, TrainingSet, Trial
 from hitherto.spec.training import ModelSpec
 from hitherto.time.calendar import DAY, Instants
+from hitherto.time.grid import calendar_seasons
 from hitherto.time.splits import Split, inner_splits
 
 if TYPE_CHECKING:

@@ -10,12 +10,13 @@ from hitherto.errors import InputError
 from hitherto.features.index import entity_columns
 from hitherto.features.query import QueryRows
 from hitherto.history import History
-from hitherto.kinds.forecast.grid import Grid, Periods
 from hitherto.kinds.forecast.kernels import Integers, Values, read_windows
+from hitherto.spec.duration import Duration
 from hitherto.spec.forecast import ForecastQuestion
 from hitherto.time.calendar import NEVER, Instants
+from hitherto.time.grid import Grid, Periods
+from hitherto.time.patterns import in_words, infer_grid
 
-A_MONDAY_THAT_STARTS_A_YEAR = "2001-01-01"
 # This many rows, evenly spaced and never adjacent, are another frequency and not a run of gaps.
 ROWS_TO_SHOW_A_FREQUENCY = 12
 
@@ -29,13 +30,9 @@ def spelled(name: tuple[str, ...]) -> str:
 
 
 def grid_of(history: History) -> Grid:
-    """Weeks and quarters start where the table's own do. Those made from shorter rows follow the calendar."""
-    question = history.spec.predict
-    assert isinstance(question, ForecastQuestion)
-    table, step = history.tables[question.table], question.step(history.spec.tables)
-    if len(table) and table.spec.period and table.spec.period.days == step.days:
-        return Grid(history.calendar, step, int(table.written[table.known == table.known.min()].min()))
-    return Grid(history.calendar, step, history.calendar.instant(A_MONDAY_THAT_STARTS_A_YEAR))
+    wanted = history.spec.predict.periodic(history.spec.tables)
+    assert wanted
+    return infer_grid(history.tables[history.spec.predict.table].written, wanted, history.calendar)
 
 
 @dataclass(frozen=True)
@@ -74,12 +71,7 @@ class Series:
         # Where rows are periods, one that `where` leaves out is unknown, though a period with no row may be zero.
         counts = query.between(question.table, question.where if question.agg else None, *edges).count()
         if not question.agg and (counts > 1).any():
-            at = int(np.argmax(counts > 1))
-            raise InputError(
-                f"tables.{question.table}: series {spelled(names[series[at]])} has {counts[at]:.0f} rows in the "
-                f"period from {history.calendar.stamp(edges[0][at]):%Y-%m-%d %H:%M}. Add predict.agg: sum to combine "
-                "them, or give the table a key, with `recorded` or `duplicates`, to keep one."
-            )
+            raise _crowded(history, grid, names[series[np.argmax(counts > 1)]], counts, edges[0])
         bounds = np.searchsorted(series, np.arange(len(names) + 1))
         return cls(entity, names, bounds, periods, known, values, counts > 0, 0.0 if question.zero_gaps else np.nan)
 
@@ -110,15 +102,24 @@ def _changes(history: History, grid: Grid, codes: Integers) -> tuple[Integers, P
 
 def _check_on_grid(history: History, grid: Grid, names: pd.MultiIndex, codes: Integers) -> None:
     table = history.tables[history.spec.predict.table]
-    starts = grid.start(grid.containing(table.written))
-    if (between := (starts != table.written) & (codes >= 0)).any():
+    if (between := ~grid.fits(table.written) & (codes >= 0)).any():
         at = int(np.argmax(between))
-        time, start = (f"{history.calendar.stamp(times[at]):%Y-%m-%d %H:%M}" for times in (table.written, starts))
         raise InputError(
-            f"tables.{table.name}: series {spelled(names[codes[at]])} has a row at {time}, inside the period of "
-            f"{grid.step} that starts at {start}. Date each row by the start of its period, or, for rows of mixed "
-            "frequency, move `period` to `predict` and add an agg."
+            f"tables.{table.name}: {len(table) - between.sum():,} of its {len(table):,} rows are {in_words(grid)}, "
+            f"but series {spelled(names[codes[at]])} has a row at "
+            f"{history.calendar.stamp(table.written[at]):%Y-%m-%d %H:%M}. Date each row by the start of its period, "
+            "or, for rows of mixed frequency, move `period` to `predict` and add an agg."
         )
+
+
+def _crowded(history: History, grid: Grid, name: tuple[str, ...], counts: Values, starts: Instants) -> InputError:
+    at = int(np.argmax(counts > 1))
+    return InputError(
+        f"tables.{history.spec.predict.table}: it is read as {in_words(grid)}, and {(counts > 1).sum():,} of its "
+        f"{(counts > 0).sum():,} periods have several rows: series {spelled(name)} has {counts[at]:.0f} rows in the "
+        f"period from {history.calendar.stamp(starts[at]):%Y-%m-%d %H:%M}. Add predict.agg: sum to combine them, or "
+        "give the table a key, with `recorded` or `duplicates`, to keep one."
+    )
 
 
 def check_frequency(every: Series, question: ForecastQuestion, grid: Grid) -> None:
@@ -134,8 +135,15 @@ def check_frequency(every: Series, question: ForecastQuestion, grid: Grid) -> No
     even = (spacing["min"] > 1) & (spacing["max"] <= 1.15 * spacing["min"])
     slower = spacing[even & (spacing["count"] >= ROWS_TO_SHOW_A_FREQUENCY - 1)]
     if len(slower):
+        gap = grid.step * int(slower["min"].iloc[0])
+        if len(slower) == len(spacing) and slower["min"].nunique() == 1:
+            step = Duration(gap.count // 7, "w") if gap.unit == "d" and gap.count % 7 == 0 else gap
+            raise InputError(
+                f"tables.{question.table}: every series has a row only every {gap}, and the forecast's period is "
+                f"{grid.step}. Write period: {step}."
+            )
         raise InputError(
-            f"tables.{question.table}: series {spelled(names[slower.index[0]])} has a row only every "
-            f"{grid.step * int(slower['min'].iloc[0])}, and the forecast's period is {grid.step}. Leave it out with "
-            "the table's `where` and forecast it in a project of its own, or write predict.gaps: zero."
+            f"tables.{question.table}: series {spelled(names[slower.index[0]])} has a row only every {gap}, and the "
+            f"forecast's period is {grid.step}. Leave it out with the table's `where` and forecast it in a project of "
+            "its own, or write predict.gaps: zero."
         )
