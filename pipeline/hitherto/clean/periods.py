@@ -48,4 +48,4 @@ def with_repeated_hours(spec: Spec, name: str, frame: pd.DataFrame) -> pd.DataFr
     moved = rows[(copies.transform("size") == 2) & (copies.cumcount() == 0)]
     instants = later.copy()
     instants[moved] = earlier[moved]
-    return frame.assign(**{time: calendar.stamps(instants)})
+    return frame.assign(**{str(time): calendar.stamps(instants)})

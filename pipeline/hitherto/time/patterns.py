@@ -123,7 +123,7 @@ def _retail_months(starts: Instants, dated: Dated, calendar: Calendar) -> Iterat
             return
 
 
-def _commonest(values: Instants, counts: Instants) -> int:
+def _commonest(values: NDArray, counts: Instants) -> int:
     return int(pd.Series(counts).groupby(values).sum().idxmax())
 
 

@@ -20,7 +20,8 @@ def median_of(windows: Values) -> Values:
     if not windows.shape[-1]:
         return mean_of(windows)
     ordered, counts = np.sort(windows, axis=-1), np.isfinite(windows).sum(axis=-1, keepdims=True)
-    return sum(np.take_along_axis(ordered, middle, axis=-1) / 2 for middle in ((counts - 1) // 2, counts // 2))
+    low, high = (np.take_along_axis(ordered, middle, axis=-1) for middle in ((counts - 1) // 2, counts // 2))
+    return (low + high) / 2
 
 
 @njit(cache=True)
