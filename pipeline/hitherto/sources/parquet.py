@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from hitherto.errors import InputError
+from hitherto.sources.arrow import to_series
 from hitherto.sources.options import ReadOptions
 from hitherto.sources.raw import Part, Sheets
 
@@ -46,11 +47,7 @@ def _read_column(file: pq.ParquetFile, stored_name: str, name: str, label: str, 
     is_int96 = any(each.path == stored_name and each.physical_type == "INT96" for each in file.schema)
     if is_int96 and not options.column(name).timezone:  # Spark and Hive write these in UTC, and cannot say so.
         values = values.cast(pa.timestamp("us", "UTC"))
-    if pa.types.is_dictionary(values.type) and values.type.value_type in (pa.binary(), pa.large_binary()):
-        values = values.cast(values.type.value_type)
-    # In NumPy's types, an integer with gaps would lose digits, and a date would become a time at midnight.
-    keep_arrow = pa.types.is_date(values.type) or (pa.types.is_integer(values.type) and values.null_count > 0)
-    column = values.to_pandas(types_mapper=pd.ArrowDtype if keep_arrow else None).rename(None)
+    column = to_series(values, name, label, options)
     del values
     pa.default_memory_pool().release_unused()
-    return options.typed(name, column, label) if column.dtype == object else column
+    return column
