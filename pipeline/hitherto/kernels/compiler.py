@@ -1,5 +1,6 @@
 """How kernels are compiled and spread over the cores. The only use of Numba's private options and of llvmlite."""
 
+import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -9,10 +10,26 @@ import numba
 from llvmlite import ir
 from numba.extending import intrinsic
 
-_COMPILED: dict[str, Any] = {"nogil": True, "cache": True, "error_model": "numpy"}
+
+def _can_cache() -> bool:
+    """Numba refuses to cache where neither the package's folder nor the user's home can be written."""
+    try:
+        numba.njit(cache=True)(_can_cache)
+    except RuntimeError:
+        logging.getLogger("hitherto").warning(
+            "Compiled code cannot be kept, so each run compiles it again. Set NUMBA_CACHE_DIR to a writable folder."
+        )
+        return False
+    return True
+
+
+_CACHE = _can_cache()
+_COMPILED: dict[str, Any] = {"nogil": True, "cache": _CACHE, "error_model": "numpy"}
 # For code that allocates nothing, and so need not count the references to each array that it passes on.
 _UNCOUNTED: dict[str, Any] = _COMPILED | {"_nrt": False}
 
+compiled = numba.njit(nogil=True, cache=_CACHE)
+"""With Python's errors, such as for a division by zero. The three below have NumPy's."""
 kernel = numba.njit(**_COMPILED)
 loop = numba.njit(**_UNCOUNTED)
 inlined = numba.njit(**_UNCOUNTED, forceinline=True)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.ensemble import (
@@ -16,6 +15,7 @@ from sklearn.ensemble import (
 )
 
 from hitherto.frames import stack
+from hitherto.kernels.compiler import compiled
 from hitherto.learn.boosting import Boosted
 from hitherto.learn.linear import Linear
 from hitherto.learn.sklearn_private import Tree, boosted_trees
@@ -93,7 +93,7 @@ def _along_paths(trees: list[Tree], matrix: NDArray) -> NDArray[np.float64]:
     return shares
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _walk(
     rows: NDArray,
     shares: NDArray,

@@ -1,8 +1,9 @@
 """Compiled loops over series. A window is a row of periods, oldest first, with NaN where there is no value."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
+
+from hitherto.kernels.compiler import compiled
 
 Values = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -24,7 +25,7 @@ def median_of(windows: Values) -> Values:
     return (low + high) / 2
 
 
-@njit(cache=True)
+@compiled
 def read_windows(
     bounds: Integers,
     periods: Integers,
@@ -63,7 +64,7 @@ def read_windows(
     return windows
 
 
-@njit(cache=True)
+@compiled
 def fill_gaps(windows: Values, season: int) -> Values:
     """Each gap takes the value a season earlier, or else a season later, or else the window's mean."""
     filled = windows.copy()
@@ -78,7 +79,7 @@ def fill_gaps(windows: Values, season: int) -> Values:
     return filled
 
 
-@njit(cache=True)
+@compiled
 def smooth(windows: Values, skips: Integers, steps: Integers, parameters: Values, seasons: Values) -> Values:
     """Runs exponential smoothing over each window from position `skips`, and forecasts `steps` beyond its end.
 
@@ -108,7 +109,7 @@ def smooth(windows: Values, skips: Integers, steps: Integers, parameters: Values
     return forecasts
 
 
-@njit(cache=True)
+@compiled
 def continue_arima(windows: Values, intercepts: Values, ar: Values, ma: Values) -> Values:
     """Each window with its gaps, and so a blank end, filled by one-step forecasts.
 

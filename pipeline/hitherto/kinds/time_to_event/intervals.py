@@ -1,9 +1,9 @@
 """Reads boosted trees for every interval of a row at once. Only two of a row's columns differ between its intervals."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from hitherto.kernels.compiler import compiled
 from hitherto.kinds.time_to_event.durations import Floats
 from hitherto.learn.boosting import BoostedClassifier
 from hitherto.learn.sklearn_private import Tree, boosted_trees, initial_score
@@ -26,7 +26,7 @@ def log_odds_by_interval(model: BoostedClassifier, rounds: int, matrix: Floats, 
     return np.mean(sums, axis=0)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _sum_of_leaves(
     matrix: Floats, base_hazard: Floats, roots: NDArray, columns: NDArray, values: Floats, children: NDArray
 ) -> Floats:

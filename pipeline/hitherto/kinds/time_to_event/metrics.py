@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-import numba
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from hitherto.catalog.metrics import function_for
+from hitherto.kernels.compiler import compiled
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Durations, Floats, chance_event_seen, chance_followed
 
@@ -99,7 +99,7 @@ def harrell_c(durations: Durations, predicted_days: Floats) -> float:
     return right / pairs if pairs else np.nan
 
 
-@numba.njit(cache=True)
+@compiled
 def _count_pairs(days: Floats, observed: np.ndarray, ranks: np.ndarray) -> tuple[float, int]:
     """Walks from the latest time to the earliest, with the ranks of the rows that waited longer in a Fenwick tree.
 
@@ -120,7 +120,7 @@ def _count_pairs(days: Floats, observed: np.ndarray, ranks: np.ndarray) -> tuple
     return right, pairs
 
 
-@numba.njit(cache=True)
+@compiled
 def _count_below(tree: np.ndarray, rank: int) -> int:
     count = 0
     while rank > 0:
