@@ -35,9 +35,9 @@ class Project(Dataset):
         kind = self.kind
         return kind.labels(kind.rows(kind.calendar.cutoff(instant_of(month, kind))))
 
-    def backtest(self, out: str | Path | None = None) -> "Results":
+    def backtest(self, out: str | Path | None = None, accept_changes: bool = False) -> "Results":
         """Predicts and scores every cutoff. With `out`, the work is stored there, and only what is stale is redone."""
-        with self._runner(out) as runner:
+        with self._runner(out, accept_changes) as runner:
             runner.run_all(report=False)
             return runner.results()
 
@@ -47,9 +47,12 @@ class Project(Dataset):
             return runner.predict(at)
 
     @contextmanager
-    def _runner(self, out: str | Path | None) -> Iterator[Runner]:
+    def _runner(self, out: str | Path | None, accept_changes: bool = False) -> Iterator[Runner]:
         """A runner that tells no one. Without `out`, its store is in memory, and ends with it."""
-        runner = Runner(self, f"memory://{uuid.uuid4().hex}" if out is None else out, announce=False)
+        location = f"memory://{uuid.uuid4().hex}" if out is None else out
+        runner = Runner(self, location, announce=False, accept_changes=accept_changes)
+        if out is None:
+            self.use_store(None)
         try:
             yield runner
         finally:

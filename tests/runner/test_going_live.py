@@ -151,7 +151,7 @@ def test_a_feed_that_breaks_is_a_warning_that_reaches_the_webhook_once(ran, hook
     ran.spec["webhook"] = hook.url
     ran.write("visits", ran.table("visits").query("day < '2024-05-01'"))
     hook.statuses = [503]
-    ran.run()
+    ran.run(accept_changes=True)
     ran.run()
     refused, accepted = hook.messages
     (drift,) = [failure for failure in accepted["failures"] if failure["check"] == "feature_drift"]
@@ -187,7 +187,7 @@ def test_a_backtest_issues_delivers_and_announces_nothing(ran, hook):
     ran.spec |= {"webhook": hook.url, "deliver": {"url": "sqlite:///scores.db", "table": "scores"}}
     ran.write("visits", ran.table("visits").query("day < '2024-05-01'"))
     issued = ran.files("issued/*/*")
-    results = ran.project().backtest(out=ran.out)
+    results = ran.project().backtest(out=ran.out, accept_changes=True)
     assert not all(verdict.passed for manifest in results.manifests for verdict in manifest.verdicts)
     assert (hook.messages, ran.files("issued/*/*"), (ran.folder / "scores.db").exists()) == ([], issued, False)
 
@@ -200,7 +200,7 @@ def test_a_cursor_fetches_only_newer_rows_and_gives_the_same_results(ran, finish
     ran.spec["tables"]["orders"] |= {"source": url, "table": table, "cursor": "number"}
     ran.spec["tables"]["orders"]["columns"]["number"] = "number"
     orders[:1000].to_sql(table, engine)
-    ran.runner().run("labels")
+    ran.runner(accept_changes=True).run("labels")
     orders[1000:].to_sql(table, engine, if_exists="append")
     fetched, fetch = [], sql.fetch
     monkeypatch.setattr(sql, "fetch", lambda *args: fetched.append(fetch(*args)) or fetched[-1])

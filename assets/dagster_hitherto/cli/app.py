@@ -117,12 +117,15 @@ def run(
     dask: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Spread the work over a Dask scheduler, or `local`.")
     ] = None,
+    accept_changes: Annotated[
+        bool, typer.Option("--accept-changes", help="Go on although a source lost or rewrote history.")
+    ] = False,
 ) -> None:
     """Materialize what is missing or stale, through Dagster."""
     projects = _projects(spec, out, tenant)
     from dagster_hitherto.cli.run import run_projects
 
-    run_projects(projects, out, dask)
+    run_projects(projects, out, dask, accept_changes)
 
 
 @app.command()
@@ -176,6 +179,22 @@ def explain(
     from hitherto.runner import Runner
 
     console.print(show_explanation(Runner(project, out), entity, at))
+
+
+@app.command()
+def erase(
+    spec: SpecFile,
+    entity: Annotated[list[str], typer.Argument(metavar="ID...", help="One value for each entity column.")],
+    out: Out = None,
+    tenant: Tenant = None,
+) -> None:
+    """Remove one entity from the history that `keep_history` has kept."""
+    project = _one_project(spec, out, tenant)
+    from hitherto.runner import Runner
+
+    for table, rows in Runner(project, out).erase(entity).items():
+        say(f"{table}: erased {rows:,} kept rows.")
+    say("Remove it from the sources too, and then run again to rebuild the results without it.")
 
 
 def _projects(spec: Path, out: str | None, tenant: str | None) -> list["Project"]:

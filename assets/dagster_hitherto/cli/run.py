@@ -14,16 +14,16 @@ from hitherto.runner.graph import BuildGraph
 from hitherto.store import Manifest
 
 
-def run_projects(projects: Sequence[Project], out: str | None, dask: str | None) -> None:
+def run_projects(projects: Sequence[Project], out: str | None, dask: str | None, accept_changes: bool) -> None:
     """One tenant's failure does not stop the others. The error that ends the command has the worst exit code."""
     errors: dict[str, HithertoError] = {}
     for project in projects:
         if project.tenant is None:
-            _run(project, out, dask)
+            _run(project, out, dask, accept_changes)
             continue
         say(f"\nTenant {project.tenant}", "bold")
         try:
-            _run(project, out, dask)
+            _run(project, out, dask, accept_changes)
         except HithertoError as error:
             show_error(str(error))
             errors[project.tenant] = error
@@ -56,9 +56,9 @@ class _Bars:
             self._done[stage] = done
 
 
-def _run(project: Project, out: str | None, dask: str | None) -> None:
+def _run(project: Project, out: str | None, dask: str | None, accept_changes: bool) -> None:
     bars = _Bars()
-    with Runner(project, out, progress=bars.update, dask=dask) as runner:
+    with Runner(project, out, progress=bars.update, dask=dask, accept_changes=accept_changes) as runner:
         with console.status("Looking at the sources"):
             plan = runner.plan()
         _show_graph(runner.graph)

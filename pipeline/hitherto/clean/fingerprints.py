@@ -72,6 +72,8 @@ def fingerprint(table: Table) -> Fingerprint:
     if table.until is not None:
         _hash_into(rows, table.until)
         later.append(_changes(table.until, rows))
+    if table.exports is not None:
+        later.append(_changes(table.exports, _seeds(len(table.exports), "export")))
     return Fingerprint(arrivals, later)
 
 

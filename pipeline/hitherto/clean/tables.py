@@ -1,6 +1,6 @@
 """The steps from a raw table to a clean one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hitherto.clean.columns import Parsed, parse_column, with_no_dates
+from hitherto.clean.exports import Exports, as_revisions, snapshots_of
 from hitherto.clean.links import check_links, parent_times
 from hitherto.clean.quarantine import locate, quarantine_of, quoted, set_aside
 from hitherto.clean.schema import RAGGED, Fault, find_faults
@@ -28,8 +29,11 @@ class Cleaned:
     """What the user should hear of, a sentence or two each."""
 
 
-def clean_tables(spec: Spec, raws: dict[str, RawTable]) -> dict[str, Cleaned]:
-    """Raises `InputError` where bad rows are too many, or could falsify a label."""
+def clean_tables(spec: Spec, raws: dict[str, RawTable], kept: dict[str, Exports] | None = None) -> dict[str, Cleaned]:
+    """Raises `InputError` where bad rows are too many, or could falsify a label.
+
+    `kept` says which runs saw each row, for the tables with `keep_history`.
+    """
     parents = {name: {spec.tables[name].parent} & set(raws) for name in raws}
     try:
         order = list(TopologicalSorter(parents).static_order())
@@ -40,19 +44,21 @@ def clean_tables(spec: Spec, raws: dict[str, RawTable]) -> dict[str, Cleaned]:
     cleaned: dict[str, Cleaned] = {}
     for name in map(str, order):
         parent = spec.tables[name].parent
-        cleaned[name] = _clean(spec, raws[name], cleaned[parent].table if parent else None)
+        cleaned[name] = _clean(spec, raws[name], cleaned[parent].table if parent else None, (kept or {}).get(name))
     for name, notes in check_links(spec, {name: each.table for name, each in cleaned.items()}).items():
         cleaned[name].notes.extend(notes)
     return {name: cleaned[name] for name in raws}
 
 
-def _clean(spec: Spec, raw: RawTable, parent: Table | None) -> Cleaned:
+def _clean(spec: Spec, raw: RawTable, parent: Table | None, kept: Exports | None) -> Cleaned:
     declared, calendar = spec.tables[raw.name], Calendar(spec.timezone)
     raw = raw.as_declared(declared)
+    if declared.vanished:
+        raw = replace(raw, frame=raw.frame.assign(**{declared.vanished: ""}))
     parsed = {name: _parse(spec, raw, name, calendar) for name in raw.frame}
     frame = pd.DataFrame({name: each.values for name, each in parsed.items()}, copy=False)
     _refuse_periods_dated_by_their_end(spec, raw, frame)
-    needed = [*spec.entity, *declared.key, declared.time, declared.recorded, declared.parent_link]
+    needed = [*spec.entity, *declared.key, declared.time, declared.recorded, declared.export_date, declared.parent_link]
     faults = find_faults(declared, parsed, frame, [name for name in needed if name])
     if ragged := raw.ragged():
         faults += [Fault(name, np.array(list(ragged)), RAGGED) for name in frame]
@@ -65,14 +71,21 @@ def _clean(spec: Spec, raw: RawTable, parent: Table | None) -> Cleaned:
     table, quarantine, notes = set_aside(spec, raw, table, faults) if faults else (table, quarantine_of(raw), [])
     if parent is not None:
         table = table.take(np.flatnonzero(table.known < NEVER))  # Their parent's date has not come yet.
-    _refuse_differing_copies(spec, raw, table)
     if not raw.ordered:
         table = table.take(_order_by_values(table))
+    exports = snapshots_of(spec, raw, table) if declared.snapshots else kept and kept.take(table.frame.index)
+    _refuse_differing_copies(raw, table, exports)
+    if exports:
+        table = as_revisions(spec, table, exports)
     # Up to here the index is the row's position, which tells the files of a glob apart.
     table.frame.index = (
-        raw.frame.index if len(table) == len(frame) and raw.ordered else raw.frame.index[table.frame.index]
+        raw.frame.index
+        if len(table) == len(frame) and raw.ordered and not exports
+        else raw.frame.index[table.frame.index]
     )
-    return Cleaned(stand_revisions(table), quarantine, [*notes, *_notes(raw, table)])
+    if declared.recorded or not exports:
+        table = stand_revisions(table)
+    return Cleaned(table, quarantine, [*notes, *_notes(raw, table)])
 
 
 def _parse(spec: Spec, raw: RawTable, name: str, calendar: Calendar) -> Parsed:
@@ -80,7 +93,7 @@ def _parse(spec: Spec, raw: RawTable, name: str, calendar: Calendar) -> Parsed:
     period = table.period if name == table.time else None
     # A series may really start in 1900, and a row needs its time, its `recorded` and its key.
     column = table.columns[name]
-    column = column if name in (table.time, table.recorded, *table.key) else with_no_dates(column)
+    column = column if name in (table.time, table.recorded, table.export_date, *table.key) else with_no_dates(column)
     try:
         return parse_column(raw.frame[name], column, calendar, period, raw.semicolons)
     except Unclear as unclear:
@@ -100,18 +113,22 @@ def _refuse_periods_dated_by_their_end(spec: Spec, raw: RawTable, frame: pd.Data
             )
 
 
-def _refuse_differing_copies(spec: Spec, raw: RawTable, table: Table) -> None:
+def _refuse_differing_copies(raw: RawTable, table: Table, exports: Exports | None) -> None:
     key = table.spec.key
     if not key or table.spec.recorded or table.spec.duplicates:
         return
-    copies = table.frame[table.frame.duplicated(key, keep=False)].drop_duplicates()
+    frame, key = table.frame, [*key, " export"] if exports else key
+    if exports:
+        frame = frame.assign(**{" export": exports.first})
+    copies = frame[frame.duplicated(key, keep=False)].drop_duplicates()
     differing = copies[copies.duplicated(key, keep=False)]
     if len(differing):
         pair = differing[(differing[key] == differing[key].iloc[0]).all(axis=1)].iloc[:2]
         column = next(name for name in pair if pair[name].nunique(dropna=False) > 1)
-        first, second = pair.index
+        first, second = sorted(pair.index)
+        shown = ", ".join(quoted(raw.frame[name].iloc[first]) for name in table.spec.key)
         raise InputError(
-            f"{raw.place(second)}: the key {', '.join(quoted(raw.frame[name].iloc[first]) for name in key)} is also at "
+            f"{raw.place(second)}: the key {shown} is also at "
             f'{raw.place(first)}, with "{column}" {quoted(raw.frame[column].iloc[first])} there and '
             f"{quoted(raw.frame[column].iloc[second])} here. Remove one, set `duplicates: first` or `last`, "
             "or name the `recorded` column that makes them revisions."

@@ -60,7 +60,7 @@ def is_anonymous(spec: Spec, bad: pd.DataFrame) -> Mask:
 
 
 def _is_revised(table: Table) -> bool:
-    return bool(table.spec.key and (table.spec.recorded or table.spec.duplicates))
+    return bool(table.spec.key and (table.spec.recorded or table.spec.duplicates or table.spec.vanished))
 
 
 def _is_only_row(spec: Spec, table: Table) -> Mask:

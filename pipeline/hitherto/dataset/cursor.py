@@ -1,31 +1,40 @@
 """The rows of earlier runs, kept for each table with a `cursor`, so that only newer ones are fetched."""
 
+import re
 from contextlib import suppress
+from typing import TYPE_CHECKING
 from urllib.parse import quote
-
-import pandas as pd
 
 from hitherto.sources.secrets import expand
 from hitherto.spec import Spec
 from hitherto.store import Store, digest
 from hitherto.store.formats import from_parquet, to_parquet
 
-
-def earlier_rows(store: Store, spec: Spec) -> dict[str, pd.DataFrame]:
-    rows = {}
-    for name, table in spec.tables.items():
-        if table.cursor and table.source and (content := store.read(_path(spec, name))):
-            with suppress(ValueError, OSError):  # A damaged file only costs a full read.
-                rows[name] = from_parquet(content)
-    return rows
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-def keep_rows(store: Store, spec: Spec, rows: dict[str, pd.DataFrame]) -> None:
+def applies(spec: Spec, name: str) -> bool:
+    """A table whose old rows are filled in or overwritten is read whole, since that need not move its cursor."""
+    table = spec.tables[name]
+    is_filled_in = any(table.hidden_with(column) for column in table.columns if column != table.cursor)
+    return bool(table.cursor) and not (is_filled_in or table.keep_history or spec.row_table == name)
+
+
+def earlier_rows(store: Store, spec: Spec, name: str) -> "pd.DataFrame | None":
+    if content := store.read(_path(spec, name)):
+        with suppress(ValueError, OSError):  # A damaged file only costs a full read.
+            return from_parquet(content)
+    return None
+
+
+def keep_rows(store: Store, spec: Spec, rows: "dict[str, pd.DataFrame]") -> None:
     paths = {_path(spec, name): frame for name, frame in rows.items()}
     for path, frame in paths.items():
         store.write(path, to_parquet(frame))
     for path in store.sizes("rows").keys() - paths.keys():
-        store.remove(path)
+        if re.fullmatch(r"rows/[^/]+-[0-9a-f]{16}\.parquet", path):
+            store.remove(path)
 
 
 def _path(spec: Spec, name: str) -> str:

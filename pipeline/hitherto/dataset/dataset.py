@@ -3,12 +3,13 @@
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
+from hitherto.dataset import cursor
 from hitherto.dataset.tenants import MixedTable, spec_of, tenant_folder, with_tenant_column
 from hitherto.errors import HithertoError, InputError, suggest
 from hitherto.spec import Spec
@@ -18,9 +19,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from hitherto.clean import Cleaned
+    from hitherto.dataset.changes import Seen
+    from hitherto.dataset.kept import KeptHistory
     from hitherto.history import History
     from hitherto.kinds.base import Kind
     from hitherto.sources import RawTable
+
+REPLAY_AFTER = timedelta(days=183)
+"""Data that ends longer ago than this is an archive, whose runs are dated by the data and not by the clock."""
+_SEEN = "seen.json"
 
 
 class Dataset:
@@ -30,8 +37,10 @@ class Dataset:
         self.spec = spec
         self.frames = dict(tables or {})
         self.tenant: str | None = None
-        self.cursor_rows: dict[str, pd.DataFrame] = {}
-        """For each table with a `cursor`: an earlier run's rows until the source is read, and then all of them."""
+        self._store: Store | None = None
+        self._cursor_rows: dict[str, pd.DataFrame] = {}
+        self._kept: dict[str, KeptHistory] = {}
+        self._seen: dict[str, Seen] = {}
         self._parent: Dataset | None = None
         self._mixed: dict[str, MixedTable] = {}
         for name in self.frames:
@@ -47,14 +56,14 @@ class Dataset:
         if not tenants or tenants.sources or tenants.names:
             return list(tenants.sources or dict.fromkeys(tenants.names)) if tenants else []
         store, token = Store(self.output(out)), digest([self.spec.model_dump(), self.signature])
-        known = store.read_json("tenants.json")
+        known = store.read_json("tenants.json", keys={"token", "names"})
         if known and known["token"] == token:
             return known["names"]
         private = [name for name in self.spec.tables if name not in tenants.shared]
         names = sorted({tenant for name in private for tenant in self._mixed_table(name).tenants})
         if not names:
             raise InputError(f'tenants.column: no row names a tenant in "{tenants.column}". Check the sources.')
-        if store.fs.exists(store.root):
+        if store.fs.exists(store.root) and (known or store.read("tenants.json") is None):
             with suppress(HithertoError):
                 store.write_json("tenants.json", {"token": token, "names": names})
         return names
@@ -99,10 +108,16 @@ class Dataset:
 
     @cached_property
     def cleaned(self) -> "dict[str, Cleaned]":
-        from hitherto.clean import clean_tables
+        from hitherto.history import History
 
         self.require_one_tenant()
-        return clean_tables(self.spec, {name: self._raw(name) for name in self.spec.tables})
+        raws = {name: self._raw(name) for name in self.spec.tables}
+        cleaned = self._clean(raws, None)
+        if self._kept:
+            until = History(self.spec, {name: each.table for name, each in cleaned.items()}).complete_until
+            if self.spec.complete_until not in (None, "now") or until < datetime.now(UTC) - REPLAY_AFTER:
+                return self._clean(raws, until)
+        return cleaned
 
     @cached_property
     def history(self) -> "History":
@@ -118,13 +133,62 @@ class Dataset:
         check_conditions(self.history)
         return kind_of(self.history)
 
+    def use_store(self, store: Store | None) -> None:
+        """Says where earlier runs left their rows. Without a store, kept history is read from the default one."""
+        moved = (store or Store(self.output())).location != (self._store or Store(self.output())).location
+        if moved and self._kept:
+            for made_from_another_history in ("cleaned", "history", "kind"):
+                self.__dict__.pop(made_from_another_history, None)
+        self._store = store
+
+    def refuse_lost_history(self, store: Store, accept_changes: bool) -> None:
+        """Raises `InputError` where a source has lost or rewritten what the last run in this store saw of it."""
+        from hitherto.dataset.changes import Seen, compare
+
+        stored = {} if accept_changes else store.read_json(_SEEN) or {}
+        history, found = self.history, []
+        for name in self.spec.tables:
+            kept_since = int(self._kept[name].exports.times[0]) if name in self._kept else None
+            self._seen[name], changes = compare(history, name, Seen.from_json(stored.get(name)), kept_since)
+            found += changes
+        if found:
+            raise InputError(
+                "\n".join(found) + "\nNothing was rebuilt, issued or delivered. If an export is wrong, put the right "
+                "one back. If its source drops or overwrites old rows, give the table `keep_history: true`, and run "
+                "once on the earlier export if you still have it. If the change is meant, run with --accept-changes."
+            )
+
+    def remember(self, store: Store) -> None:
+        """Stores what the next run needs of the sources: their history, their summaries, and the rows of cursors."""
+        if self._store is store:
+            for kept in self._kept.values():
+                kept.save(store)
+            cursor.keep_rows(store, self.spec, self._cursor_rows)
+        store.write_json(_SEEN, self._seen)
+
+    def _clean(self, raws: "dict[str, RawTable]", data_until: "pd.Timestamp | None") -> "dict[str, Cleaned]":
+        from hitherto.clean import clean_tables
+        from hitherto.dataset.kept import kept_history
+
+        self._kept = {
+            name: kept_history(self.spec, self._store or Store(self.output()), raw, data_until)
+            for name, raw in raws.items()
+            if self.spec.tables[name].keep_history
+        }
+        raws = raws | {name: kept.raw for name, kept in self._kept.items()}
+        cleaned = clean_tables(self.spec, raws, {name: kept.exports for name, kept in self._kept.items()})
+        for name, kept in self._kept.items():
+            cleaned[name].notes.extend(kept.notes(self.spec))
+        return cleaned
+
     def _raw(self, name: str) -> "RawTable":
         parent = self._parent
         if parent and parent.spec.tenants and name not in parent.spec.tenants.shared:
             return parent._mixed_table(name).of(str(self.tenant))
-        raw = self._read(self.spec, name)
-        if self.spec.tables[name].cursor and name not in self.frames:
-            self.cursor_rows[name] = raw.frame
+        if name in self.frames or not cursor.applies(self.spec, name):
+            return self._read(self.spec, name)
+        raw = self._read(self.spec, name, self._store and cursor.earlier_rows(self._store, self.spec, name))
+        self._cursor_rows[name] = raw.frame
         return raw
 
     def _mixed_table(self, name: str) -> MixedTable:
@@ -132,8 +196,8 @@ class Dataset:
             self._mixed[name] = MixedTable(self.spec, self._read(with_tenant_column(self.spec), name))
         return self._mixed[name]
 
-    def _read(self, spec: Spec, name: str) -> "RawTable":
+    def _read(self, spec: Spec, name: str, earlier: "pd.DataFrame | None" = None) -> "RawTable":
         from hitherto.sources import read_table
 
         _ = self.signature
-        return read_table(spec, name, self.frames.get(name), self.cursor_rows.get(name))
+        return read_table(spec, name, self.frames.get(name), earlier)

@@ -210,7 +210,8 @@ class Kind(ABC):
 
     def closed_by(self, known_at: pd.Timestamp | None) -> int:
         """The instant up to which labels have closed."""
-        return self.calendar.instant(min(known_at or self.history.complete_until, self.history.complete_until))
+        instant = self.calendar.instant(min(known_at or self.history.complete_until, self.history.complete_until))
+        return self.history.tables[self.spec.predict.table].exported_until(instant)
 
     @abstractmethod
     def labels(self, rows: pd.DataFrame, known_at: pd.Timestamp | None = None) -> pd.DataFrame:

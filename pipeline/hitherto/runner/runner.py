@@ -38,11 +38,13 @@ class Runner:
         progress: Progress | None = None,
         dask: str | None = None,
         announce: bool = True,
+        accept_changes: bool = False,
     ) -> None:
         project.require_one_tenant()
         self.project = project
         self.spec = project.spec
         self.store = Store(project.output(out))
+        project.use_store(self.store)
         self.built: list[Manifest] = []
         self._name = "/".join(filter(None, (self.spec.name, project.tenant)))
         self._progress = progress or (lambda stage, done, total: None)
@@ -50,7 +52,8 @@ class Runner:
         self._announce = announce
         self._cluster: Cluster | None = None
         self._graph: BuildGraph | None = None
-        self._has_read = False
+        self._accept_changes = accept_changes
+        self._has_read = self._has_remembered = False
 
     def __enter__(self) -> Self:
         return self
@@ -171,6 +174,14 @@ class Runner:
             issue(self.project, self.store, self.graph, predictions)
         return in_rank_order(predictions, self.project.kind)
 
+    def erase(self, entity: Sequence[str]) -> dict[str, int]:
+        """Removes an entity from the kept history. Gives the number of its rows that each table had there."""
+        from hitherto.dataset.kept import erase
+
+        with self.store.writing(self._name):
+            self.store.remove(_GRAPH)
+            return erase(self.spec, self.store, entity)
+
     def _predict(self, at: Any) -> "pd.DataFrame":
         from hitherto.results.ranking import ranked
         from hitherto.runner.predict import features_at, instant_of
@@ -202,23 +213,22 @@ class Runner:
     def _read_sources(self) -> BuildGraph:
         """The graph of the data in hand. Nothing is built on any other, since a source may change at any time."""
         if not self._has_read or self._graph is None:
-            from hitherto.dataset.cursor import earlier_rows
             from hitherto.runner.staleness import build_graph
 
             token, exists = self._token(self.project.signature), self.store.exists_for(self._name)
-            self.project.cursor_rows = self.project.cursor_rows or earlier_rows(self.store, self.spec)
+            self.project.refuse_lost_history(self.store, self._accept_changes)
             self._graph, self._has_read = build_graph(self.project, token, self._own_code), True
             if exists:
-                with suppress(HithertoError):  # It only saves time, and a plan may be asked of a read-only store.
+                with suppress(HithertoError):  # A plan may be asked of a read-only store.
                     self._remember(self._graph)
         return self._graph
 
     def _remember(self, graph: BuildGraph) -> None:
-        from hitherto.dataset.cursor import keep_rows
-
-        if self._stored_graph().get("token") != graph.token:
-            keep_rows(self.store, self.spec, self.project.cursor_rows)
+        """The graph is written last, since it says that the sources need not be read again."""
+        if not self._has_remembered:
+            self.project.remember(self.store)
             self.store.write_json(_GRAPH, graph)
+            self._has_remembered = True
 
     @contextmanager
     def _writing(self) -> Iterator[PartitionStates]:

@@ -137,11 +137,23 @@ def clock_of(spec: Spec, table: str, column: str | None) -> str | None:
     return None if clock == declared.time else clock
 
 
+def identity_of(spec: Spec, name: str) -> list[str]:
+    """The columns by which a row is recognised in another export. Without a key, they need not be unique."""
+    table = spec.tables[name]
+    read = {each: column for each, column in table.columns.items() if column.parts or each in table.source_columns}
+    entity = [each for each in entity_link(spec, name).values() if each in read]
+    owner = entity or [each for each, column in read.items() if column.type == "id"]
+    columns = [*(table.key or [*owner, table.time or ""]), table.recorded]
+    return [each for each in dict.fromkeys(columns) if each and each in read and each != table.export_date]
+
+
 def time_column(spec: Spec, table: str, column: str | None) -> Column:
     """The date column that times these events: their clock, the table's own time, or its parent's."""
     declared, clock = spec.tables[table], clock_of(spec, table, column)
     if declared.parent and not clock:
         return column_named(spec, declared.parent, str(declared.time).partition(".")[2])
+    if not clock and not declared.time:
+        return Column(type="date")  # The rows happen on the day of the export that first showed them.
     return column_named(spec, table, clock or str(declared.time))
 
 

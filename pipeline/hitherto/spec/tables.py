@@ -19,6 +19,7 @@ _TYPES_OF_SETTING = {
     **dict.fromkeys(("fold", "value"), ("id", "category")),
     **dict.fromkeys(("format", "timezone"), DATES),
     "to": ("id",),
+    "vanished": ("date",),
 }
 
 
@@ -46,6 +47,8 @@ class Column(Section):
     """`table.column`: not read from the source, but taken from that table as it stood at each row's own time."""
     value: Spelling | None = Field(None, min_length=1)
     """Not read from the source: every row has this value. It names a single series, or the total of several."""
+    vanished: bool = False
+    """Not read from the source: the day of the first snapshot, or run with `keep_history`, that lacked the row."""
     expires: Length | None = None
     """How long a value stands as the latest one."""
     sensitive: bool = False
@@ -146,6 +149,10 @@ class TableSpec(Section):
     """The columns that identify a row. With `recorded`, rows that share them are revisions."""
     duplicates: Literal["first", "last"] | None = None
     """Which copy stands where rows share a key and differ."""
+    snapshots: bool | str = False
+    """Each file is the whole table on the date in its name. Or name the column that holds the export's date."""
+    keep_history: bool = False
+    """Each run keeps the rows that changed, as revisions known from that run on."""
     deleted: str | None = None
     """The flag column that marks a revision as a deletion."""
     where: Expression | None = None
@@ -156,16 +163,16 @@ class TableSpec(Section):
 
     @model_validator(mode="after")
     def _settings_fit_each_other(self) -> Self:
-        if not self.static and not self.time:
+        if not (self.static or self.time or self.versioned):
             raise SpecError(("time",), "name the column that says when a row happens, or say static: true.")
-        for setting in ("time", "period", "recorded", "delay", "ahead"):
+        for setting in ("time", "period", "recorded", "delay", "ahead", "snapshots"):
             if self.static and getattr(self, setting):
                 raise SpecError((setting,), f"a static table has no {setting}. Remove this, or static: true.")
         if self.table and self.query:
             raise SpecError(("query",), "a source has a table or a query, not both. Remove one.")
         if self.cursor and not (self.table or self.query):
             raise SpecError(("cursor",), "is for a database table or query. Remove it.")
-        if self.ahead is True and not self.recorded:
+        if self.ahead is True and not (self.recorded or self.snapshots):
             raise SpecError(
                 ("ahead",), "needs recorded, the column that says when a plan was made; or write ahead: 28d."
             )
@@ -180,12 +187,27 @@ class TableSpec(Section):
         return self
 
     @model_validator(mode="after")
+    def _history_has_one_source(self) -> Self:
+        if self.snapshots and self.keep_history:
+            raise SpecError(("keep_history",), "snapshots are the table's history already. Remove one of the two.")
+        if self.snapshots is True and (self.table or self.query):
+            raise SpecError(("snapshots",), "a database has no file names. Name the column with the export's date.")
+        if self.vanished and not (self.versioned and self.key):
+            raise SpecError(
+                ("columns", self.vanished), "vanished needs the table's key, and snapshots or keep_history."
+            )
+        if self.period and not self.time:
+            raise SpecError(("period",), "starts at a row's time. Name that column under time.")
+        return self
+
+    @model_validator(mode="after")
     def _settings_name_columns(self) -> Self:
         if self.parent and not self.parent_link:
             raise SpecError(("time",), f"needs a column that points to that table: {{type: id, to: {self.parent}}}.")
         roles = [
             ("time", self.parent_link or self.time, ("id",) if self.parent else DATES),
             ("recorded", self.recorded, DATES),
+            ("snapshots", self.export_date, DATES),
             ("deleted", self.deleted, ("flag",)),
             *(("key", name, ()) for name in self.key),
         ]
@@ -201,7 +223,7 @@ class TableSpec(Section):
                 raise SpecError(("cursor",), f'"{self.cursor}" is not one column of the source. Name one that is.')
         for name, column in self.columns.items():
             if column.known and column.known != "ahead":
-                if name in (self.time, self.recorded):
+                if name in (self.time, self.recorded, self.export_date):
                     raise SpecError(("columns", name, "known"), "this column says when its row is known. Remove this.")
                 self._check_column(("columns", name, "known"), column.known, DATES)
                 if column.known != name and (later := self.hidden_with(column.known)) not in (None, column.known):
@@ -215,6 +237,20 @@ class TableSpec(Section):
             raise SpecError(place, f'"{name}" is a lookup. Name a column that the source has.')
         if types and self.columns[name].type not in types:
             raise SpecError(place, f'"{name}" has type {self.columns[name].type}. It must be {" or ".join(types)}.')
+
+    @property
+    def versioned(self) -> bool:
+        """Whether the rows' revisions come from comparing exports."""
+        return bool(self.snapshots or self.keep_history)
+
+    @property
+    def export_date(self) -> str | None:
+        """The column that says which snapshot a row is in, where the files' names do not."""
+        return self.snapshots if isinstance(self.snapshots, str) else None
+
+    @property
+    def vanished(self) -> str | None:
+        return next((name for name, column in self.columns.items() if column.vanished), None)
 
     @property
     def parent(self) -> str | None:
@@ -231,7 +267,7 @@ class TableSpec(Section):
         """For each column or part of one that is read from the source, its name there."""
         names: dict[str, str] = {}
         for name, column in self.columns.items():
-            if not column.lookup and not column.value:
+            if not column.lookup and not column.value and not column.vanished:
                 names |= self.parts_of(name) or {name: str(column.source_name or name)}
         return names
 
@@ -242,6 +278,6 @@ class TableSpec(Section):
     def hidden_with(self, name: str) -> str | None:
         """The date column that must pass before the column `name` can be seen, if any (time rule 5)."""
         column = self.columns[name]
-        if column.known == "ahead" or name in (self.time, self.recorded):
+        if column.known == "ahead" or name in (self.time, self.recorded, self.export_date):
             return None
         return column.known or (name if column.is_date else None)

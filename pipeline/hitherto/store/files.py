@@ -4,7 +4,7 @@ import json
 import os
 import posixpath
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ FORMAT = 1
 _MARKER = "store.json"
 _PARTIAL = ".partial"
 _OBJECT_STORES = ("s3://", "gs://", "gcs://")  # An upload to these appears whole by itself.
-_FILES = ("predictions.csv", "metrics.csv", "summary.json", "report.html", "survey.json")
+_FILES = ("predictions.csv", "metrics.csv", "summary.json", "report.html", "survey.json", "seen.json")
 _FOLDERS = ("labels", "features", "models", "predictions", "quarantine")
 _WORKING_FOLDERS = ("manifests", "issued", "rows", "snapshots")
 
@@ -46,13 +46,15 @@ class Store:
         except (FileNotFoundError, NotADirectoryError):
             return None
 
-    def read_json(self, path: str) -> Any:
-        """None where the file is absent, or where a power cut left it damaged."""
+    def read_json(self, path: str, keys: Set[str] = frozenset()) -> Any:
+        """None where the file is absent, where a power cut left it damaged, or where it lacks one of `keys`."""
         with suppress(ValueError):
-            return json.loads(self.read(path) or "")
+            value = json.loads(self.read(path) or "")
+            return value if isinstance(value, dict) and keys <= value.keys() else None
         return None
 
-    def write(self, path: str, content: bytes) -> None:
+    def write(self, path: str, content: bytes, durable: bool = False) -> None:
+        """`durable` is for what cannot be rebuilt: it reaches the disk before it replaces anything."""
         target, partial = self._full(path), self._full(f"{_PARTIAL}/{uuid.uuid4().hex}")
         try:
             if self.fs.unstrip_protocol(target).startswith(_OBJECT_STORES):
@@ -61,6 +63,9 @@ class Store:
             for folder in map(posixpath.dirname, (partial, target)):
                 self.fs.makedirs(folder, exist_ok=True)
             self.fs.pipe_file(partial, content)
+            if durable and self.is_local:
+                with Path(partial).open("rb+") as file:
+                    os.fsync(file.fileno())
             (os.replace if self.is_local else self.fs.mv)(partial, target)
         except OSError as error:
             with suppress(OSError):

@@ -29,6 +29,8 @@ def completeness(spec: Spec, table: Table, calendar: Calendar) -> Completeness:
         until = now if spec.complete_until == "now" else calendar.instant(spec.complete_until)
         return Completeness(calendar.stamp(until), [])
 
+    if table.exports is not None and table.exported_until(now) > ALWAYS + 1:
+        return Completeness(calendar.stamp(table.exported_until(now)), [])
     ends = {column: _ends(table, column, instants, now, calendar) for column, instants in _dates(table).items()}
     ends = {column: days for column, days in ends.items() if len(days)}
     if not ends:

@@ -34,6 +34,8 @@ class Table:
     """For each other date column, the last instant that it covers."""
     revealed: dict[str, Instants]
     """For each hidden column, when its values are known."""
+    exports: Instants | None = None
+    """When each of its snapshots was known. What happened after one is not in the table until the next."""
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -63,9 +65,14 @@ class Table:
             past,
             frame=frame,
             until=None if past.until is None else np.where(past.until < instant, past.until, NEVER),
+            exports=None if past.exports is None else past.exports[past.exports < instant],
             last_instants=blanked(past.last_instants),
             revealed=blanked(past.revealed),
         )
+
+    def exported_until(self, instant: int) -> int:
+        """How far the table went at `instant`: to the end of its latest snapshot, where it is made of such."""
+        return instant if self.exports is None else int(self.exports[self.exports < instant].max(initial=ALWAYS)) + 1
 
     def visible(self, instant: int) -> pd.DataFrame:
         """The rows and values that stood at `instant`."""
