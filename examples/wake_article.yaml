@@ -11,7 +11,7 @@ tables:
   inspections:
     source: ${WAKE_DATA}/inspections.csv.gz
     time: date
-    columns: {restaurant_id: id, date: date, score: number, type: category}
+    columns: {restaurant_id: id, date: date, score: {type: number, vouched: true}, type: category}
 population: {of: inspections}   # only restaurants with an earlier inspection
 predict: {kind: event, of: inspections.score, given: [type]}
 

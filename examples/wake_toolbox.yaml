@@ -14,7 +14,7 @@ tables:
   inspections:
     source: ${WAKE_DATA}/inspections.csv.gz
     time: date
-    columns: {restaurant_id: id, date: date, score: number, type: category, inspector: category}
+    columns: {restaurant_id: id, date: date, score: {type: number, vouched: true}, type: category, inspector: category}
 predict: {kind: event, of: inspections.score, given: [type, inspector]}
 cutoffs: {start: 2016-01, every: 3mo, score_from: 2019-01, end: 2021-07}
 training: {history: 36mo}

@@ -10,7 +10,7 @@ COLUMNS = {
     "id": "id",
     "hired": "date",
     "left": "date",
-    "pay": {"type": "number", "min": 0},
+    "pay": {"type": "number", "min": 0, "vouched": True},
     "reason": {"type": "category", "known": "left", "allowed": ["quit", "fired"]},
 }
 WORKERS = {"time": "hired", "max_bad_share": 1, "columns": COLUMNS}

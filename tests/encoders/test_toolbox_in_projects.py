@@ -26,7 +26,9 @@ tables:
   areas: {static: true, columns: {postcode: id, income: number, lat: number, lon: number}}
   orders:
     time: day
-    columns: {id: id, day: date, amount: number, channel: category, note: text, lat: number, lon: number}
+    columns:
+      {id: id, day: date, amount: {type: number, vouched: true}, channel: {type: category, vouched: true}, note: text,
+       lat: number, lon: number}
 predict: {kind: window, of: orders, horizon: 1mo}
 cutoffs: {start: 2023-07, score_from: 2023-11, end: 2023-11}
 models: [linear]

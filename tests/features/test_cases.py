@@ -264,7 +264,7 @@ def test_a_value_can_be_taken_relative_to_its_group_as_that_stood():
 def test_same_keeps_the_events_that_share_a_given_value():
     rows = "a,2024-01-05,1,p", "a,2024-02-05,2,q", "a,2024-03-05,4,p"
     asked = project(
-        sales(*rows, table=with_columns(SALES, judge="category")),
+        sales(*rows, table=with_columns(SALES, judge="category", amount={"type": "number", "vouched": True})),
         predict={"kind": "event", "of": "sales.amount", "given": "judge"},
         features={"x": LAST | {"same": "judge"}},
     )

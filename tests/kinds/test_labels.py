@@ -133,10 +133,11 @@ def test_a_later_date_of_the_same_row_is_an_outcome():
 
 
 SCORING = {"kind": "event", "of": "sales.amount"}
+SCORED = with_columns(SALES, amount={"type": "number", "vouched": True})
 
 
 def test_an_event_s_own_outcome_does_not_reach_its_features():
-    tables = {"sales": (SALES, "id,at,amount\na,2024-01-10,90\na,2024-02-10,80\na,2024-03-10,70\na,2024-03-10,60")}
+    tables = {"sales": (SCORED, "id,at,amount\na,2024-01-10,90\na,2024-02-10,80\na,2024-03-10,70\na,2024-03-10,60")}
     asked = project(tables, predict=SCORING, features={"x": {"of": "sales.amount", "agg": ["last", "mean", "count"]}})
     rows = asked.features(asked.labels("2024-03"))
     assert rows[["label", "x_last", "x_mean", "x_count"]].to_numpy().tolist() == [[70, 80, 85, 2], [60, 80, 85, 2]]
@@ -144,7 +145,7 @@ def test_an_event_s_own_outcome_does_not_reach_its_features():
 
 
 def test_a_scheduled_event_is_a_row_without_a_label():
-    asked = project({"sales": (SALES, "id,at,amount\na,2024-03-01,9\nb,2024-03-20,")}, predict=SCORING)
+    asked = project({"sales": (SCORED, "id,at,amount\na,2024-03-01,9\nb,2024-03-20,")}, predict=SCORING)
     assert labels(asked, C) == {"a": 9, "b": None}
 
 

@@ -31,7 +31,8 @@ def with_markup():
         "owner": [f"{MARKUP}{number % 2}" if number else "a lone owner" for number in shop],
         "grade": [f"{MARKUP}{grade}" for grade in np.digitize(size + random.normal(size=900), [-0.5, 0.5])],
     }
-    columns = {"shop": "id", "date": "date", "size": "number", "note": "category", "grade": "category"}
+    columns = {"shop": "id", "date": "date", "size": "number", "note": "category"}
+    columns["grade"] = {"type": "category", "vouched": True}
     spec = {
         "name": "markup",
         "description": MARKUP,

@@ -110,7 +110,9 @@ def _profile(kind: Kind, name: str) -> Table:
             common = [f"{words.shortened(str(value), 20)} {words.percent(shares[value])}" for value in shares.index[:2]]
             summary = f"{len(shares):,} distinct" + (f": {', '.join(common)}" if declared.type == "category" else "")
         hidden = source.spec.hidden_with(column)
-        known = "once past" if hidden == column else f"with {hidden}" if hidden else declared.known or ""
+        known = "once past" if hidden == column else f"with {hidden}" if hidden else str(declared.known or "")
+        if lag := source.spec.lag(column):
+            known = f"after {lag}"
         rows.append([column, declared.type, words.percent(1 - len(present) / max(len(values), 1)), summary, known])
     return table(["column", "type", "missing", "values", "known"], rows, [2])
 

@@ -19,7 +19,7 @@ tables:
       date: date
       type: category
       inspector: category
-      score: {type: number, min: 0, max: 100}
+      score: {type: number, min: 0, max: 100, vouched: true}   # known on the day of the visit
 
 predict: {kind: event, of: inspections.score, given: [type, inspector]}   # known before the visit
 cutoffs: {start: 2020-01, every: 3mo, score_from: 2023-01, end: 2024-10}

@@ -14,7 +14,16 @@ from hitherto.history import History
 from hitherto.spec.duration import Duration
 from hitherto.spec.expression import Expression
 from hitherto.spec.features import EVERYONE
-from hitherto.spec.links import Field, clock_of, column_named, entity_link, join_columns, listing_tables, lookup_source
+from hitherto.spec.links import (
+    Field,
+    clock_of,
+    column_named,
+    date_clock,
+    entity_link,
+    join_columns,
+    listing_tables,
+    lookup_source,
+)
 from hitherto.time.calendar import ALWAYS, NEVER, Instants
 
 
@@ -68,9 +77,11 @@ def relative_column(history: History, table: str, name: str, group: str) -> pd.S
 
 def written_at(history: History, table: str, clock: str | None) -> Instants:
     """The times of a table's events as they were written."""
-    if clock is None:
+    if not date_clock(history.spec, table, clock):
         return history.tables[table].written
-    return history.once(("written", table, clock), lambda: history.calendar.instants(column_of(history, table, clock)))
+    return history.once(
+        ("written", table, clock), lambda: history.calendar.instants(column_of(history, table, str(clock)))
+    )
 
 
 def places_of(stream: Stream) -> Measure:
@@ -97,7 +108,7 @@ def _timing(history: History, table_name: str, clock: str | None) -> tuple[Insta
     table = history.tables[table_name]
     if clock is None:
         return table.at, table.known
-    return table.last_instants[clock], table.revealed.get(clock, table.known)
+    return table.last_instants.get(clock, table.at), table.revealed.get(clock, table.known)
 
 
 def _ordered(history: History, source: StreamKey) -> Stream:

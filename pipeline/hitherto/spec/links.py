@@ -129,7 +129,10 @@ def group_column(spec: Spec, feature: Aggregate, group: Field) -> str | None:
 
 
 def clock_of(spec: Spec, table: str, column: str | None) -> str | None:
-    """The date column at which a column's values are events. None for the row's own time (time rule 5)."""
+    """The date column at which a column's values are events. None for the row's own time (time rule 5).
+
+    A column with a lag has its events at the row's time, but they are known later. It has a clock that is no date.
+    """
     declared = spec.tables[table]
     if column not in declared.columns or column == declared.time or declared.columns[column].lookup:
         return None
@@ -147,9 +150,15 @@ def identity_of(spec: Spec, name: str) -> list[str]:
     return [each for each in dict.fromkeys(columns) if each and each in read and each != table.export_date]
 
 
+def date_clock(spec: Spec, table: str, column: str | None) -> str | None:
+    """`clock_of`, but None wherever the events are at the row's own time, however late they are known."""
+    clock = clock_of(spec, table, column)
+    return clock if clock and spec.tables[table].columns[clock].is_date else None
+
+
 def time_column(spec: Spec, table: str, column: str | None) -> Column:
     """The date column that times these events: their clock, the table's own time, or its parent's."""
-    declared, clock = spec.tables[table], clock_of(spec, table, column)
+    declared, clock = spec.tables[table], date_clock(spec, table, column)
     if declared.parent and not clock:
         return column_named(spec, declared.parent, str(declared.time).partition(".")[2])
     if not clock and not declared.time:

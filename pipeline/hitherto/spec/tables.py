@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from hitherto.errors import suggest
-from hitherto.spec.base import OneOrMany, Section, SpecError, TimeZone
+from hitherto.spec.base import OneOrMany, Section, SpecError, TimeZone, placed_at
 from hitherto.spec.duration import NO_TIME, Duration, Length
 from hitherto.spec.expression import Expression
 
@@ -39,8 +39,9 @@ class Column(Section):
     type: ColumnType
     source_name: str | Annotated[list[str], Field(min_length=2)] | None = Field(None, alias="from")
     """The column's name in the source, where it differs. A time may be read from several: `[Year, Month]`."""
-    known: str | None = None
-    """The date column that this one is hidden with, or `ahead` for a date fixed when its row was written."""
+    known: Annotated[Duration | str | None, Field(union_mode="left_to_right")] = None
+    """When its values are known: with a date column, this long after the row's time (`12h`), or `ahead` for a date
+    that was fixed when its row was written."""
     to: str | None = None
     """The table that this id points to."""
     lookup: str | None = None
@@ -223,12 +224,23 @@ class TableSpec(Section):
                 raise SpecError(("cursor",), f'"{self.cursor}" is not one column of the source. Name one that is.')
         for name, column in self.columns.items():
             if column.known and column.known != "ahead":
-                if name in (self.time, self.recorded, self.export_date):
-                    raise SpecError(("columns", name, "known"), "this column says when its row is known. Remove this.")
-                self._check_column(("columns", name, "known"), column.known, DATES)
-                if column.known != name and (later := self.hidden_with(column.known)) not in (None, column.known):
-                    raise SpecError(("columns", name, "known"), f'"{column.known}" is itself hidden. Name "{later}".')
+                self._check_known(name, column.known)
         return self
+
+    def _check_known(self, name: str, known: Duration | str) -> None:
+        place = ("columns", name, "known")
+        if name in (self.time, self.recorded, self.export_date):
+            raise SpecError(place, "this column says when its row is known. Remove this.")
+        if isinstance(known, Duration):
+            if self.static:
+                raise SpecError(place, "a static table has no time to count from. Name a date column.")
+            return
+        if known not in self.columns and known[0].isdigit():
+            with placed_at(*place):
+                Duration.parse(known)
+        self._check_column(place, known, DATES)
+        if known != name and (self.lag(known) or self.hidden_with(known) not in (None, known)):
+            raise SpecError(place, f'"{known}" is itself hidden. Write known: {self.columns[known].known}.')
 
     def _check_column(self, place: tuple[str, ...], name: str, types: tuple[str, ...]) -> None:
         if name not in self.columns:
@@ -275,9 +287,24 @@ class TableSpec(Section):
         """The parts of a column, under names of their own."""
         return {f"{name} ({part})": part for part in self.columns[name].parts}
 
+    def lag(self, name: str | None) -> Duration:
+        """How long after its row's time the column `name` is known, where it says so."""
+        known = self.columns[name].known if name in self.columns else None
+        return known if isinstance(known, Duration) else NO_TIME
+
+    def when_seen(self, clock: str) -> str:
+        """In words, the time of a column that others are hidden with."""
+        return f"{lag} after its row" if (lag := self.lag(clock)) else clock
+
     def hidden_with(self, name: str) -> str | None:
-        """The date column that must pass before the column `name` can be seen, if any (time rule 5)."""
+        """The column whose time must come before the column `name` can be seen, if any (time rule 5).
+
+        That is a date, or among the columns that share a lag, the first.
+        """
         column = self.columns[name]
+        if lag := self.lag(name):
+            alike = (other for other, each in self.columns.items() if self.lag(other) == lag and not each.is_date)
+            return name if column.is_date else next(alike)
         if column.known == "ahead" or name in (self.time, self.recorded, self.export_date):
             return None
-        return column.known or (name if column.is_date else None)
+        return str(column.known) if column.known else name if column.is_date else None

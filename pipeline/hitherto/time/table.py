@@ -101,9 +101,9 @@ def place_in_time(
             return first
         return np.where(covers & (first < NEVER), calendar.shift(first, period or ONE_DAY) - 1, first)
 
-    def delayed(instants: Instants) -> Instants:
+    def delayed(instants: Instants, by: Duration = spec.delay) -> Instants:
         # A day's last instant is stepped as the next day's first, so that a month after February 29 ends in March.
-        return np.minimum(calendar.shift(instants + 1, spec.delay) - 1, NEVER) if spec.delay else instants
+        return np.minimum(calendar.shift(instants + 1, by) - 1, NEVER) if by else instants
 
     if parent_times:
         written, at, known = parent_times
@@ -120,11 +120,11 @@ def place_in_time(
 
     dates = [column for column in frame if spec.columns[column].is_date and column != spec.time]
     last_instants = {column: last_instant(column) for column in dates}
-    revealed = {
-        column: np.maximum(known, delayed(last_instants.get(date, at)))
-        for column in frame
-        if (date := spec.hidden_with(column))
-    }
+    revealed = {}
+    for column in frame:
+        if date := spec.hidden_with(column):
+            lag = spec.lag(column)
+            revealed[column] = np.maximum(known, delayed(delayed(at, lag) if lag else last_instants.get(date, at)))
     return Table(name, spec, frame, written, at, known, None, last_instants, revealed)
 
 

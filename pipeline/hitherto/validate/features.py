@@ -71,8 +71,10 @@ def check_joins(spec: Spec, table: str, column: str) -> None:
 
 
 def _check_visible(spec: Spec, field: Field) -> None:
-    hidden_with = clock_of(spec, *field)
-    refuse(hidden_with, f"{field} is not known until {hidden_with}, so rows cannot be grouped or linked by it.")
+    if clock := clock_of(spec, *field):
+        when = spec.tables[field.table].when_seen(clock)
+        hint = " If it is known with its event, add it to `given`." if field.table == spec.row_table else ""
+        raise ValueError(f"{field} is not known until {when}, so rows cannot be grouped or linked by it.{hint}")
 
 
 def check_condition(spec: Spec, table: str, where: Expression | None) -> None:

@@ -12,6 +12,7 @@ from hitherto.errors import InputError
 from hitherto.spec.base import SpecError
 from hitherto.spec.features import spell_out
 from hitherto.spec.root import Spec
+from hitherto.validate.known import with_label_timing
 from hitherto.validate.references import check_references
 
 MAX_BYTES = 1_000_000
@@ -89,6 +90,8 @@ def _validate(content: dict[str, Any], file: str, lines: dict[Place, int]) -> Sp
             content["features"] = _spell_out_features(content["features"], written_as)
         spec = Spec.model_validate(content)
         check_references(spec)
+        if (timed := with_label_timing(spec)) != spec:
+            check_references(spec := timed)
     except SpecError as misfit:
         raise InputError(report(misfit.place, str(misfit))) from None
     except ValidationError as error:

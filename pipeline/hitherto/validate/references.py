@@ -116,7 +116,8 @@ def _check_given(spec: Spec) -> None:
         refuse(declared.lookup or "." in name, f'"{name}" is looked up. Write a feature for it instead.')
         refuse(name in OUTPUT_COLUMNS, f'"{name}" is a column of the results. Rename it, with `from: {name}`.')
         is_now = clock is None or f"{spec.row_table}.{clock}" == spec.predict.row_events
-        refuse(not is_now, f'"{name}" is not known until {clock}, which is after the prediction. Remove it.')
+        when = clock and spec.tables[spec.row_table].when_seen(clock)
+        refuse(not is_now, f'"{name}" is not known until {when}, which is after the prediction. Remove it.')
 
 
 def _check_population(spec: Spec) -> None:

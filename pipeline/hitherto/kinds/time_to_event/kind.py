@@ -12,7 +12,7 @@ from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Durations, Floats
 from hitherto.learn.examples import why_untrainable
 from hitherto.spec.duration import NO_TIME, Duration
-from hitherto.spec.links import clock_of, time_column
+from hitherto.spec.links import date_clock, time_column
 from hitherto.spec.time_to_event import TimeToEventQuestion
 from hitherto.time.calendar import NEVER, Instants
 from hitherto.time.table import ONE_DAY
@@ -104,7 +104,7 @@ class TimeToEvent(Kind):
     @cached_property
     def _covered(self) -> Duration:
         name, column = self.spec.predict.table, self.spec.predict.column
-        if clock_of(self.spec, name, column) is None and (period := self.spec.tables[name].period):
+        if date_clock(self.spec, name, column) is None and (period := self.spec.tables[name].period):
             return period
         return ONE_DAY if time_column(self.spec, name, column).type == "date" else NO_TIME
 
