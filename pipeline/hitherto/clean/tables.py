@@ -12,6 +12,7 @@ from hitherto.clean.exports import Exports, as_revisions, snapshots_of
 from hitherto.clean.links import check_links, parent_times
 from hitherto.clean.quarantine import locate, quarantine_of, quoted, set_aside
 from hitherto.clean.schema import RAGGED, Fault, find_faults
+from hitherto.clean.sensitive import refuse_sensitive_copies
 from hitherto.clean.spellings import MISSING_UNLESS_A_NAME, Unclear
 from hitherto.errors import InputError
 from hitherto.sources.raw import RawTable
@@ -45,8 +46,10 @@ def clean_tables(spec: Spec, raws: dict[str, RawTable], kept: dict[str, Exports]
     for name in map(str, order):
         parent = spec.tables[name].parent
         cleaned[name] = _clean(spec, raws[name], cleaned[parent].table if parent else None, (kept or {}).get(name))
-    for name, notes in check_links(spec, {name: each.table for name, each in cleaned.items()}).items():
+    tables = {name: each.table for name, each in cleaned.items()}
+    for name, notes in check_links(spec, tables).items():
         cleaned[name].notes.extend(notes)
+    refuse_sensitive_copies(spec, tables)
     return {name: cleaned[name] for name in raws}
 
 
