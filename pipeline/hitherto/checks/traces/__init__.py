@@ -12,7 +12,8 @@ def findings(history: History) -> list[Finding]:
     It reads all the data there is, whatever the cutoff. That judges the source, and changes no prediction.
     """
     found: dict[str, Finding] = {}
-    for table in (table for table in history.tables.values() if len(table)):
+    # A snapshot shows what its day knew.
+    for table in (table for table in history.tables.values() if len(table) and not table.spec.snapshots):
         for search in (by_later_dates, by_next_rows, by_other_tables, links_made_later):
             for finding in search(history, table):
                 found.setdefault(finding.name, finding)

@@ -12,6 +12,7 @@ Every array here has a value for each row, and the rows are in order of age, the
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import gammaincc
 
@@ -20,7 +21,8 @@ MARGIN = 0.4
 BY_CHANCE = 1e-3
 NEIGHBOURS = 4
 YOUNGEST_STRATUM = 32
-EXACT = 0.05
+# A rule is exact if it leaves this share of what age leaves. A flag that is wrong in 3 rows of 100 does.
+EXACT = 0.12
 MIN_EXAMPLES = 20
 
 
@@ -55,7 +57,7 @@ def is_exact(errors: NDArray, by_age: NDArray, young: NDArray[np.bool_]) -> bool
     if np.count_nonzero(by_age) < MIN_EXAMPLES or errors.sum() > EXACT * by_age.sum():
         return False
     usual = errors[~young].sum() / max(np.count_nonzero(~young), 1)
-    return bool(errors[young].sum() <= (3 * usual + EXACT * by_age.mean()) * young.sum())
+    return bool(errors[young].sum() <= (3 * usual + by_age.mean() / 20) * young.sum())
 
 
 def errors_along(values: NDArray, fact: NDArray, within: NDArray | None = None) -> NDArray:
@@ -67,11 +69,24 @@ def errors_along(values: NDArray, fact: NDArray, within: NDArray | None = None) 
     """
     order = np.lexsort([fact] if within is None else [fact, within])
     ordered, inner = values[:, order], slice(NEIGHBOURS, -NEIGHBOURS)
-    means = sum(ordered[:, start : len(order) - NEIGHBOURS + start + 1] for start in range(NEIGHBOURS)) / NEIGHBOURS
+    width = len(order) - NEIGHBOURS + 1
+    means = np.mean([ordered[:, start : start + width] for start in range(NEIGHBOURS)], axis=0)
     before, after = ordered[:, inner] - means[:, : -NEIGHBOURS - 1], ordered[:, inner] - means[:, NEIGHBOURS + 1 :]
     errors = np.zeros_like(values)
     errors[:, order[inner]] = np.maximum(before * after, 0)
     return errors
+
+
+def is_smooth(values: NDArray, fact: NDArray, within: NDArray | None = None) -> bool:
+    """Whether a rule carries over from one value of the fact to the next.
+
+    Rows that share a date often share much else, as a customer's invoices do. That is no rule.
+    """
+    distinct = np.flatnonzero(~pd.DataFrame({"fact": fact, "within": within}).duplicated())
+    if len(distinct) <= 2 * NEIGHBOURS:
+        return True
+    errors = errors_along(values[:, distinct], fact[distinct], None if within is None else within[distinct])
+    return bool(errors.mean() <= MARGIN * values[:, distinct].var())
 
 
 def least_errors(values: NDArray, facts: list[NDArray], within: NDArray | None = None) -> NDArray:

@@ -55,7 +55,7 @@ class Events:
     @cached_property
     def _running(self) -> dict[str, NDArray]:
         """Each summary of the numbers, as it stood after each event."""
-        running = {}
+        running: dict[str, NDArray] = {}
         for name, column in self.values.select_dtypes("number").items():
             filled = column.fillna(0).groupby(self.subject)
             total, counted = filled.cumsum(), column.notna().groupby(self.subject).cumsum()

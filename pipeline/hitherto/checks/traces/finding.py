@@ -84,7 +84,7 @@ def groupings(table: Table, rows: Places) -> list[NDArray]:
 def example_of(history: History, table: Table, rows: Places, comparison: Comparison, column: str) -> str:
     """The oldest subject with a value and a later event."""
     events, last = comparison.events, comparison.last
-    has_later = (last.count > 0) & (last.latest > events.born) & (rows >= 0)
+    has_later = (last.count > 0) & (last.latest > events.born)
     at = np.argsort(2 * has_later + comparison.columns[column].notna().to_numpy(), kind="stable")[-1]
     value, stamp = comparison.columns[column].iloc[at], history.calendar.stamp
     shown = f"{value:.12g}" if isinstance(value, float) else str(value)

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 
-from hitherto.checks.traces.agreement import MARGIN, Fit, errors_along, is_exact, least_errors
+from hitherto.checks.traces.agreement import MARGIN, Fit, errors_along, is_exact, is_smooth, least_errors
 from hitherto.checks.traces.events import Events, State
 from hitherto.time.calendar import DAY, NEVER, Calendar
 
@@ -39,7 +39,7 @@ def readings(column: pd.Series, born: NDArray) -> Iterator[Reading]:
     present, absent = ("lists them", "leaves them out") if name == MEMBERSHIP else ("is filled", "is empty")
     flags = [Reading(name, filled, present, is_presence=True), Reading(name, ~filled, absent, is_presence=True)]
     counts = column.value_counts()
-    is_graded = np.count_nonzero(counts) > MAX_LEVELS
+    is_graded = column.nunique() > MAX_LEVELS
     if column.dtype.kind == "M":
         days = _days(column)
         yield from (Reading(name, _ranks(each), is_graded=is_graded) for each in (days, days - born / DAY))
@@ -120,6 +120,8 @@ class Comparison:
         left = np.array([errors_along(values, fact, within).sum(axis=1) for fact in facts])
         for at in np.flatnonzero(left.min(axis=0) < MARGIN * by_age.sum(axis=1)):
             reading, best, line = chosen[at], left[:, at].argmin(), values[[at]]
+            if not is_smooth(line, facts[best], within):
+                continue
             errors = errors_along(line, facts[best], within)[0]
             earlier = [self.halfway.facts[each] for each in (words[best], *self.halfway.timing)]
             halfway = least_errors(line, earlier, within)[0]

@@ -20,7 +20,6 @@ from hitherto.checks.traces.subjects import (
     keys_of,
     sources,
 )
-from hitherto.features.index import pick
 from hitherto.features.keys import Keys
 from hitherto.history import History
 from hitherto.spec.links import entity_link
@@ -53,6 +52,8 @@ def _attributes(
     happened = source.times[source.times < NEVER]
     is_one_date = is_list(Keys(np.where(source.times < NEVER, codes, -1), keys.labels))
     steady = history.once(("steady", table.name, *ours), lambda: _steady_columns(table, keys))
+    # A steady column beside itself, or beside another total, would seem to have been known all along.
+    summed = [name for name in source.table.frame if source.table is not table or name not in steady]
     for hidden_with, group in suspects(history, table):
         columns = [name for name in group if name in steady and name not in ours]
         if not columns:
@@ -65,7 +66,7 @@ def _attributes(
             shown = shown if is_one_date else np.minimum(shown, earliest(codes, source.times, size))
             born = np.where(shown < NEVER, shown, np.where(rows >= 0, happened.min() - 1, NEVER))
         for end in np.quantile(happened, [1] if is_one_date else [1, *EXPORTED_EARLIER], method="lower").tolist():
-            if sample := events_of(source, codes, born, end, steady if source.table is table else frozenset()):
+            if sample := events_of(source, codes, born, end, summed):
                 some, events = rows[sample[0]], sample[1]
                 is_outcome = is_one_date and source.is_outcome(history)
                 values = table.frame[columns].iloc[some]
@@ -82,19 +83,21 @@ def _latest_dates(history: History, table: Table, keys: Keys, source: Source, th
     """
     if not is_list(keys) or is_list(theirs):
         return
-    end, born = source.times[source.times < NEVER].max(), earliest(theirs.codes, source.times, len(theirs.labels))
-    own = [each for each in sources(table) if not each.is_outcome(history)]
-    dates = [name for each in own if (name := each.clock or table.spec.time) in table.frame]
-    dates = [name for name in dates if not table.spec.columns[name].vouched]
-    if not dates or not (sample := events_of(source, theirs.codes, born, end, frozenset(source.table.frame))):
-        return
-    rows = first_rows(codes_among(keys, theirs.labels), table.known, len(theirs.labels))[sample[0]]
-    values = pd.DataFrame({name: pick(table.frame[name], rows) for name in dates})
-    comparison = Comparison(values, sample[1], end, [])
-    active = np.argsort(comparison.last.latest)[-MIN_EXAMPLES:]
-    for column, evidence in comparison.traces().items():
-        if np.mean(history.calendar.instants(values[column])[active] <= end + DAY) >= MOSTLY:
-            yield Finding(table.name, column, evidence, example_of(history, table, rows, comparison, column))
+    size, happened = len(theirs.labels), source.times < NEVER
+    end, born = source.times[happened].max(), earliest(theirs.codes, source.times, size)
+    active = np.argsort(earliest(theirs.codes[happened], -source.times[happened], size))[:MIN_EXAMPLES]
+    rows = first_rows(codes_among(keys, theirs.labels), table.known, size)
+    for own in sources(table):
+        column = own.clock or str(table.spec.time)
+        if column not in table.frame or table.spec.columns[column].vouched or own.is_outcome(history):
+            continue
+        has_passed = np.append(own.times, NEVER)[rows] <= end + DAY
+        dated = np.where(has_passed, born, NEVER)
+        if has_passed[active].mean() >= MOSTLY and (sample := events_of(source, theirs.codes, dated, end, ())):
+            some = rows[sample[0]]
+            comparison = Comparison(table.frame[[column]].iloc[some], sample[1], end, [])
+            for evidence in comparison.traces().values():
+                yield Finding(table.name, column, evidence, example_of(history, table, some, comparison, column))
 
 
 def _members(
@@ -111,7 +114,7 @@ def _members(
     if (listed < NEVER).all() or joined_later.sum() > (listed < NEVER).sum() / 2:
         return
     end = source.times[source.times < NEVER].max()
-    if sample := events_of(source, codes, np.where(joined_later, NEVER, born), end, frozenset(source.table.frame)):
+    if sample := events_of(source, codes, np.where(joined_later, NEVER, born), end, ()):
         is_member = listed[sample[0]] < NEVER
         is_exit = source.is_outcome(history) and np.bincount(sample[1].subject).max() == 1
         values = pd.DataFrame({MEMBERSHIP: np.where(is_member, 1.0, np.nan)})

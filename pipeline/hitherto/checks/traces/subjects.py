@@ -1,6 +1,6 @@
 """Pairs each table's rows, and each list's members, with the events that came after them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -117,7 +117,7 @@ def youngest_first(candidates: Places, born: Instants, most: int) -> Places:
 
 
 def events_of(
-    source: Source, codes: NDArray, born: Instants, end: int, skip: frozenset[str] = frozenset()
+    source: Source, codes: NDArray, born: Instants, end: int, columns: Sequence[str]
 ) -> tuple[Places, Events] | None:
     """A sample of the groups that were born by `end`, and their events. `codes` has the group of each source row."""
     real = np.flatnonzero((codes >= 0) & (source.times <= end))
@@ -129,8 +129,7 @@ def events_of(
     if min(len(groups), len(rows)) < MIN_SUBJECTS:
         return None
     rows = rows[np.lexsort([source.times[rows], subject_of[codes[rows]]])]
-    declared = {} if source.clock else source.table.spec.columns
-    wanted = [name for name, column in declared.items() if column.type in ("number", "flag", "category")]
-    values = source.table.frame[[name for name in wanted if name in source.table.frame and name not in skip]]
+    wanted = [name for name in columns if source.table.spec.columns[name].type in ("number", "flag", "category")]
+    values = source.table.frame[[] if source.clock else wanted]
     events = Events(source.name, born[groups], subject_of[codes[rows]], source.times[rows], values.iloc[rows])
     return groups, events
