@@ -227,7 +227,7 @@ def test_quoted_text_matches_a_folded_column_however_it_is_spelled():
 
 def test_a_comparison_of_unlike_things_names_its_feature():
     with pytest.raises(
-        InputError, match=r"features\.x: in \"amount == 'big'\": a number or flag is compared with text"
+        InputError, match=r"features\.x\.where: in \"amount == 'big'\": a number or flag is compared with text"
     ):
         feature(sales("a,2024-02-01,1"), TOTAL | {"where": "amount == 'big'"})
 

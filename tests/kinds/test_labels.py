@@ -206,10 +206,9 @@ def test_a_condition_whose_types_do_not_fit_is_named(section):
     def where(place):
         return {"where": "amount == 'high'"} if place == section else {}
 
-    asked = project(
-        {"sales": (SALES | where("tables.sales"), "id,at,amount\na,2024-01-05,1\na,2024-03-05,1")},
-        predict={"kind": "window", "of": "sales", "horizon": "1mo"} | where("predict"),
-        population={"of": "sales"} | where("population"),
-    )
-    with pytest.raises(InputError, match=rf"^{section}\.where: in .*compared with text"):
-        asked.labels("2024-02")
+    with pytest.raises(InputError, match=rf"^spec: {section}\.where: in .*compared with text"):
+        project(
+            {"sales": (SALES | where("tables.sales"), "id,at,amount\na,2024-01-05,1\na,2024-03-05,1")},
+            predict={"kind": "window", "of": "sales", "horizon": "1mo"} | where("predict"),
+            population={"of": "sales"} | where("population"),
+        )

@@ -55,12 +55,16 @@ def stage_entry(stage: str) -> Stage:
 
 
 def stage_names(spec: Spec) -> list[str]:
-    return [name for step in STAGES for name in _names(step, list(spec.tables))]
+    return [
+        name for step in STAGES for name in _names(step, list(spec.source_tables if step == "raw" else spec.tables))
+    ]
 
 
 def upstream_stages(spec: Spec, stage: str) -> list[str]:
     """A table's stage follows that table's alone. Any other follows every table's."""
     step, _, table = stage.partition("/")
+    if table and (rollup := spec.tables[table].rollup):
+        return [f"{step}/{rollup.of}"]
     return [name for each in STAGES[step].upstream for name in _names(each, [table] if table else list(spec.tables))]
 
 

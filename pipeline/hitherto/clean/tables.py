@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hitherto.clean.columns import Parsed, parse_column, with_no_dates
+from hitherto.clean.computed import computed_column
 from hitherto.clean.exports import Exports, as_revisions, snapshots_of
 from hitherto.clean.links import check_links, parent_times
 from hitherto.clean.quarantine import locate, quarantine_of, quoted, set_aside
@@ -17,6 +18,7 @@ from hitherto.clean.spellings import MISSING_UNLESS_A_NAME, Unclear
 from hitherto.errors import InputError
 from hitherto.sources.raw import RawTable
 from hitherto.spec import Spec
+from hitherto.spec.links import Field
 from hitherto.time.calendar import NEVER, Calendar
 from hitherto.time.table import Table, place_in_time, stand_revisions
 
@@ -60,8 +62,14 @@ def _clean(spec: Spec, raw: RawTable, parent: Table | None, kept: Exports | None
         raw = replace(raw, frame=raw.frame.assign(**{declared.vanished: ""}))
     parsed = {name: _parse(spec, raw, name, calendar) for name in raw.frame}
     frame = pd.DataFrame({name: each.values for name, each in parsed.items()}, copy=False)
+    for name in filter(declared.is_from_source, declared.computed):
+        parsed[name] = computed_column(spec, Field(raw.name, name), frame.__getitem__, len(frame))
+        frame[name] = parsed[name].values
+        raw = replace(raw, frame=raw.frame.assign(**{name: parsed[name].values}))
     _refuse_periods_dated_by_their_end(spec, raw, frame)
     needed = [*spec.entity, *declared.key, declared.time, declared.recorded, declared.export_date, declared.parent_link]
+    parts = (*declared.inputs_of(declared.time), *declared.inputs_of(declared.recorded))
+    needed += [name for name in parts if declared.columns[name].is_date and not declared.columns[name].known]
     faults = find_faults(declared, parsed, frame, [name for name in needed if name])
     if ragged := raw.ragged():
         faults += [Fault(name, np.array(list(ragged)), RAGGED) for name in frame]

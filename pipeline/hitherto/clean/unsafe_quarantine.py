@@ -12,8 +12,9 @@ from hitherto.clean.schema import EMPTY
 from hitherto.clean.spellings import Mask
 from hitherto.expr.evaluate import matches
 from hitherto.spec import Spec
+from hitherto.spec.dependencies import behind
 from hitherto.spec.expression import Expression
-from hitherto.spec.links import clock_of, entity_link, lookup_source
+from hitherto.spec.links import Field, clock_of, entity_link
 from hitherto.time.calendar import ALWAYS, Calendar, Instants
 from hitherto.time.table import Table
 
@@ -29,8 +30,9 @@ def unsafe_rows(spec: Spec, table: Table, bad: pd.DataFrame, ends: Instants) -> 
     # An event that is set aside has no label at all, unless an earlier revision of it takes its place.
     if predict.table == table.name and (spec.label_window or _is_revised(table)):
         risky = ~ruled_out(spec, table, bad, predict.where)
-        if (date := clock_of(spec, table.name, predict.column)) and not _is_revised(table):
-            risky &= table.frame[date].notna().to_numpy()[rows] | np.isin(rows, rows[columns == date])
+        if (date := clock_of(spec, table.name, predict.column)) in table.frame and not _is_revised(table):
+            is_of_date = np.isin(columns, [str(date), *table.spec.inputs_of(date)])
+            risky &= table.frame[date].notna().to_numpy()[rows] | np.isin(rows, rows[is_of_date])
             if population:
                 risky &= ~(_is_only_row(spec, table)[rows] & (ends[rows] == ALWAYS))
         yield risky, "lower a sum or empty a period" if predict.step(spec.tables) else LOST_OUTCOME
@@ -40,7 +42,9 @@ def unsafe_rows(spec: Spec, table: Table, bad: pd.DataFrame, ends: Instants) -> 
     if (population and (population.where or _is_revised(table))) or (exits and not population):
         yield everything, KEPT_LEAVER
     elif exits:
-        yield columns == exits.column, KEPT_LEAVER
+        yield np.isin(columns, [str(exits.column), *table.spec.inputs_of(exits.column)]), KEPT_LEAVER
+    if table.name in _rolled_into_population(spec):
+        yield everything, KEPT_LEAVER
 
 
 def ruled_out(spec: Spec, table: Table, bad: pd.DataFrame, where: Expression | None) -> Mask:
@@ -48,8 +52,9 @@ def ruled_out(spec: Spec, table: Table, bad: pd.DataFrame, where: Expression | N
     if where is None or _is_revised(table) or not set(where.names) <= set(table.frame):
         return np.zeros(len(bad), dtype=bool)
     rows = table.frame.iloc[bad["row"]]
-    dates = {table.spec.hidden_with(name) for name in where.names}
-    undecided = bad["row"][bad["column"].isin([*where.names, *dates]) & ~is_anonymous(spec, bad)]
+    names = [each for name in where.names for each in (name, *table.spec.inputs_of(name))]
+    dates = {table.spec.hidden_with(name) for name in names}
+    undecided = bad["row"][bad["column"].isin([*names, *dates]) & ~is_anonymous(spec, bad)]
     matching = matches(where, rows.__getitem__, len(rows), Calendar(spec.timezone), table.spec.columns)
     return ~matching & ~np.isin(bad["row"], undecided)
 
@@ -74,9 +79,16 @@ def _is_only_row(spec: Spec, table: Table) -> Mask:
 def _read_by_outcomes(spec: Spec) -> set[str]:
     """The other tables that say whose an outcome is, what it amounts to, or whether it counts."""
     predict, table = spec.predict, spec.tables[spec.predict.table]
-    if not spec.label_window:
+    if not spec.label_window and not table.rollup:
         return set()
     names = [*entity_link(spec, predict.table).values(), *([predict.column] if predict.column else [])]
     names += [name for where in (predict.where, table.where) if where for name in where.names]
-    sources = (lookup_source(spec, predict.table, name) for name in names if name in table.columns or "." in name)
-    return {source.table for source in sources if source}
+    steps = behind(spec, predict.table, *(Field(predict.table, name) for name in names))
+    return {step for step in steps if isinstance(step, str)} - {predict.table}
+
+
+def _rolled_into_population(spec: Spec) -> set[str]:
+    """The sources of the roll-ups that say who has left."""
+    tables = [spec.exits.table] if spec.exits else []
+    tables += [spec.population.of] if spec.population and spec.population.where else []
+    return {spec.origin(name) for name in tables if spec.tables[name].rollup}

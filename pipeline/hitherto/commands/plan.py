@@ -40,6 +40,10 @@ def show_plan(runner: Runner) -> RenderableType:
     for name, cleaned in runner.project.cleaned.items():
         aside = f", {len(cleaned.quarantine):,} set aside" if len(cleaned.quarantine) else ""
         parts += [heading(f"Table {name}: {words.counted(len(cleaned.table), 'row')}{aside}"), _profile(kind, name)]
+    for name, rolled in kind.history.tables.items():
+        if rolled.spec.rollup:
+            groups = words.counted(len(rolled.standing()), "group")
+            parts += [heading(f"Table {name}: {groups} of {rolled.spec.rollup.of}"), _profile(kind, name)]
     parts += [heading(f"Rows and labels: {words.counted(sum(graph.rows.values()), 'row')} in all"), _labels(kind)]
     return Group(*parts, *_work(runner))
 
@@ -92,6 +96,7 @@ def _drawn(spans: list[Span]) -> Table:
 
 def _profile(kind: Kind, name: str) -> Table:
     source, rows = kind.history.tables[name], []
+    source = source.standing() if source.spec.rollup else source
     for column, values in source.frame.items():
         declared, present = source.spec.columns[column], values.dropna()
         if declared.sensitive:

@@ -107,7 +107,7 @@ def _rewritten(table: Table, identities: np.ndarray, before: Seen) -> Iterator[s
     values = _values(table, identities, before.sample)
     # Where the number of an identity's rows has changed, its values cannot be compared.
     is_there = np.equal(values[""], before.values[""])
-    for name in table.frame:
+    for name in table.frame.columns.drop(table.spec.computed):
         key = _column_settings(table, name)
         old, new = np.array(before.values.get(key, values[key]))[is_there], np.array(values[key])[is_there]
         compared = old != _UNKNOWN

@@ -46,6 +46,8 @@ class Dataset:
         for name in self.frames:
             if name not in spec.tables:
                 raise InputError(f'tables: the spec has no table "{name}". {suggest(name, spec.tables)}')
+            if rollup := spec.tables[name].rollup:
+                raise InputError(f'tables: "{name}" is a roll-up, so it takes no frame. Give one for "{rollup.of}".')
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {' '.join(filter(None, (self.spec.name, self.tenant)))}>"
@@ -59,7 +61,7 @@ class Dataset:
         known = store.read_json("tenants.json", keys={"token", "names"})
         if known and known["token"] == token:
             return known["names"]
-        private = [name for name in self.spec.tables if name not in tenants.shared]
+        private = [name for name in self.spec.source_tables if name not in tenants.shared]
         names = sorted({tenant for name in private for tenant in self._mixed_table(name).tenants})
         if not names:
             raise InputError(f'tenants.column: no row names a tenant in "{tenants.column}". Check the sources.')
@@ -102,35 +104,33 @@ class Dataset:
         clock = datetime.now(ZoneInfo(self.spec.timezone))
         sources = [
             uuid.uuid4().hex if name in self.frames else source_signature(self.spec, name, quick)
-            for name in self.spec.tables
+            for name in self.spec.source_tables
         ]
         return [f"{clock:%Y-%m-%d %H}" if self.spec.complete_until == "now" else f"{clock:%Y-%m-%d}", *sources]
 
     @cached_property
     def cleaned(self) -> "dict[str, Cleaned]":
-        from hitherto.history import History
+        from hitherto.features.rollups import history_of
 
         self.require_one_tenant()
-        raws = {name: self._raw(name) for name in self.spec.tables}
+        raws = {name: self._raw(name) for name in self.spec.source_tables}
         cleaned = self._clean(raws, None)
         if self._kept:
-            until = History(self.spec, {name: each.table for name, each in cleaned.items()}).complete_until
+            until = history_of(self.spec, {name: each.table for name, each in cleaned.items()}).complete_until
             if self.spec.complete_until not in (None, "now") or until < datetime.now(UTC) - REPLAY_AFTER:
                 return self._clean(raws, until)
         return cleaned
 
     @cached_property
     def history(self) -> "History":
-        from hitherto.history import History
+        from hitherto.features.rollups import history_of
 
-        return History(self.spec, {name: cleaned.table for name, cleaned in self.cleaned.items()})
+        return history_of(self.spec, {name: cleaned.table for name, cleaned in self.cleaned.items()})
 
     @cached_property
     def kind(self) -> "Kind":
-        from hitherto.features.conditions import check_conditions
         from hitherto.kinds import kind_of
 
-        check_conditions(self.history)
         return kind_of(self.history)
 
     def use_store(self, store: Store | None) -> None:
@@ -147,7 +147,7 @@ class Dataset:
 
         stored = {} if accept_changes else store.read_json(_SEEN) or {}
         history, found = self.history, []
-        for name in self.spec.tables:
+        for name in self.spec.source_tables:
             kept_since = int(self._kept[name].exports.times[0]) if name in self._kept else None
             self._seen[name], changes = compare(history, name, Seen.from_json(stored.get(name)), kept_since)
             found += changes

@@ -29,7 +29,7 @@ def spec_of(spec: Spec, tenant: str) -> Spec:
     assert spec.tenants
     sources = spec.tenants.sources.get(tenant, {})
     if isinstance(sources, str):
-        sources = {name: sources for name in spec.tables if name not in spec.tenants.shared}
+        sources = {name: sources for name in spec.source_tables if name not in spec.tenants.shared}
     tables = {
         name: table.model_copy(update={"source": sources.get(name, table.source)})
         for name, table in spec.tables.items()

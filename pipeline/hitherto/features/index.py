@@ -78,7 +78,8 @@ def relative_column(history: History, table: str, name: str, group: str) -> pd.S
 def written_at(history: History, table: str, clock: str | None) -> Instants:
     """The times of a table's events as they were written."""
     if not date_clock(history.spec, table, clock):
-        return history.tables[table].written
+        # A column that is computed from several hidden ones happens with the last of them.
+        return history.tables[table].last_instants.get(clock or "", history.tables[table].written)
     return history.once(
         ("written", table, clock), lambda: history.calendar.instants(column_of(history, table, str(clock)))
     )

@@ -40,7 +40,7 @@ class BuildGraph:
         """The partitions that must be current, and must have passed their checks, before this one is built."""
         step, _, table = stage.partition("/")
         if step == "clean":
-            return [(f"raw/{table}", key)]
+            return [(f"raw/{table}", key)] if f"raw/{table}" in self.inputs else []  # A roll-up has no source.
         if step in ("labels", "features"):
             return self._clean_until(self.reach[step][key])
         if step == "raw" or key not in self.fitted_at:

@@ -74,6 +74,16 @@ class Spec(Operations, Quality):
     """Where relative paths start: the YAML file's folder."""
 
     @property
+    def source_tables(self) -> dict[str, TableSpec]:
+        """The tables that are read from a source: all but the roll-ups."""
+        return {name: table for name, table in self.tables.items() if not table.rollup}
+
+    def origin(self, table: str) -> str:
+        """The table itself, or for a roll-up the one that its rows were first read into."""
+        rollup = self.tables[table].rollup
+        return self.origin(rollup.of) if rollup else table
+
+    @property
     def automatic(self) -> AutoFeatures | None:
         wanted = not self.features if self.auto_features is None else self.auto_features
         return AutoFeatures() if wanted is True else wanted or None

@@ -1,6 +1,7 @@
 """The `tables` section: where each table comes from, its columns, and when its values are known."""
 
 import re
+from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -9,6 +10,7 @@ from hitherto.errors import suggest
 from hitherto.spec.base import OneOrMany, Section, SpecError, TimeZone, placed_at
 from hitherto.spec.duration import NO_TIME, Duration, Length
 from hitherto.spec.expression import Expression
+from hitherto.spec.features import Aggregate
 
 ColumnType = Literal["id", "number", "category", "text", "flag", "date", "timestamp"]
 DATES = ("date", "timestamp")
@@ -21,6 +23,9 @@ _TYPES_OF_SETTING = {
     "to": ("id",),
     "vanished": ("date",),
 }
+
+_SUMMARY_SETTINGS = {"of", "agg", "where", "q", "n", "half_life", "longitude"}
+_SETTINGS_OF_ANY_COLUMN = {"type", "known", "to", "expires", "sensitive", "vouched"}
 
 
 def _as_written(value: Any) -> str:
@@ -36,7 +41,8 @@ Factor = Annotated[float, Field(allow_inf_nan=False)]
 
 
 class Column(Section):
-    type: ColumnType
+    type: ColumnType = "number"
+    """Required, except with `agg`, which decides it."""
     source_name: str | Annotated[list[str], Field(min_length=2)] | None = Field(None, alias="from")
     """The column's name in the source, where it differs. A time may be read from several: `[Year, Month]`."""
     known: Annotated[Duration | str | None, Field(union_mode="left_to_right")] = None
@@ -50,6 +56,22 @@ class Column(Section):
     """Not read from the source: every row has this value. It names a single series, or the total of several."""
     vanished: bool = False
     """Not read from the source: the day of the first snapshot, or run with `keep_history`, that lacked the row."""
+    expr: Expression | None = None
+    """Not read from the source, but computed from the row's other columns. It is known when the last of them is."""
+    agg: str | None = None
+    """In a roll-up: the aggregation of the group's rows. It takes `of`, `where` and options as a feature does."""
+    of: str | None = None
+    """The column that `agg` summarises. Default: the rows themselves."""
+    where: Expression | None = None
+    """The rows of the group that `agg` sees."""
+    q: float | None = Field(None, ge=0, le=1)
+    """The quantile, for `quantile`."""
+    n: int | None = Field(None, ge=1)
+    """How many rows back, for `lag`."""
+    half_life: Length | None = None
+    """The age at which a value counts half, for `ewm`."""
+    longitude: str | None = None
+    """The longitude column, for `speed`."""
     expires: Length | None = None
     """How long a value stands as the latest one."""
     sensitive: bool = False
@@ -85,6 +107,22 @@ class Column(Section):
         return {"type": value} if isinstance(value, str) else value
 
     @model_validator(mode="after")
+    def _comes_from_one_place(self) -> Self:
+        written = self.model_fields_set
+        if self.agg:
+            stray, why = written - _SUMMARY_SETTINGS - _SETTINGS_OF_ANY_COLUMN, "does not go with `agg`. Remove it."
+        elif written & _SUMMARY_SETTINGS:
+            stray, why = written & _SUMMARY_SETTINGS, "goes with `agg`, in a roll-up. Add that, or remove this."
+        elif "type" not in written:
+            stray, why = {"type"}, "this setting is required. Add it."
+        else:
+            stray = written & {"source_name", "lookup", "value", "format", "decimal", "units"} if self.expr else set()
+            why = "a column with `expr` is read from nowhere. Remove one of the two."
+        if stray:
+            raise SpecError((Column.model_fields[min(stray)].alias or min(stray),), why)
+        return self
+
+    @model_validator(mode="after")
     def _settings_fit_the_type(self) -> Self:
         for setting, types in _TYPES_OF_SETTING.items():
             if self.type not in types and getattr(self, setting) != Column.model_fields[setting].get_default(
@@ -118,8 +156,22 @@ class Column(Section):
         """The source's columns, where this one is read from several."""
         return self.source_name if isinstance(self.source_name, list) else []
 
+    @property
+    def summarised(self) -> list[str]:
+        """The columns of a roll-up's source that this one reads."""
+        return [name for name in (self.of, self.longitude, *(self.where.names if self.where else ())) if name]
+
+
+class Rollup(Section):
+    of: str
+    """The table whose rows are grouped."""
+    by: OneOrMany[str] = Field(min_length=1)
+    """The columns whose values a group's rows share. They become the roll-up's key."""
+
 
 class TableSpec(Section):
+    rollup: Rollup | None = None
+    """In place of a source: a row for each group of another table's rows, from the group's first row on."""
     source: str | None = None
     """A SQLAlchemy URL, or a path or glob relative to the YAML file. `${VAR}` is read from the environment."""
     table: str | None = None
@@ -163,7 +215,20 @@ class TableSpec(Section):
     columns: dict[str, Column] = Field(min_length=1)
 
     @model_validator(mode="after")
+    def _columns_fit_the_table(self) -> Self:
+        if self.rollup and (stray := self.model_fields_set - {"rollup", "where", "columns"}):
+            raise SpecError((min(stray),), f'a roll-up takes its rows and times from "{self.rollup.of}". Remove this.')
+        for name, column in self.columns.items():
+            if self.rollup and not (column.agg or column.expr or column.lookup):
+                raise SpecError(("columns", name), "a roll-up has `by` and the time already. Others need an `agg`.")
+            if column.agg and not self.rollup:
+                raise SpecError(("columns", name, "agg"), "is for a roll-up. Give the table `rollup: {of:, by:}`.")
+        return self
+
+    @model_validator(mode="after")
     def _settings_fit_each_other(self) -> Self:
+        if self.rollup:
+            return self
         if not (self.static or self.time or self.versioned):
             raise SpecError(("time",), "name the column that says when a row happens, or say static: true.")
         for setting in ("time", "period", "recorded", "delay", "ahead", "snapshots"):
@@ -203,6 +268,11 @@ class TableSpec(Section):
 
     @model_validator(mode="after")
     def _settings_name_columns(self) -> Self:
+        """A roll-up is checked once it has the columns that it takes from its source."""
+        return self if self.rollup else self.check_names()
+
+    def check_names(self) -> Self:
+        self._check_inputs()
         if self.parent and not self.parent_link:
             raise SpecError(("time",), f"needs a column that points to that table: {{type: id, to: {self.parent}}}.")
         roles = [
@@ -242,11 +312,32 @@ class TableSpec(Section):
         if known != name and (self.lag(known) or self.hidden_with(known) not in (None, known)):
             raise SpecError(place, f'"{known}" is itself hidden. Write known: {self.columns[known].known}.')
 
+    def _check_inputs(self) -> None:
+        for name, column in self.columns.items():
+            for other in column.expr.names if column.expr else ():
+                if other not in self.columns:
+                    hint = f"{suggest(other, self.columns)} Text goes in quotes: '{other}'."
+                    raise SpecError(("columns", name, "expr"), f'this table has no column "{other}". {hint}')
+        try:
+            _ = self.computed
+        except CycleError as error:
+            circle = error.args[1][::-1]
+            message = f"depends on itself: {' -> '.join(circle)}. Break the circle."
+            raise SpecError(("columns", circle[0], "expr"), message) from None
+        for setting in ("time", "recorded"):
+            for other in self.inputs_of(name := getattr(self, setting)):
+                if self.columns[other].known not in (None, "ahead"):
+                    raise SpecError(
+                        (setting,), f'"{name}" is computed from "{other}", which is not known with its row.'
+                    )
+
     def _check_column(self, place: tuple[str, ...], name: str, types: tuple[str, ...]) -> None:
         if name not in self.columns:
             raise SpecError(place, f'"{name}" is not among this table\'s columns. {suggest(name, self.columns)}')
         if self.columns[name].lookup:
             raise SpecError(place, f'"{name}" is a lookup. Name a column that the source has.')
+        if self.columns[name].expr and not self.is_from_source(name):
+            raise SpecError(place, f'"{name}" is computed from another table. Name a column that the source gives.')
         if types and self.columns[name].type not in types:
             raise SpecError(place, f'"{name}" has type {self.columns[name].type}. It must be {" or ".join(types)}.')
 
@@ -279,9 +370,42 @@ class TableSpec(Section):
         """For each column or part of one that is read from the source, its name there."""
         names: dict[str, str] = {}
         for name, column in self.columns.items():
-            if not column.lookup and not column.value and not column.vanished:
+            if not (self.rollup or column.lookup or column.value or column.vanished or column.expr):
                 names |= self.parts_of(name) or {name: str(column.source_name or name)}
         return names
+
+    @property
+    def types(self) -> dict[str, str]:
+        return {name: column.type for name, column in self.columns.items()}
+
+    @property
+    def computed(self) -> list[str]:
+        """The columns that have an `expr`, each after those that it reads."""
+        graph = {name: column.expr.names for name, column in self.columns.items() if column.expr}
+        return [name for name in TopologicalSorter(graph).static_order() if name in graph]
+
+    def inputs_of(self, name: str | None) -> list[str]:
+        """The columns that a column is computed from, directly or through others."""
+        found: dict[str, bool] = {}
+        waiting = [name] if name in self.columns else []
+        while waiting:
+            expr = self.columns[waiting.pop()].expr
+            new = [other for other in (expr.names if expr else ()) if other not in found]
+            found |= dict.fromkeys(new, True)
+            waiting += new
+        return list(found)
+
+    def is_from_source(self, name: str) -> bool:
+        """Whether the table's own source is enough to give the column its values."""
+        inputs = [self.columns[each] for each in (name, *self.inputs_of(name))]
+        return not self.rollup and not any(each.lookup or (each.vanished and inputs[0].expr) for each in inputs)
+
+    def summary(self, name: str) -> Aggregate:
+        """A roll-up's column, as an aggregate of its source."""
+        assert self.rollup
+        column = self.columns[name]
+        settings = {setting: getattr(column, setting) for setting in _SUMMARY_SETTINGS}
+        return Aggregate(**settings | {"of": ".".join(filter(None, (self.rollup.of, column.of)))})
 
     def parts_of(self, name: str) -> dict[str, str]:
         """The parts of a column, under names of their own."""
@@ -294,17 +418,32 @@ class TableSpec(Section):
 
     def when_seen(self, clock: str) -> str:
         """In words, the time of a column that others are hidden with."""
+        if len(clocks := self.clocks_of(clock)) > 1:
+            return " and ".join(
+                sorted(f"{self.lag(each)} after its row" if self.lag(each) else each for each in clocks)
+            )
         return f"{lag} after its row" if (lag := self.lag(clock)) else clock
+
+    def clocks_of(self, name: str) -> set[str]:
+        """All that must pass before a column can be seen. A computed one waits for each of its inputs."""
+        return {clock for each in (name, *self.inputs_of(name)) if (clock := self._own_clock(each))}
 
     def hidden_with(self, name: str) -> str | None:
         """The column whose time must come before the column `name` can be seen, if any (time rule 5).
 
-        That is a date, or among the columns that share a lag, the first.
+        That is a date, or among the columns that share a lag, the first. A computed column that waits for several
+        has a time of its own, the latest of them.
         """
+        clocks = self.clocks_of(name)
+        return name if len(clocks) > 1 else next(iter(clocks), None)
+
+    def _own_clock(self, name: str) -> str | None:
         column = self.columns[name]
         if lag := self.lag(name):
             alike = (other for other, each in self.columns.items() if self.lag(other) == lag and not each.is_date)
             return name if column.is_date else next(alike)
         if column.known == "ahead" or name in (self.time, self.recorded, self.export_date):
             return None
-        return str(column.known) if column.known else name if column.is_date else None
+        is_part_of_time = name in (*self.inputs_of(self.time), *self.inputs_of(self.recorded))
+        must_pass = column.is_date and not column.expr and not is_part_of_time
+        return str(column.known) if column.known else name if must_pass else None

@@ -74,6 +74,10 @@ class Table:
         """How far the table went at `instant`: to the end of its latest snapshot, where it is made of such."""
         return instant if self.exports is None else int(self.exports[self.exports < instant].max(initial=ALWAYS)) + 1
 
+    def standing(self) -> "Table":
+        """The rows that nothing has replaced."""
+        return self if self.until is None else self.take(np.flatnonzero(self.until == NEVER))
+
     def visible(self, instant: int) -> pd.DataFrame:
         """The rows and values that stood at `instant`."""
         past = self.before(instant)
@@ -116,6 +120,11 @@ def place_in_time(
         known = np.full(len(frame), ALWAYS) if spec.ahead is True else calendar.shift(written, -spec.ahead) - 1
     if spec.recorded:
         known = np.maximum(known, last_instant(spec.recorded))
+    # A computed time is known once the dates that it is made of are: a time of day when it comes, a day once begun.
+    for column in (*spec.inputs_of(None if spec.ahead else spec.time), *spec.inputs_of(spec.recorded)):
+        if spec.columns[column].is_date and spec.columns[column].known != "ahead":
+            is_day = spec.columns[column].type == "date"
+            known = np.maximum(known, calendar.instants(frame[column]) if is_day else last_instant(column))
     known = delayed(known)
 
     dates = [column for column in frame if spec.columns[column].is_date and column != spec.time]
@@ -125,7 +134,22 @@ def place_in_time(
         if date := spec.hidden_with(column):
             lag = spec.lag(column)
             revealed[column] = np.maximum(known, delayed(delayed(at, lag) if lag else last_instants.get(date, at)))
-    return Table(name, spec, frame, written, at, known, None, last_instants, revealed)
+    return reveal_computed(Table(name, spec, frame, written, at, known, None, last_instants, revealed))
+
+
+def reveal_computed(table: Table) -> Table:
+    """Holds each computed column back until the last of its inputs is known."""
+    spec, revealed, last_instants = table.spec, dict(table.revealed), dict(table.last_instants)
+    for name in (name for name in spec.computed if name in revealed):
+        clocks = spec.clocks_of(name)
+        waits = [revealed[each] for each in (name, *clocks, *spec.inputs_of(name)) if each in revealed]
+        revealed[name] = np.maximum.reduce(waits)
+        if len(clocks) > 1 and name not in last_instants and clocks & last_instants.keys():
+            last_instants[name] = np.maximum.reduce([last_instants.get(clock, table.at) for clock in clocks])
+    for name in revealed:
+        if (clock := spec.hidden_with(name)) in spec.computed and clock in revealed:
+            revealed[name] = np.maximum(revealed[name], revealed[clock])
+    return replace(table, revealed=revealed, last_instants=last_instants)
 
 
 def stand_revisions(table: Table) -> Table:

@@ -68,7 +68,7 @@ def _check_table(spec: Spec, options: dict[str, Any], place: Place) -> None:
     if name not in spec.tables:
         raise SpecError(here, f'there is no table "{name}". {suggest(name, spec.tables)}')
     table = spec.tables[name]
-    if not table.static or table.versioned:
+    if not table.static or spec.tables[spec.origin(name)].versioned:
         raise SpecError(here, f'"{name}" changes over time. Use a table with static: true, or an agg feature.')
     if "key" not in options and set(spec.entity) & set(table.columns):
         raise SpecError(

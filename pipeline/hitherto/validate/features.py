@@ -6,6 +6,7 @@ from hitherto.catalog.aggregations import AGGREGATIONS
 from hitherto.errors import suggest
 from hitherto.spec.base import SpecError, placed_at, refuse
 from hitherto.spec.expression import Expression
+from hitherto.spec.expression_types import type_of
 from hitherto.spec.features import EVERYONE, Aggregate, Encoded, Function, inputs_of
 from hitherto.spec.links import (
     Field,
@@ -66,11 +67,11 @@ def check_joins(spec: Spec, table: str, column: str) -> None:
     source = lookup_source(spec, table, column)
     if source:
         for ours, theirs in join_columns(spec, table, column).items():
-            _check_visible(spec, Field(table, ours))
-            _check_visible(spec, Field(source.table, theirs))
+            check_visible(spec, Field(table, ours))
+            check_visible(spec, Field(source.table, theirs))
 
 
-def _check_visible(spec: Spec, field: Field) -> None:
+def check_visible(spec: Spec, field: Field) -> None:
     if clock := clock_of(spec, *field):
         when = spec.tables[field.table].when_seen(clock)
         hint = " If it is known with its event, add it to `given`." if field.table == spec.row_table else ""
@@ -82,21 +83,28 @@ def check_condition(spec: Spec, table: str, where: Expression | None) -> None:
         if name not in spec.tables[table].columns:
             hint = suggest(name, spec.tables[table].columns)
             raise ValueError(f'table "{table}" has no column "{name}". {hint} Text goes in quotes: \'{name}\'.')
+    if where:
+        type_of(where, spec.tables[table].types, "number")
 
 
-def _check_aggregate(spec: Spec, name: str, feature: Aggregate) -> None:
-    with placed_at("features", name, "of"):
+def check_summary(spec: Spec, place: tuple[str, ...], feature: Aggregate) -> None:
+    """What a feature and a roll-up's column have in common."""
+    with placed_at(*place, "of"):
         table_named(spec, feature.table)
         declared = column_named(spec, feature.table, feature.column) if feature.column else None
         if declared and feature.column:
             check_joins(spec, feature.table, feature.column)
             is_looked_up = lookup_source(spec, feature.table, feature.column)
             refuse(is_looked_up and declared.is_date, "a date cannot be read through a link. Use `via`.")
-    with placed_at("features", name, "agg"):
+    with placed_at(*place, "agg"):
         check_aggregation(feature.agg, declared.type if declared else None, feature.of)
-    with placed_at("features", name, "where"):
+    with placed_at(*place, "where"):
         check_condition(spec, feature.table, feature.where)
     _check_options(spec, feature)
+
+
+def _check_aggregate(spec: Spec, name: str, feature: Aggregate) -> None:
+    check_summary(spec, ("features", name), feature)
     _check_reach(spec, feature)
 
     own = [feature.column, feature.pivot, feature.longitude, *(feature.where.names if feature.where else ())]
@@ -152,6 +160,6 @@ def _checked_groups(spec: Spec, feature: Aggregate) -> list[Field]:
     own = [feature.same, feature.relative_to, group and group_column(spec, feature, group)]
     fields = [Field(feature.table, column) for column in own if column and column != EVERYONE]
     for field in (fields := [group, *fields] if group else fields):
-        _check_visible(spec, field)
+        check_visible(spec, field)
         refuse(column_named(spec, *field).is_date, f"{field} is a date. Group by an id or a category.")
     return fields

@@ -1,6 +1,9 @@
 """What follows from when the label is known."""
 
+from collections.abc import Iterable
+
 from hitherto.spec.base import SpecError
+from hitherto.spec.duration import NO_TIME, Duration
 from hitherto.spec.links import entity_link
 from hitherto.spec.root import Spec
 from hitherto.spec.tables import TableSpec
@@ -11,7 +14,7 @@ def with_label_timing(spec: Spec) -> Spec:
     question, table = spec.predict, spec.tables[spec.predict.table]
     if spec.label_window:
         read = [question.column, *(question.where.names if question.where else ())]
-        lag = max((table.lag(name) for name in read), key=lambda each: each.days)
+        lag = _longest_lag(spec, question.table, read)
         if lag.days <= (question.settle.days if question.settle else 0):
             return spec
         return spec.model_copy(update={"predict": question.model_copy(update={"settle": lag})})
@@ -19,11 +22,35 @@ def with_label_timing(spec: Spec) -> Spec:
     label = table.columns.get(question.column or "")
     if label is None or label.lookup:
         return spec
-    if label.known is None and not label.vouched and not _says_when_rows_arrive(spec, table):
+    known = _known_as(table, str(question.column))
+    if known is None and not _is_vouched(spec, table, str(question.column)) and not _says_when_rows_arrive(spec, table):
         raise SpecError(("tables", question.table, "columns", str(question.column)), _choices(table))
-    timed = {name: table.columns[name].model_copy(update={"known": label.known}) for name in _known_with_label(spec)}
+    timed = {name: table.columns[name].model_copy(update={"known": known}) for name in _known_with_label(spec)}
     table = table.model_copy(update={"columns": table.columns | timed})
     return spec.model_copy(update={"tables": spec.tables | {question.table: table}})
+
+
+def _longest_lag(spec: Spec, name: str, columns: Iterable[str | None]) -> Duration:
+    """Of these columns, and of all that they are computed or rolled up from."""
+    table, lags = spec.tables[name], [NO_TIME]
+    for column in (each for read in columns if read in table.columns for each in (read, *table.inputs_of(read))):
+        lags.append(table.lag(column))
+        if table.rollup:
+            lags.append(_longest_lag(spec, table.rollup.of, table.columns[column].summarised))
+    return max(lags, key=lambda each: each.days)
+
+
+def _known_as(table: TableSpec, label: str) -> Duration | str | None:
+    """The `known` of a column that is to be known with the label, which may have that from its inputs."""
+    clock = table.hidden_with(label)
+    return clock and (table.lag(clock) if len(table.clocks_of(label)) == 1 and table.lag(clock) else clock)
+
+
+def _is_vouched(spec: Spec, table: TableSpec, label: str) -> bool:
+    """A computed label is also known at once if all that it is made of is."""
+    inputs = {name: table.columns[name] for name in table.inputs_of(label) if name not in (table.time, *spec.given)}
+    are_vouched = all(each.vouched or each.expr or each.known == "ahead" for each in inputs.values())
+    return table.columns[label].vouched or (bool(inputs) and are_vouched)
 
 
 def _says_when_rows_arrive(spec: Spec, table: TableSpec) -> bool:
@@ -47,6 +74,7 @@ def _known_with_label(spec: Spec) -> list[str]:
     table = spec.tables[name]
     elsewhere = {column for other, each in spec.tables.items() if other != name for column in each.columns}
     placing = {*spec.given, *spec.entity, *entity_link(spec, name).values(), *table.key, table.deleted, table.cursor}
+    placing |= {each for column in (*placing, table.time, table.recorded) for each in table.inputs_of(column)}
     return [
         column
         for column, declared in table.columns.items()

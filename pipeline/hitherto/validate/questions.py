@@ -26,9 +26,15 @@ def check_event(spec: Spec) -> None:
     with placed_at("predict", "of"):
         refuse(not declared or declared.is_date, "name a number, flag or category to predict: table.column.")
         refuse(table.static, f'"{question.table}" is static, so its rows have no instant. Give it a `time`.')
-        refuse(table.ahead and declared and not declared.known, "a table of plans shows its label early. Add `known`.")
+        refuse(
+            table.ahead and not table.hidden_with(str(question.column)),
+            "a table of plans shows its label early. Add `known`.",
+        )
     with placed_at("predict", "given"):
         refuse(question.column in spec.given, f'"{question.column}" is what is predicted. Remove it.')
+        for name in spec.given:
+            is_copy = question.column in table.inputs_of(name)
+            refuse(is_copy, f'"{name}" is computed from "{question.column}", which is what is predicted. Remove it.')
 
 
 def check_time_to_event(spec: Spec) -> None:

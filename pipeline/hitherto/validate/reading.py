@@ -12,6 +12,7 @@ from hitherto.errors import InputError
 from hitherto.spec.base import SpecError
 from hitherto.spec.features import spell_out
 from hitherto.spec.root import Spec
+from hitherto.validate.derived_tables import resolve_tables
 from hitherto.validate.known import with_label_timing
 from hitherto.validate.references import check_references
 
@@ -88,7 +89,7 @@ def _validate(content: dict[str, Any], file: str, lines: dict[Place, int]) -> Sp
     try:
         if isinstance(content.get("features"), dict):
             content["features"] = _spell_out_features(content["features"], written_as)
-        spec = Spec.model_validate(content)
+        spec = resolve_tables(Spec.model_validate(content))
         check_references(spec)
         if (timed := with_label_timing(spec)) != spec:
             check_references(spec := timed)

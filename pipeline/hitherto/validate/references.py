@@ -14,6 +14,7 @@ from hitherto.spec.links import (
 )
 from hitherto.spec.root import Spec
 from hitherto.validate.derivations import check_derivations
+from hitherto.validate.derived_tables import check_build_order
 from hitherto.validate.encoders import check_encoders
 from hitherto.validate.features import (
     OUTPUT_COLUMNS,
@@ -27,6 +28,7 @@ from hitherto.validate.models import check_models
 def check_references(spec: Spec) -> None:
     """Raises a `SpecError` at the first name that points to nothing, or setting that contradicts another."""
     _check_tables(spec)
+    check_build_order(spec)
     _check_question(spec)
     _check_population(spec)
     check_features(spec)
@@ -49,7 +51,7 @@ def _check_tables(spec: Spec) -> None:
             with placed_at("tables", name, "columns", column):
                 if column in spec.entity:
                     refuse(declared.type not in ("id", "category"), "is part of the entity, so its type must be id.")
-                    refuse(declared.known, "is part of the entity, so it cannot be hidden. Remove `known`.")
+                    refuse(table.hidden_with(column), "is part of the entity, so it cannot be hidden. Remove `known`.")
                 if declared.to:
                     pointed_at(spec, name, column)
                 if declared.lookup and (source := lookup_source(spec, name, column)):
@@ -65,6 +67,8 @@ def _check_tables(spec: Spec) -> None:
         with placed_at("tables", name, "time"):
             if table.parent and table.time:
                 refuse(not column_named(spec, *table.time.split(".", 1)).is_date, "must be a date column.")
+                is_read = spec.tables[table.parent].is_from_source(table.time.partition(".")[2])
+                refuse(not is_read, "must be a date of that table's own source, and not of a roll-up or a lookup.")
     with placed_at("entity"):
         for part in spec.entity:
             columns = {column for table in spec.tables.values() for column in table.columns}
@@ -113,7 +117,14 @@ def _check_given(spec: Spec) -> None:
         declared = column_named(spec, spec.row_table, name)
         clock = clock_of(spec, spec.row_table, name)
         refuse(declared.sensitive, f'"{name}" is sensitive, so it cannot reach a model. Remove it.')
-        refuse(declared.lookup or "." in name, f'"{name}" is looked up. Write a feature for it instead.')
+        table = spec.tables[spec.row_table]
+        inputs = {each: column_named(spec, spec.row_table, each) for each in (name, *table.inputs_of(name))}
+        is_looked_up = "." in name or any(each.lookup for each in inputs.values())
+        refuse(is_looked_up, f'"{name}" is looked up. Write a feature for it instead.')
+        refuse(
+            any(each.agg not in (None, "first") and not each.vouched for each in inputs.values()),
+            f'"{name}" may hold rows that come after the first of their group. If none ever does, say vouched: true.',
+        )
         refuse(name in OUTPUT_COLUMNS, f'"{name}" is a column of the results. Rename it, with `from: {name}`.')
         is_now = clock is None or f"{spec.row_table}.{clock}" == spec.predict.row_events
         when = clock and spec.tables[spec.row_table].when_seen(clock)
@@ -148,8 +159,8 @@ def _check_tenants(spec: Spec) -> None:
     with placed_at("tenants", "shared"):
         for name in spec.tenants.shared:
             table_named(spec, name)
-    private = [name for name in spec.tables if name not in spec.tenants.shared]
-    if spec.predict.table not in private:
+    private = [name for name in spec.source_tables if name not in spec.tenants.shared]
+    if spec.origin(spec.predict.table) not in private:
         raise SpecError(("tenants", "shared"), f'"{spec.predict.table}" holds the outcomes, so it cannot be shared.')
     for tenant, sources in spec.tenants.sources.items():
         if isinstance(sources, str):
