@@ -1,13 +1,16 @@
 """Settings of the machine or of the calling program that must change nothing."""
 
+import os
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
+import pytest
 import sklearn
 
 import hitherto
+from hitherto.store import Store
 
 
 def test_every_kernel_loads_and_runs_where_numba_has_nowhere_to_cache():
@@ -44,3 +47,20 @@ def test_scikit_learns_pandas_output_changes_no_prediction():
     with sklearn.config_context(transform_output="pandas"):
         pd.testing.assert_frame_equal(synthetic_shop(range(200)).backtest().predictions, usual, check_exact=True)
         assert sklearn.get_config()["transform_output"] == "pandas"
+
+
+def test_a_store_that_refuses_access_gives_a_message(refusing_bucket):
+    with pytest.raises(hitherto.InputError, match=r"s3://private/shop/.*: access was refused"):
+        synthetic_shop(range(200)).backtest(refusing_bucket)
+
+
+def test_a_file_that_excel_has_open_is_named_and_kept(tmp_path, monkeypatch):
+    def as_on_windows(source, target):
+        raise PermissionError(13, "Access is denied")
+
+    store = Store(tmp_path)
+    store.write("predictions.csv", b"old")
+    monkeypatch.setattr(os, "replace", as_on_windows)
+    with pytest.raises(hitherto.HithertoError, match=r"predictions\.csv: Access is denied\. Close it in Excel"):
+        store.write("predictions.csv", b"new")
+    assert [path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()] == [b"old"]

@@ -1,6 +1,6 @@
 """The errors that users see as a message. Anything else is a bug, and keeps its traceback."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -32,6 +32,22 @@ def blaming(name: str, section: str = "features") -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{section}.{name}: {error}") from None
+
+
+@contextmanager
+def reaching(place: str, hide_secrets: Callable[[str], str] = str) -> Iterator[None]:
+    """For calls to a file system of fsspec's. Each raises its own library's errors, which have no common base."""
+    try:
+        yield
+    except HithertoError:
+        raise
+    except ImportError as error:
+        raise InputError(f"{place}: this kind of URL needs another package. {error}") from None
+    except PermissionError as error:
+        raise InputError(hide_secrets(f"{place}: access was refused: {error}. Check your rights to it.")) from None
+    except Exception as error:
+        said = f"{type(error).__name__}: {error}"
+        raise HithertoError(hide_secrets(f"{place}: cannot be reached ({said}). Check it, and run again.")) from None
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

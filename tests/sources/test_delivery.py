@@ -33,6 +33,13 @@ def test_each_row_is_delivered_once_with_its_values(url):
     assert set(pd.to_datetime(found["as_of"], utc=True)) == {AS_OF}
 
 
+def test_an_id_with_a_nul_is_delivered(url):
+    deliver(url, "a\0b", "c", team=pd.Categorical(["x\0", None]))
+    found = execute(url, "SELECT id, team FROM scores ORDER BY id").fillna("none")
+    nul = "␀" if url.startswith("postgres") else "\0"
+    assert found.to_numpy().tolist() == [[f"a{nul}b", f"x{nul}"], ["c", "none"]]
+
+
 def test_long_and_odd_column_names_are_delivered(url):
     columns = {"é" * 40 + "a": 1, "é" * 40 + "b": 2, "share (%)": 3}
     for name in ("a", "b"):

@@ -6,6 +6,8 @@ from rich.console import Console
 from rich.prompt import Prompt
 from rich.text import Text
 
+from hitherto.sources import redact
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -21,7 +23,7 @@ def say(message: str, style: str = "") -> None:
 
 
 def show_error(message: str) -> None:
-    errors.print(Text.assemble(("Error: ", "bold red"), message), soft_wrap=True)
+    errors.print(Text.assemble(("Error: ", "bold red"), redact(message)), soft_wrap=True)
 
 
 def ask(question: str, choices: list[str], default: str) -> str:

@@ -99,6 +99,9 @@ def _add(engine: sa.Engine, table: sa.Table, ours: Any, rows: pd.DataFrame) -> N
         new = rows[~rows["prediction_id"].isin(present)]
         if engine.dialect.name in (*MYSQL, "mssql"):  # They have no infinity.
             new = new.replace([np.inf, -np.inf], np.nan)
+        if engine.dialect.name == "postgresql":  # Its text cannot hold a NUL, so it gets Unicode's picture of one.
+            texts = new.select_dtypes(exclude=["number", "bool", "datetimetz"]).astype("str")
+            new = new.assign(**{name: texts[name].str.replace("\0", "\N{SYMBOL FOR NULL}") for name in texts})
         for start in range(0, len(new), CHUNK_ROWS):
             connection.execute(table.insert(), _records(new.iloc[start : start + CHUNK_ROWS]))
 

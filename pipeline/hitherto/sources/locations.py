@@ -4,8 +4,8 @@ import glob
 import io
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePath
@@ -14,7 +14,7 @@ from typing import IO, Any
 from fsspec.core import url_to_fs
 
 from hitherto.catalog.sources import CSV, DATABASE, SourceType, file_name, source_type
-from hitherto.errors import HithertoError, InputError, suggest
+from hitherto.errors import InputError, reaching, suggest
 from hitherto.sources.secrets import expand, redact, refuse_mistyped_url
 from hitherto.spec import Spec
 
@@ -44,7 +44,7 @@ class SourceFile:
         """A remote file is fetched whole, since not every server can seek."""
         if not self.remote:
             return Path(self.location).open("rb")
-        with _reaching(self.label):
+        with reaching(self.label, redact):
             return io.BytesIO(self.remote.cat_file(self.path))
 
 
@@ -63,7 +63,7 @@ def find_files(source: str, folder: Path, place: str) -> list[SourceFile]:
     """The file that a source names, or those in its folder, or those that match its pattern, in order of name."""
     text = expand(source, place)
     if "://" in text:
-        with _reaching(place):
+        with reaching(place, redact):
             files, hint = _remote_files(text, place), "Check the URL, and that you may read it."
     else:
         pattern = Path(text).expanduser()
@@ -118,7 +118,7 @@ def _labels(paths: Sequence[str]) -> list[str]:
     return [redact(file_name(path) if len(paths) == 1 else path) for path in paths]
 
 
-def _refuse_transaction_logs(pattern: str, is_folder: Any, place: str) -> None:
+def _refuse_transaction_logs(pattern: str, is_folder: Callable[[str], bool], place: str) -> None:
     top = posixpath.dirname(re.split(r"[*?[]", pattern)[0])
     for log in _TRANSACTION_LOGS:
         if is_folder(posixpath.join(top, log)):
@@ -126,19 +126,3 @@ def _refuse_transaction_logs(pattern: str, is_folder: Any, place: str) -> None:
                 f"{place}: the folder has a {log}, so its files also hold rows that were replaced or deleted. "
                 "Export the table as plain Parquet, or read it through a database."
             )
-
-
-@contextmanager
-def _reaching(place: str) -> Iterator[None]:
-    """Each remote file system raises its own library's errors, which have no common base."""
-    try:
-        yield
-    except HithertoError:
-        raise
-    except ImportError as error:
-        raise InputError(f"{place}: this kind of URL needs another package. {error}") from None
-    except PermissionError as error:
-        raise InputError(redact(f"{place}: access was refused: {error}. Check the credentials.")) from None
-    except Exception as error:
-        said = f"{type(error).__name__}: {error}"
-        raise HithertoError(redact(f"{place}: cannot be fetched ({said}). Check the URL, and run again.")) from None

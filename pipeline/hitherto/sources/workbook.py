@@ -42,7 +42,12 @@ def read_sheets(content: IO[bytes], label: str, options: ReadOptions) -> Sheets:
             for title in (found if options.sheet else _likeliest(found, options.wanted, label))
         }
     except (CalamineError, KeyError, ParseError) as error:
-        raise InputError(f"{label}: not a readable workbook ({error}). Save it again, without a password.") from None
+        fix = (
+            "Delete the rows and columns past the table"
+            if "limit" in str(error)
+            else "Save it again, without a password"
+        )
+        raise InputError(f"{label}: not a readable workbook ({error}). {fix}.") from None
 
 
 def _likeliest(found: dict[str, tuple[int, int]], wanted: Wanted, label: str) -> list[str]:
@@ -69,7 +74,8 @@ def _read_sheet(sheet: Any, above: int, label: str, options: ReadOptions, markup
     rows, filled = _rows(sheet, markup)
     positions = options.positions(rows[above] if rows else (), f"{label}:{above + 1}")
     body = [index for index in filled if index > above]
-    marks = markup.cells(sheet.name)
+    may_be_timed = [position for name, position in positions.items() if options.column(name).type != "date"]
+    marks = markup.cells(sheet.name, any(type(row[at]) is date for at in may_be_timed for row in rows))
     columns = {}
     for name, position in positions.items():
         place = f'{label}: "{name}"'

@@ -46,10 +46,11 @@ class Markup:
         """None where it is not known."""
         return self._is_set("workbookPr", "date1904") if self.is_xlsx else None
 
-    def cells(self, title: str) -> MarkedCells:
+    def cells(self, title: str, with_times: bool) -> MarkedCells:
+        """This takes longer than calamine's whole read, so it is spared where there can be nothing to find."""
         marked = MarkedCells()
         xml = self._zip.read(self._part(title)) if self.is_xlsx else b""
-        if not xml or not (self._timed_styles or re.search(rb"[<:]f[ >]", xml)):
+        if not xml or not ((with_times and self._timed_styles) or re.search(rb"[<:]f[ >]", xml)):
             return marked
         zeros, has_results = [], False
         for row, column, cell in _cells(xml):

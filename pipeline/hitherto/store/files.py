@@ -13,7 +13,7 @@ from urllib.parse import quote
 from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 
-from hitherto.errors import HithertoError, InputError
+from hitherto.errors import HithertoError, InputError, reaching
 from hitherto.store.formats import to_json
 from hitherto.store.manifest import Manifest
 
@@ -32,7 +32,7 @@ class Store:
             # Another process may write at any time, so no listing is remembered.
             self.fs, self.root = url_to_fs(str(location), use_listings_cache=False)
         except (ImportError, ValueError) as error:
-            raise InputError(f"cannot open the output folder: {error}. For S3, install hitherto[cluster].") from None
+            raise InputError(f"cannot open the output folder: {error}. For S3, install hitherto[s3].") from None
         self.is_local = isinstance(self.fs, LocalFileSystem)
         self.location = self.root if self.is_local else str(location)
 
@@ -41,10 +41,9 @@ class Store:
         return self._full(path) if self.is_local else self.fs.unstrip_protocol(self._full(path))
 
     def read(self, path: str) -> bytes | None:
-        try:
+        with reaching(self.url(path)), suppress(FileNotFoundError, NotADirectoryError):
             return self.fs.cat_file(self._full(path))
-        except (FileNotFoundError, NotADirectoryError):
-            return None
+        return None
 
     def read_json(self, path: str, keys: Set[str] = frozenset()) -> Any:
         """None where the file is absent, where a power cut left it damaged, or where it lacks one of `keys`."""
@@ -70,8 +69,11 @@ class Store:
         except OSError as error:
             with suppress(OSError):
                 self.fs.rm_file(partial)
+            # Windows refuses to replace a file that a program has open.
+            in_use = isinstance(error, PermissionError) and self.is_local and self.fs.exists(target)
+            fix = "Close it in Excel or whatever has it open, or allow writing to it," if in_use else "Fix that"
             raise HithertoError(
-                f"cannot write {self.url(path)}: {error.strerror or error}. Fix that and run again: "
+                f"cannot write {self.url(path)}: {error.strerror or error}. {fix} and run again: "
                 "what was finished is kept."
             ) from error
 
@@ -79,16 +81,16 @@ class Store:
         self.write(path, to_json(value))
 
     def remove(self, path: str) -> None:
-        with suppress(FileNotFoundError):
+        with reaching(self.url(path)), suppress(FileNotFoundError):
             self.fs.rm_file(self._full(path))
 
     def sizes(self, *places: str) -> dict[str, int]:
         """Every file at or under these places (default: all results), by its path in the store."""
         found: dict[str, Any] = {}
         for place in places or (*_FILES, *_FOLDERS):
-            found |= {
-                path: info or self.fs.info(path) for path, info in self.fs.find(self._full(place), detail=True).items()
-            }
+            with reaching(self.url(place)):
+                listed = self.fs.find(self._full(place), detail=True)
+                found |= {path: info or self.fs.info(path) for path, info in listed.items()}
         return {path[len(self._full("")) :]: info["size"] for path, info in sorted(found.items())}
 
     def manifests(self) -> dict[tuple[str, str | None], Manifest]:
