@@ -109,14 +109,17 @@ def _in_order(spec: Spec, table: Table, exports: Exports) -> tuple[Numbers, Numb
     ids = np.zeros(len(table), np.intp)
     if columns:
         ids = table.frame.groupby(columns, observed=True, dropna=False).ngroup().to_numpy()
-    rows = pd.DataFrame({"id": ids, "export": exports.first})
+    copies = ids * len(exports.times) + exports.first
+    rows = np.argsort(copies, kind="stable")
+    is_first = copies[rows] != _before(copies[rows])
     if declared.key:
-        rows = rows.drop_duplicates(keep="first" if declared.duplicates == "first" else "last")
-    else:
-        # Without a key every row counts, so those that are alike are told apart by their order.
-        rows["id"] = rows.groupby([ids, rows.groupby(["id", "export"]).cumcount()]).ngroup()
-    rows = rows.sort_values(["id", "export"])
-    return rows.index.to_numpy(), rows["id"].to_numpy()
+        rows = rows[is_first if declared.duplicates == "first" else _after(is_first, True)]
+        return rows, ids[rows]
+    # Without a key every row counts, so those that are alike are told apart by their order.
+    nth = np.arange(len(rows)) - np.flatnonzero(is_first)[np.cumsum(is_first) - 1]
+    ids = ids[rows] * (nth.max(initial=0) + 1) + nth
+    order = np.argsort(ids, kind="stable")
+    return rows[order], ids[order]
 
 
 def _with_values_that_came_due(table: Table, is_revision: Mask, run_before: Instants) -> Table:
