@@ -63,5 +63,5 @@ def assert_promise(spec, frames, cutoff, at=None):
 
     later, earlier = predictions(project), predictions(then)
     assert len(later) and np.isin("best", later["model"])
-    assert list(project.kind.features) == list(then.kind.features)
+    assert project.kind.at(then.kind.cutoffs[-1]).features == then.kind.features
     pd.testing.assert_frame_equal(later, earlier, rtol=1e-9, atol=1e-12, check_categorical=False)

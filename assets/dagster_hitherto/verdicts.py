@@ -50,7 +50,8 @@ def partition_verdicts(
 
 
 def _verdicts(check: dg.AssetCheckSpec, manifests: Sequence[Manifest]) -> dict[str | None, Verdict]:
-    return {each.key: verdict for each in manifests for verdict in each.verdicts if verdict.check == check.name}
+    measured = ((each.key, verdict) for each in manifests for verdict in each.verdicts if verdict.measured)
+    return {key: verdict for key, verdict in measured if verdict.check == check.name}
 
 
 def _overall(check: str, verdicts: dict[str | None, Verdict]) -> Verdict:

@@ -16,10 +16,16 @@ class Verdict:
     """As the check's entry in `CHECKS` says."""
     evidence: dict[str, Any] = field(default_factory=dict)
     """Figures for the UI and the report, as JSON values."""
+    measured: bool = True
+    """False where there was nothing to check. That stops nothing, but is not counted or shown as a pass."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "blocking", CHECKS[self.check].blocking)
 
     @classmethod
+    def unmeasured(cls, check: str, why: str) -> "Verdict":
+        return cls(check, True, why, measured=False)
+
+    @classmethod
     def from_json(cls, value: dict[str, Any]) -> "Verdict":
-        return cls(value["check"], value["passed"], value["message"], value["evidence"])
+        return cls(value["check"], value["passed"], value["message"], value["evidence"], value.get("measured", True))

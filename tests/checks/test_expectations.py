@@ -127,7 +127,7 @@ def test_a_rare_outcome_is_no_silent_feed(orders, chance):
 
 
 def seems_silent(kind, history):
-    closed = {kind.cutoffs[0]: pd.DataFrame({"label": [0.0], "label_known_at": history.complete_until})}
+    closed = {kind.cutoffs[0]: pd.DataFrame({"label": [0.0], "observed": 0, "label_known_at": history.complete_until})}
     return not all(each.passed for each in label_verdicts(type(kind)(history), closed)[kind.cutoffs[0]])
 
 

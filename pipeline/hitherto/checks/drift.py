@@ -11,6 +11,7 @@ from hitherto.verdict import Verdict
 
 LARGE_SHIFT = 0.25  # The customary bound on the population stability index (PSI).
 MIN_ROWS = 30
+MIN_MONTHS = 3
 MIN_SCORES = 6
 _DECILES = np.linspace(0.1, 0.9, 9)
 
@@ -21,36 +22,51 @@ class Profile:
 
     bins: NDArray[np.float64] | list[str]
     """The upper edges of a number's bins, or a category's commonest values."""
-    shares: NDArray[np.float64]
+    counts: NDArray[np.intp]
     usual: float
     """The largest shift that any month of the training rows showed. Seasons and ageing are not news."""
+    latest: NDArray[np.intp]
+    """The counts of the latest training month."""
+    usual_step: float
+    """The largest shift from one training month to the next. Clocks and running totals take such a step each month."""
 
 
 def profile(values: pd.DataFrame, as_of: pd.Series) -> dict[str, Profile]:
-    """The profile of each number and category among `values`."""
-    months, distinct = pd.factorize(as_of.dt.year * 12 + as_of.dt.month)
+    """The profile of each number and category among `values`. None until they show how months usually differ."""
+    months, distinct = pd.factorize(as_of.dt.year * 12 + as_of.dt.month, sort=True)
+    if len(distinct) < MIN_MONTHS:
+        return {}
     profiles = {}
     for name, column in values.select_dtypes(["number", "category"]).items():
         bins = _choose_bins(column)
         size = len(bins) + 2
         counts = np.bincount(months * size + _bin(column, bins), minlength=len(distinct) * size).reshape(-1, size)
-        shares = _shares(counts.sum(axis=0))
-        profiles[str(name)] = Profile(bins, shares, float(_shift(counts, shares).max(initial=0)))
+        usual, usual_step = _shift(counts, counts.sum(axis=0)).max(), _shift(counts[1:], counts[:-1]).max()
+        profiles[str(name)] = Profile(bins, counts.sum(axis=0), float(usual), counts[-1], float(usual_step))
     return profiles
 
 
 def drift_verdict(check: str, profiles: dict[str, Profile], values: pd.DataFrame) -> Verdict:
-    """Warns of each column that has shifted by a large amount, and by twice as much as in any training month."""
+    """Warns of each column that is far from the training rows, and from their latest month too.
+
+    Far is by a large amount, and by twice as much as any training month was.
+    """
+    if not profiles:
+        return Verdict.unmeasured(check, f"Drift is judged against {MIN_MONTHS} months of training rows, or more.")
     if len(values) < MIN_ROWS:
-        return Verdict(check, True, f"{len(values)} rows are too few to show drift.")
-    shifts = {
-        name: round(
-            float(_shift(np.bincount(_bin(values[name], past.bins), minlength=len(past.shares)), past.shares)), 3
-        )
-        for name, past in profiles.items()
+        return Verdict.unmeasured(check, f"{len(values)} rows are too few to show drift.")
+    counts = {
+        name: np.bincount(_bin(values[name], past.bins), minlength=len(past.counts)) for name, past in profiles.items()
     }
+    shifts = {name: round(float(_shift(counts[name], past.counts)), 3) for name, past in profiles.items()}
+
+    def has_drifted(name: str) -> bool:
+        past = profiles[name]
+        step = float(_shift(counts[name], past.latest))
+        return shifts[name] > max(LARGE_SHIFT, 2 * past.usual) and step > max(LARGE_SHIFT, 2 * past.usual_step)
+
     ranked = sorted(shifts, key=lambda name: -shifts[name])
-    drifted = [name for name in ranked if shifts[name] > max(LARGE_SHIFT, 2 * profiles[name].usual)]
+    drifted = list(filter(has_drifted, ranked))
     evidence = {"psi": {name: shifts[name] for name in (drifted or ranked)[:10]}, "drifted": len(drifted)}
     if not drifted:
         return Verdict(check, True, "No unusual shift from the training rows.", evidence)
@@ -65,7 +81,7 @@ def metric_verdict(metric: str, values: pd.Series, higher_is_better: bool) -> Ve
     values = values.dropna()
     if len(values) <= MIN_SCORES:
         message = f"The usual range of {metric} needs {MIN_SCORES} earlier scored cutoffs."
-        return Verdict("metric_drift", True, message)
+        return Verdict.unmeasured("metric_drift", message)
     latest, earlier = float(values.iloc[-1]), values.iloc[:-1]
     lower, upper = earlier.quantile([0.25, 0.75])
     reach = max(2 * (upper - lower), 0.02 * abs(earlier.median()))
@@ -101,8 +117,9 @@ def _shares(counts: NDArray[Any]) -> NDArray[np.float64]:
     return np.maximum(counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1), 0.005)
 
 
-def _shift(counts: NDArray[Any], expected: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The PSI, less what so few rows would show by chance."""
-    shares = _shares(counts)
-    by_chance = 3 * (np.count_nonzero(expected > 0.005) - 1) / np.maximum(counts.sum(axis=-1), 1)
+def _shift(counts: NDArray[Any], earlier: NDArray[Any]) -> NDArray[np.float64]:
+    """The PSI between two sets of counts, less what so few rows would show by chance."""
+    shares, expected = _shares(counts), _shares(earlier)
+    scarcity = 1 / np.maximum(counts.sum(axis=-1), 1) + 1 / np.maximum(earlier.sum(axis=-1), 1)
+    by_chance = 3 * (np.count_nonzero(expected > 0.005, axis=-1) - 1) * scarcity
     return np.maximum(((shares - expected) * np.log(shares / expected)).sum(axis=-1) - by_chance, 0)

@@ -31,6 +31,8 @@ def feature_verdicts(kind: "Kind", rows: pd.DataFrame) -> tuple[pd.DataFrame, li
 
 def known_before_as_of(kind: "Kind", rows: pd.DataFrame, computed: Computed) -> Verdict:
     """Every value that a kernel read was known strictly before its row's instant."""
+    if not len(rows):
+        return Verdict.unmeasured("known_before_as_of", "The cutoff has no rows.")
     as_of, latest, checked = kind.calendar.instants(rows["as_of"]), ALWAYS, set()
     for name in computed.values:
         for known in (each for each in computed.reads[name] if id(each) not in checked):
@@ -56,7 +58,7 @@ def known_before_as_of(kind: "Kind", rows: pd.DataFrame, computed: Computed) -> 
 def replay(kind: "Kind", rows: pd.DataFrame, computed: Computed) -> Verdict:
     """A sample of rows gets the same features from tables whose future is physically removed."""
     if not len(rows):
-        return Verdict("replay", True, "The cutoff has no rows to replay.", evidence={"rows": 0})
+        return Verdict.unmeasured("replay", "The cutoff has no rows to replay.")
     as_of = kind.calendar.instants(rows["as_of"])
     chance = np.random.default_rng(abs(int(as_of.min())))
     instant = chance.choice(as_of)

@@ -39,3 +39,8 @@ def tables_read_across_entities(spec: Spec, features: Mapping[str, Feature]) -> 
     if any(spec.tables[name].static and entity_link(spec, name) for name in tables):
         return set(spec.tables)
     return tables
+
+
+def with_inputs(features: Mapping[str, Feature], name: str) -> set[str]:
+    """A feature, and the features that it is worked out from."""
+    return {name}.union(*(with_inputs(features, other) for other in inputs_of(features[name]) if other in features))

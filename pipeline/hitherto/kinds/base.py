@@ -16,7 +16,6 @@ from hitherto.errors import InputError
 from hitherto.features.compute import compute
 from hitherto.features.describe import describe_all
 from hitherto.features.index import column_of, pick
-from hitherto.features.pivots import pivoted
 from hitherto.features.population import is_member, population_at
 from hitherto.features.query import QueryRows
 from hitherto.features.slices import WindowSlice
@@ -25,12 +24,13 @@ from hitherto.features.window import Window
 from hitherto.frames import beside, stack
 from hitherto.history import History
 from hitherto.kinds.cutoffs import allowed_cutoffs, points_in
+from hitherto.kinds.feature_lists import feature_lists
 from hitherto.kinds.occurrences import Occurrences, naming_columns
 from hitherto.lazy import Lazy
 from hitherto.learn.examples import why_untrainable
 from hitherto.learn.schedule import Schedule
 from hitherto.spec.duration import Duration
-from hitherto.spec.features import Aggregate, Encoded, Feature
+from hitherto.spec.features import Feature
 from hitherto.spec.links import Field, clock_of, entity_link, listing_tables
 from hitherto.time.calendar import NEVER, Instants
 
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from hitherto.learn.problem import Problem
 
 Target = Literal["binary", "multiclass", "number", "duration"]
+choose_features = Lazy("hitherto.kinds.automatic:choose_features")
 fit_models = Lazy("hitherto.learn.fit:fit_models")
 
 
@@ -53,6 +54,8 @@ class Fitted:
     """A cutoff's `ModelSet`, for callers that have a kind. It can be pickled, and holds no source data."""
 
     models: "ModelSet"
+    chosen_at: pd.Timestamp
+    """When their list of features was made."""
 
     @property
     def trained_on(self) -> pd.DataFrame:
@@ -63,10 +66,10 @@ class Fitted:
         return self.models.details
 
     def predict(self, kind: "Kind", features: pd.DataFrame) -> pd.DataFrame:
-        return self.models.predict(kind.problem, features)
+        return self.models.predict(kind.at(self.chosen_at).problem, features)
 
     def reasons(self, kind: "Kind", features: pd.DataFrame) -> pd.Series:
-        return self.models.reasons(kind.problem, features)
+        return self.models.reasons(kind.at(self.chosen_at).problem, features)
 
 
 class Kind(ABC):
@@ -83,6 +86,7 @@ class Kind(ABC):
         self.spec = history.spec
         self.calendar = history.calendar
         self._rows: dict[pd.Timestamp, pd.DataFrame] = {}
+        self._earlier: dict[pd.Timestamp, Kind] = {}
 
     @property
     def id_columns(self) -> list[str]:
@@ -93,6 +97,11 @@ class Kind(ABC):
     def label_id_columns(self) -> list[str]:
         """The columns that name a label or a prediction. Events without a key may share them."""
         return self.id_columns
+
+    @property
+    def list_column(self) -> str:
+        """What the rows that are ranked together share. Events are ranked by cutoff, and a population at each point."""
+        return "cutoff" if self.spec.row_table else "as_of"
 
     @property
     def labels_a_row(self) -> int:
@@ -243,33 +252,34 @@ class Kind(ABC):
         return predictions
 
     @cached_property
-    def features(self) -> dict[str, Feature]:
-        """Every feature by name: the spec's, and the automatic ones as chosen at `score_from`."""
-        features: dict[str, Feature] = {}
-        for name, feature in self.spec.features.items():
-            if isinstance(feature, Aggregate) and feature.pivot:
-                spread = pivoted(self.history, name, feature, self.chosen_at)
-                features |= {name: each for name, each in spread.items() if name not in self.spec.features}
-                continue
-            if isinstance(feature, Encoded):
-                columns = [each for each in feature.of if each.partition(".")[0] in self.spec.tables and "." in each]
-                features |= {column: Aggregate(of=column, agg="last") for column in columns}
-            features[name] = feature
-        if self.spec.automatic:
-            taken = {*features, *self.id_columns, *self.spec.given}
-            features |= {name: each for name, each in self.automatic_features().items() if name not in taken}
-        return features
+    def feature_lists(self) -> dict[pd.Timestamp, dict[str, Feature]]:
+        """Each list of features, by the cutoff from which it serves."""
+        return feature_lists(self)
 
     @property
     def chosen_at(self) -> pd.Timestamp:
-        """The instant whose visible data decides the list of features."""
-        return min(self.score_from, self.history.complete_until)
+        """The instant whose visible data decided `features`."""
+        return max(self.feature_lists)
 
-    def automatic_features(self) -> dict[str, Feature]:
-        """The features derived from the declared tables, from what was visible at `score_from`."""
-        from hitherto.kinds.automatic import choose_features
+    @property
+    def features(self) -> dict[str, Feature]:
+        """Every feature of the latest list, by name: the spec's, and the automatic ones."""
+        return self.feature_lists[self.chosen_at]
 
-        return choose_features(self)
+    def at(self, cutoff: pd.Timestamp) -> "Kind":
+        """The kind as a run at this cutoff had it: with the features that serve the cutoff."""
+        chosen_at = max((each for each in self.feature_lists if each <= cutoff), default=min(self.feature_lists))
+        if chosen_at == self.chosen_at:
+            return self
+        if chosen_at not in self._earlier:
+            earlier = self._earlier[chosen_at] = type(self)(self.history)
+            earlier.cutoffs, earlier.score_from, earlier._rows = self.cutoffs, self.score_from, self._rows
+            earlier.feature_lists = {each: listed for each, listed in self.feature_lists.items() if each <= chosen_at}
+        return self._earlier[chosen_at]
+
+    def automatic_features(self, cutoff: pd.Timestamp) -> dict[str, Feature]:
+        """The features derived from the declared tables, from what was visible at the cutoff."""
+        return choose_features(self, cutoff)
 
     @cached_property
     def descriptions(self) -> dict[str, str]:
@@ -310,7 +320,11 @@ class Kind(ABC):
 
     def fit(self, features: pd.DataFrame, cutoff: pd.Timestamp) -> Fitted:
         """The cutoff's models, from the stored feature rows before it. Raises `CannotTrain` with the reason."""
-        return Fitted(fit_models(self.problem, features, cutoff))
+        return Fitted(fit_models(self.problem, features, cutoff), self.chosen_at)
+
+    def scorable(self, labelled: pd.DataFrame) -> pd.DataFrame:
+        """The rows whose known labels are a fair sample of their time's."""
+        return labelled
 
     @abstractmethod
     def metrics(self, scored: pd.DataFrame) -> dict[str, float]:

@@ -89,6 +89,7 @@ class Results:
             {"stage": manifest.stage, "cutoff": manifest.key, **plain(verdict)}
             for manifest in self.manifests
             for verdict in manifest.verdicts
+            if verdict.measured
         ]
         return plain(
             {name: getattr(self, name) for name in (*copied, *calendar)}

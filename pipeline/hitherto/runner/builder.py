@@ -16,9 +16,10 @@ from hitherto.kinds.base import Fitted, Kind
 from hitherto.plugins import import_named
 from hitherto.results.ranking import beside_labels, of_model
 from hitherto.runner import versions
-from hitherto.runner.states import PartitionStates, frame_path, model_path
+from hitherto.runner.predict import checked_features
+from hitherto.runner.states import PartitionStates, frame_path, model_path, training_rows_path
 from hitherto.store import Manifest, digest
-from hitherto.store.formats import plain, to_parquet
+from hitherto.store.formats import from_parquet, plain, to_parquet
 from hitherto.store.manifest import Status
 from hitherto.verdict import Verdict
 
@@ -62,7 +63,7 @@ class Builder:
         self.kind = kind
         self.states = states
         self.graph = states.graph
-        self._features: dict[str, pd.DataFrame] = {}
+        self._features: dict[tuple[str, pd.Timestamp], pd.DataFrame] = {}
         self._model: StoredModel | None = None
 
     def build(self, stage: str, keys: list[str]) -> Iterator[tuple[str, Outcome]]:
@@ -115,7 +116,7 @@ class Builder:
 
     def _features_of(self, key: str) -> Outcome:
         rows = self.kind.rows(self.kind.calendar.cutoff(key))
-        return features_outcome(self.kind, key, *leaks.feature_verdicts(self.kind, rows))
+        return features_outcome(self.kind, key, *leaks.feature_verdicts(self._kind_at(key), rows))
 
     def _models(self, key: str) -> Outcome:
         if self.graph.fitted_at[key] != key:
@@ -124,7 +125,7 @@ class Builder:
         cutoff = self.kind.calendar.cutoff(key)
         try:
             features = self._training_features(key)
-            overwritten = leaks.overwritten_columns(self.kind, features, cutoff)
+            overwritten = leaks.overwritten_columns(self._kind_at(key), features, cutoff)
             if not overwritten.passed:
                 return Outcome(verdicts=[overwritten])
             model = self._fit(key, features)
@@ -140,7 +141,7 @@ class Builder:
         model, features = self.model(key), self.states.read("features", key)
         predictions = model.fitted.predict(self.kind, features)
         verdicts = [drift.drift_verdict("feature_drift", model.features, features)]
-        if model.scores:
+        if "score_drift" not in self.kind.entry.skips:
             verdicts.append(drift.drift_verdict("score_drift", model.scores, _best_scores(self.kind, predictions)))
         metadata = {"rows": len(features), "fitted_at": self.graph.fitted_at[key]}
         return Outcome(metadata, verdicts, {frame_path("predictions", key): to_parquet(predictions)})
@@ -155,18 +156,35 @@ class Builder:
         return Outcome({"rows": int((scored["model"] == "best").sum()), "metrics": metrics})
 
     def _training_features(self, key: str) -> pd.DataFrame:
-        """The stored rows before the cutoff and in its reach. Neighbouring cutoffs share most of them."""
-        keys = self.graph.training_cutoffs(key)
+        """The rows before the cutoff and in its reach. Neighbouring cutoffs share most of them."""
+        keys, kind = self.graph.training_cutoffs(key), self._kind_at(key)
         if not any(self.graph.rows[earlier] for earlier in keys):
             raise CannotTrain("there are no earlier rows to learn from")
-        frames = {k: self._features[k] if k in self._features else self.states.read("features", k) for k in keys}
+        wanted = [(earlier, kind.chosen_at) for earlier in keys]
+        frames = {k: self._features[k] if k in self._features else self._rows_for(kind, k[0]) for k in wanted}
         self._features = frames if sum(frame.size for frame in frames.values()) < MAX_CACHED_VALUES else {}
         earliest = self.kind.schedule.earliest_as_of(self.kind.calendar.cutoff(key))
         oldest, *others = frames.values()
         return stack([oldest if earliest is None else oldest[oldest["as_of"] >= earliest], *others])
 
+    def _rows_for(self, kind: Kind, key: str) -> pd.DataFrame:
+        """A cutoff's rows with the features of `kind`. Its partition keeps those of its own day, which may differ."""
+        if self._kind_at(key) is kind:
+            return self.states.read("features", key)
+        fingerprint = digest([self.states.usable("features", key).fingerprint, versions.definitions(kind.features)])
+        content = _unsealed(self.states.store.read(training_rows_path(key)), fingerprint)
+        if content is None:
+            content = to_parquet(checked_features(kind, kind.rows(kind.calendar.cutoff(key))))
+            if kind is self.kind:  # Later runs need only the latest list.
+                with suppress(HithertoError):
+                    self.states.store.write(training_rows_path(key), _sealed(content, fingerprint))
+        return from_parquet(content)
+
+    def _kind_at(self, key: str) -> Kind:
+        return self.kind.at(self.kind.calendar.cutoff(key))
+
     def _fit(self, key: str, features: pd.DataFrame) -> StoredModel:
-        kind = self.kind
+        kind = self._kind_at(key)
         fitted = kind.fit(features, kind.calendar.cutoff(key))
         picked = np.random.default_rng(0).choice(len(features), min(len(features), DRIFT_SAMPLE), replace=False)
         sample = features.iloc[np.sort(picked)].reset_index(drop=True)
@@ -179,8 +197,8 @@ class Builder:
     def _load(self, key: str, fingerprint: str) -> StoredModel | None:
         for path in versions.import_paths(self.kind.spec):
             import_named(path, self.kind.spec.folder)
-        heading, _, content = (self.states.store.read(model_path(key)) or b"").partition(b"\n")
-        if heading != f"{fingerprint} {digest(content)}".encode():
+        content = _unsealed(self.states.store.read(model_path(key)), fingerprint)
+        if content is None:
             return None
         with suppress(Exception):  # Unpickling can raise anything, and a cache that fails is only a miss.
             return pickle.loads(content)
@@ -202,7 +220,17 @@ def _pickled(key: str, model: StoredModel) -> dict[str, bytes]:
         content = pickle.dumps(model, protocol=5)
     except (pickle.PicklingError, AttributeError, TypeError):
         return {}  # A user's estimator may hold a lambda. It is then fitted again when it is needed.
-    return {model_path(key): f"{model.fingerprint} {digest(content)}\n".encode() + content}
+    return {model_path(key): _sealed(content, model.fingerprint)}
+
+
+def _sealed(content: bytes, fingerprint: str) -> bytes:
+    """A cache's file begins with what it was made from, and its checksum."""
+    return f"{fingerprint} {digest(content)}\n".encode() + content
+
+
+def _unsealed(stored: bytes | None, fingerprint: str) -> bytes | None:
+    heading, _, content = (stored or b"").partition(b"\n")
+    return content if heading == f"{fingerprint} {digest(content)}".encode() else None
 
 
 def _blocking_failures(verdicts: list[Verdict]) -> list[str]:

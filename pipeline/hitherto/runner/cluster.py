@@ -103,7 +103,7 @@ class Cluster:
             for left_by_a_killed_run in present if self.store.is_local else ():
                 self.store.remove(left_by_a_killed_run)
             kind = self.kind
-            chosen = (kind.cutoffs, kind.score_from, kind.features)
+            chosen = (kind.cutoffs, kind.score_from, kind.feature_lists)
             # Pinned, so that a worker's clock decides nothing.
             spec = kind.spec.model_copy(update={"complete_until": kind.history.complete_until})
             self.store.write(self.snapshot.path, pickle.dumps((spec, kind.history.tables, chosen, self.graph), 5))
@@ -130,10 +130,10 @@ def _shard(snapshot: Snapshot, key: str, index: int, count: int) -> Shard:
     """The features of a share of the entities. Groups and peers are still drawn from all of them."""
     with _LOADING:
         kind, _ = _load(snapshot)
-    rows = kind.rows(kind.calendar.cutoff(key))
+    rows = kind.rows(cutoff := kind.calendar.cutoff(key))
     entities = rows.groupby(kind.spec.entity, sort=False, dropna=False).ngroup().to_numpy()
     positions = np.flatnonzero(entities % count == index)
-    return positions, *feature_verdicts(kind, rows.iloc[positions].reset_index(drop=True))
+    return positions, *feature_verdicts(kind.at(cutoff), rows.iloc[positions].reset_index(drop=True))
 
 
 def _build(snapshot: Snapshot, key: str, stage: str, call: str) -> Outcome:
@@ -159,5 +159,5 @@ def _load(snapshot: Snapshot) -> tuple[Kind, BuildGraph]:
         raise HithertoError(f"a Dask worker cannot see {store.url('')}. Choose an --out that all machines share.")
     spec, tables, chosen, graph = pickle.loads(content)
     kind = kind_of(History(spec, tables))
-    kind.cutoffs, kind.score_from, kind.features = chosen
+    kind.cutoffs, kind.score_from, kind.feature_lists = chosen
     return kind, graph

@@ -34,6 +34,11 @@ def features_at(kind: Kind, at: pd.Timestamp) -> pd.DataFrame:
             f"there is nothing to predict at {at:%Y-%m-%d %H:%M}. The data is complete until "
             f"{kind.history.complete_until:%Y-%m-%d %H:%M}. Choose another time."
         )
+    return checked_features(kind, rows)
+
+
+def checked_features(kind: Kind, rows: pd.DataFrame) -> pd.DataFrame:
+    """The features of rows that are no partition's own. Raises `CheckFailed` where a leak check fails."""
     features, verdicts = feature_verdicts(kind, rows)
     for verdict in verdicts:
         if verdict.blocking and not verdict.passed:

@@ -197,7 +197,7 @@ class Runner:
             states = self._build(lambda: checked)
         for place in checked:
             states.usable(*place)
-        features = features_at(kind, at)
+        features = features_at(kind.at(fitted.chosen_at), at)
         return ranked(kind, fitted, features, fitted.predict(kind, features))
 
     @cached_property

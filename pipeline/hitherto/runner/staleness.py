@@ -11,6 +11,7 @@ from hitherto.clean import fingerprint
 from hitherto.dataset import Dataset
 from hitherto.errors import InputError
 from hitherto.kinds.base import Kind
+from hitherto.kinds.feature_lists import unused_tables
 from hitherto.runner import versions
 from hitherto.runner.graph import BuildGraph
 from hitherto.store import digest
@@ -58,7 +59,7 @@ def build_graph(project: Dataset, token: str, own_code: dict[str, str]) -> Build
         score_from=key_of(kind.score_from),
         complete_until=kind.history.complete_until.isoformat(),
         strays=kind.history.strays,
-        notes=[note for cleaned in project.cleaned.values() for note in cleaned.notes],
+        notes=[*(note for cleaned in project.cleaned.values() for note in cleaned.notes), *unused_tables(kind)],
         quarantined={name: len(cleaned.quarantine) for name, cleaned in project.cleaned.items()},
         quarantine=digest([frame_digest(cleaned.quarantine) for cleaned in project.cleaned.values()]),
         rows={key: each.rows for key, each in found.items()},
@@ -118,10 +119,11 @@ def _add_row_stages(
 ) -> None:
     """By the promise, features and models are functions of the spec, the code and what was visible at their time."""
     spec, engine = kind.spec, versions.engine_version()
-    definitions = digest({name: feature.model_dump() for name, feature in versions.stored(kind.features).items()})
+    lists = {chosen_at: versions.definitions(features) for chosen_at, features in kind.feature_lists.items()}
+    definitions = {key: lists[kind.at(kind.calendar.cutoff(key)).chosen_at] for key in graph.cutoffs}
     of_features = versions.settings(spec, "training", "models", "features", "auto_features")
     del of_features["predict"]["metric"]
-    feature_inputs = {"features": definitions, "settings": digest(of_features), "your code": own_code["features"]}
+    feature_inputs = {"settings": digest(of_features), "your code": own_code["features"], "code": engine}
     of_models = [versions.settings(spec), spec.cutoffs.model_dump(include={"every", "points"}), graph.score_from]
     model_inputs = {"settings": digest(of_models), "your code": own_code["models"], "code": engine}
 
@@ -130,13 +132,18 @@ def _add_row_stages(
         for key, each in found.items()
     }
     features = {
-        key: {"rows": each.rows_digest, "data": visible[each.last_as_of], **feature_inputs, "code": engine}
+        key: {
+            "rows": each.rows_digest,
+            "data": visible[each.last_as_of],
+            "features": definitions[key],
+            **feature_inputs,
+        }
         for key, each in found.items()
     }
     unscored = {key: {"score_from": graph.score_from} for key in graph.cutoffs}
     models, predictions, scores = dict(unscored), dict(unscored), dict(unscored)
     for key, fitted_at in graph.fitted_at.items():
-        training = digest([features[earlier] for earlier in graph.training_cutoffs(fitted_at)])
+        training = digest([definitions[key], *(features[earlier] for earlier in graph.training_cutoffs(fitted_at))])
         data = visible[kind.calendar.cutoff(fitted_at)]
         models[key] = {"cutoff": fitted_at, "features": training, "data": data, **model_inputs}
         predictions[key] = {"features": digest(features[key]), "models": digest(models[key])}

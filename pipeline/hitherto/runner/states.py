@@ -28,6 +28,11 @@ def model_path(key: str) -> str:
     return f"models/{key}.pickle"
 
 
+def training_rows_path(key: str) -> str:
+    """A cache of the cutoff's rows with the latest list of features, where that is not their partition's."""
+    return f"models/{key}.rows"
+
+
 class PartitionStates:
     def __init__(self, store: Store, graph: BuildGraph) -> None:
         self.store = store
@@ -146,8 +151,9 @@ class PartitionStates:
                 del self._manifests[stage, key]
 
     def _paths(self, stage: str, key: str | None) -> list[str]:
-        path = model_path(str(key)) if stage == "models" else frame_path(stage, str(key))
-        return [path] if path in self._sizes else []
+        paths = [model_path(str(key)) if stage == "models" else frame_path(stage, str(key))]
+        paths += [training_rows_path(str(key))] if stage == "features" else []
+        return [path for path in paths if path in self._sizes]
 
     def _culprit(self, place: Place) -> Manifest | None:
         """The first partition that this one rests on and that failed a check."""

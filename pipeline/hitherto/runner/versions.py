@@ -48,6 +48,11 @@ def settings(spec: Spec, *left_out: str) -> dict[str, Any]:
     return spec.model_dump(exclude=dict.fromkeys(unrelated, True) | {"tables": places})
 
 
+def definitions(features: dict[str, Feature]) -> str:
+    """A fingerprint of the features that are stored."""
+    return digest({name: feature.model_dump() for name, feature in stored(features).items()})
+
+
 def stored(features: dict[str, Feature]) -> dict[str, Feature]:
     return {name: feature for name, feature in features.items() if not isinstance(feature, Encoded)}
 

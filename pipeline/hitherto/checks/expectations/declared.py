@@ -19,7 +19,7 @@ from hitherto.verdict import Verdict
 def declared_verdicts(history: History, name: str, cutoffs: Sequence[pd.Timestamp]) -> dict[pd.Timestamp, Verdict]:
     lines = {f"expect.{index}": line for index, line in enumerate(history.spec.expect) if line.table == name}
     if not lines:
-        return dict.fromkeys(cutoffs, Verdict("expectations", True, f'`expect` lists nothing for "{name}".'))
+        return dict.fromkeys(cutoffs, Verdict.unmeasured("expectations", f'`expect` lists nothing for "{name}".'))
     built = {place: expectation(line.that, line.arguments, place) for place, line in lines.items()}
     table, calendar, first = history.tables[name], history.calendar, kind_of(history).cutoffs[0]
     verdicts = {}

@@ -35,9 +35,11 @@ def range_verdicts(
 
 
 def _verdict(check: str, figures: list[Figure]) -> Verdict:
+    if not figures:
+        return Verdict.unmeasured(check, "Too little data, now or earlier, to compare.")
     outside = [figure for figure in figures if figure.value < figure.low or figure.value > figure.high]
     shown = outside or sorted(figures, key=lambda figure: -figure.value)[:1]
-    message = " ".join(map(str, shown[:5])) or "Too little data, now or earlier, to compare."
+    message = " ".join(map(str, shown[:5]))
     evidence = {
         each.what: {"value": float(each.value), "low": float(each.low), "high": float(each.high)} for each in shown
     }

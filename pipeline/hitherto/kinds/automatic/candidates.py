@@ -3,15 +3,12 @@
 import re
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from hitherto.features.pivots import spread, value_counts
 from hitherto.kinds.automatic.profile import LADDER, TableProfile, can_be_named, nearest_rung
 from hitherto.spec.duration import Duration
 from hitherto.spec.expression import Expression
 from hitherto.spec.features import EVERYONE, Aggregate, Derived, Feature, Formula
 from hitherto.spec.links import entity_link, listing_tables, pointed_at
-from hitherto.time.calendar import DAY
 
 if TYPE_CHECKING:
     from hitherto.kinds.base import Kind
@@ -20,8 +17,6 @@ NUMBERS, NAMES, DATES = ("number", "flag"), ("id", "category"), ("date", "timest
 A_YEAR = Duration(1, "y")
 PIVOT_VALUES = 6
 SMALLEST_PIVOT_SHARE = 0.02
-# What is the same for all rows of an instant is learned from instants, not rows, and a few would only be memorised.
-MIN_INSTANTS = 24
 
 
 def candidates(past: "Kind") -> dict[str, Feature]:
@@ -37,14 +32,9 @@ class Candidates:
         self.profiles = {name: TableProfile(self.history, name, days or 1.0) for name in self.spec.tables}
         self.linked = [profile for name, profile in self.profiles.items() if entity_link(self.spec, name)]
 
-        now = self.history.complete_until
-        if self.spec.row_table:
-            self.instants = np.unique(past.calendar.instants(past.rows_before(now)["as_of"]))
-        else:
-            self.instants = past.calendar.instants([point for each in past.cutoffs for point in past.points(each)])
-
     def in_order(self) -> dict[str, Feature]:
-        self.calendar()
+        for part in ("month", "weekday", "hour"):
+            self.add(1, [part], Derived(derive=part))
         for profile in self.profiles.values():
             if profile in self.linked or not profile.columns("id"):
                 self.own_history(profile)
@@ -57,9 +47,7 @@ class Candidates:
         for column, home in groups.items():
             if "." not in column:
                 self.group(home, column)
-        # The date also tells how soon a training row's time to an event will be censored.
-        if len(self.instants) >= MIN_INSTANTS and not self.past.is_censored:
-            self.outcomes_of_group(EVERYONE, 2)
+        self.outcomes_of_group(EVERYONE, 2)
         return {name: feature for name, (_, feature) in sorted(self.found.items(), key=lambda item: item[1][0])}
 
     def add(self, tier: float, parts: list[Any], feature: Feature) -> str:
@@ -83,14 +71,6 @@ class Candidates:
         expression = Expression.parse(text)
         tier = max(tier, *(self.found[name][0] for name in expression.names if name in self.found))
         self.add(tier, parts, Formula(expr=expression, description=description))
-
-    def calendar(self) -> None:
-        """A part of the calendar, once the rows have been round its cycle twice."""
-        days = np.ptp(self.instants) / DAY if len(self.instants) else 0
-        for part, cycle in (("month", 365), ("weekday", 7), ("hour", 1)):
-            is_frequent = len(self.instants) > days / cycle * 2
-            if days >= 2 * cycle and (is_frequent or self.spec.row_table):
-                self.add(1, [part], Derived(derive=part))
 
     def own_history(self, table: TableProfile) -> None:
         if not table.spec.static:
@@ -132,8 +112,24 @@ class Candidates:
         self.aggregate(3, of, "count", window=table.windows[0], offset=table.windows[0])
         self.formula(2, [of, "overdue"], f"{since} / {gap}", f"days since the latest {of}, over the usual gap")
         self.formula(2, [of, "rate"], f"{count} / ({age} + {table.pace_days:.3g})", f"number of {of} a day")
+        if self.horizon and table.name == self.spec.predict.table:
+            self.own_pace(table, of, since, count, age)
         if of == table.name and table.spec.time in table.spec.columns:
             self.aggregate(2, f"{of}.{table.spec.time}", "distinct")
+
+    def own_pace(self, table: TableProfile, of: str, since: str, count: str, age: str) -> None:
+        """The outcome's events against the entity's own rate of them, as buy-till-you-die models have it.
+
+        One usual gap is added to each length of time, and one event to each count, which steadies a short history.
+        """
+        gap, window = f"{table.pace_days:.3g}", table.windows[0]
+        missed, silent = f"{since} * {count} / ({age} - {since} + {gap})", f"{since} / ({age} + {gap})"
+        self.formula(1.5, [of, "missed"], missed, f"number of {of} missed since the latest, at the earlier rate")
+        self.formula(2, [of, "silent_share"], silent, f"share of its history since the latest {of}")
+        recent = self.aggregate(1, of, "count", window=window)
+        usual = f"{count} * min({window.days:.4g} / ({age} + {gap}), 1)"
+        words = f"{of} in the last {window.words}, over its usual number"
+        self.formula(2, [of, "pace"], f"({recent} + 1) / ({usual} + 1)", words)
 
     def age(self, table: TableProfile, column: str) -> None:
         year = self.aggregate(0, f"{table.name}.{column}", "last")

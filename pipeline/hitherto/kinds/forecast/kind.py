@@ -103,7 +103,7 @@ class Forecast(Kind):
         closed = labels[labels["label"].notna()]
         return bool(inner_split(*(self.calendar.instants(closed[name]) for name in ("as_of", "label_known_at"))))
 
-    def automatic_features(self) -> dict[str, Feature]:
+    def automatic_features(self, cutoff: pd.Timestamp) -> dict[str, Feature]:
         budget = self.spec.automatic.budget if self.spec.automatic else None
         return dict(list(automatic_features(self).items())[:budget])
 

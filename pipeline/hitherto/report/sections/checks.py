@@ -10,6 +10,7 @@ from hitherto.store import Manifest
 from hitherto.verdict import Verdict
 
 LEAK_CHECKS = {name: check.claim for name, check in CHECKS.items() if check.leak}
+UNMEASURED = Status("Not measured", "quiet")
 MAX_WARNINGS = 200
 MAX_TABLES = 7
 
@@ -30,7 +31,7 @@ def quality(results: Results) -> PageSection:
     findings = {name: found for name, found in _findings(results).items() if name not in left_out}
     rows = [[words.capital(name.replace("_", " ")), *_outcome(found)] for name, found in findings.items()]
     steady = Status("Passed", "good") if results.drift.passed else Status("Warning", "warning")
-    rows.append(["Metric drift", steady, results.drift.message])
+    rows.append(["Metric drift", steady if results.drift.measured else UNMEASURED, results.drift.message])
     blocks: list[Block] = [Note(note) for note in dict.fromkeys([*results.notes, *results.strays])]
     blocks += [
         Note(f'{words.counted(count, "row")} of "{table}" set aside, with reasons, in quarantine/{table}.csv.')
@@ -57,6 +58,9 @@ def _outcome(found: list[tuple[Manifest, Verdict]]) -> tuple[Status, str]:
     """How a check fared, and what it said at the latest cutoff that failed it, or else the latest that it measured."""
     if not found:
         return Status("Not run", "quiet"), "No cutoff has reached this check."
+    if not any(verdict.measured for _, verdict in found):
+        return UNMEASURED, found[-1][1].message
+    found = [(manifest, verdict) for manifest, verdict in found if verdict.measured]
     failed = [(manifest, verdict) for manifest, verdict in found if not verdict.passed]
     manifest, verdict = (failed or [pair for pair in found if pair[1].evidence] or found)[-1]
     cutoffs, troubled = (len({manifest.key for manifest, _ in each}) for each in (found, failed))

@@ -1,0 +1,101 @@
+"""How much each feature helps forward in time: what it shows in earlier rows, tried on the rows that follow.
+
+The rows are cut into periods. For each period, the outcome's mean in each of a feature's bins is learned from the
+periods before it. The feature's gain is the share of that period's squared error which those means take away.
+"""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+PERIODS = 12
+BINS = 12
+PRIOR_ROWS = 30
+CLASSES = 5
+RIDGE = 0.1
+# Rows that are next to each other in time agree this well on a feature that only tells the date.
+DATE_LIKE = 0.97
+# There are far fewer dates than rows, so such a feature must gain this many standard errors to be believed.
+CLEAR_GAIN = 1.5
+
+
+class ForwardTest:
+    def __init__(self, values: pd.DataFrame, known: pd.DataFrame) -> None:
+        """`known` has the `label`, `weight` and `as_of` of each row of `values`, in time order."""
+        self.names = values.columns
+        self.weights = known["weight"].to_numpy() / known["weight"].mean()
+        # The rows of one instant stay in one period.
+        self.periods = ((known["as_of"].rank(method="min") - 1) * PERIODS // len(known)).to_numpy(int)
+        self.outcomes = _outcomes(known["label"])
+        self.bins = [_bins(values[name]) for name in values]
+        self.ranks = _scaled_ranks(values)
+
+    def relevance(self) -> pd.Series:
+        """For each feature, its gain over all periods, or zero."""
+        return pd.Series([max(self._gains(bins, self.outcomes).sum(), 0) for bins in self.bins], self.names)
+
+    def likeness(self) -> pd.DataFrame:
+        """The size of the rank correlation between each two features."""
+        return pd.DataFrame(np.abs(self.ranks.T @ self.ranks).round(9), self.names, self.names)
+
+    def idle_dates(self) -> list[str]:
+        """The features that only tell the date, and do not clearly add to what the others say."""
+        is_date = (self.ranks[1:] * self.ranks[:-1]).sum(axis=0) > DATE_LIKE
+        if not is_date.any():
+            return []
+        left = self._unexplained(self.ranks[:, ~is_date])
+        return [self.names[at] for at in np.flatnonzero(is_date) if not _is_clear(self._gains(self.bins[at], left))]
+
+    def _unexplained(self, columns: Floats) -> Floats:
+        """What is left of the outcomes by a ridge regression on these columns."""
+        columns = columns - np.average(columns, axis=0, weights=self.weights)
+        weighted = columns.T * self.weights
+        slopes = np.linalg.solve(weighted @ columns + RIDGE * np.eye(len(weighted)), weighted @ self.outcomes)
+        return self.outcomes - np.dot(columns, slopes)
+
+    def _gains(self, bins: NDArray[np.intp], outcomes: Floats) -> Floats:
+        """A gain for each period that has rows, and has periods before it."""
+        size = int(bins.max()) + 1
+
+        def totals(values: Floats) -> Floats:
+            return np.bincount(self.periods * size + bins, values, PERIODS * size).reshape(PERIODS, size)
+
+        rows, gains = totals(self.weights), np.zeros(PERIODS - 1)
+        rows_before = rows.cumsum(axis=0)[:-1]
+        for outcome in outcomes.T:
+            sums = totals(self.weights * outcome)
+            sums_before = sums.cumsum(axis=0)[:-1]
+            mean = (sums_before.sum(axis=1) / rows_before.sum(axis=1))[:, None]
+            effects = (sums_before - mean * rows_before) / (rows_before + PRIOR_ROWS)
+            gains += (2 * effects * (sums[1:] - mean * rows[1:]) - effects**2 * rows[1:]).sum(axis=1)
+        return (gains[rows[1:].any(axis=1)] / len(bins)).round(12)
+
+
+def _is_clear(gains: Floats) -> bool:
+    return len(gains) > 1 and gains.mean() > CLEAR_GAIN * gains.std(ddof=1) / np.sqrt(len(gains))
+
+
+def _outcomes(labels: pd.Series) -> Floats:
+    """A number's rank, which no outlier can dominate, or a flag for each of the commonest classes."""
+    if pd.api.types.is_numeric_dtype(labels):
+        return labels.rank(pct=True).to_numpy()[:, None]
+    return pd.get_dummies(labels, dtype=float)[labels.value_counts().index[:CLASSES]].to_numpy()
+
+
+def _bins(values: pd.Series) -> NDArray[np.intp]:
+    """Each name, or each of a few numbers, has a bin to itself. Missing values have the first."""
+    is_number = pd.api.types.is_numeric_dtype(values)
+    codes, distinct = pd.factorize(values, sort=is_number)
+    if is_number and len(distinct) > 2 * BINS:
+        counts = np.bincount(codes[codes >= 0])
+        return np.append(1 + (counts.cumsum() - counts) * BINS // counts.sum(), 0)[codes]
+    return codes + 1
+
+
+def _scaled_ranks(frame: pd.DataFrame) -> Floats:
+    """Columns whose dot products are rank correlations. A missing value, or a name, sits in the middle."""
+    ranks = frame.select_dtypes("number").rank()
+    centred = (ranks - ranks.mean()).reindex(columns=frame.columns).fillna(0).to_numpy(np.float64)
+    return centred / np.maximum(np.sqrt((centred**2).sum(axis=0)), 1e-12)
