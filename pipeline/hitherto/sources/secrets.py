@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 
 from hitherto.errors import InputError
 
-NOT_A_URL = "not a database URL. Write dialect://user:password@host/name, with %40 for an @."
+NOT_A_URL = "not a database URL. Write dialect://user:${PASSWORD}@host/name, with %40 for an @."
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 # What stands before a password: the user in a URL, also where its :// is mistyped or left out; or a parameter's name.
 _USER = r"""://[^:/\s]*:|(?:^|[\s"'/\\])[^:/\\\s"']+:(?![/\\])"""

@@ -50,7 +50,7 @@ def _file_state(path: Path) -> tuple[int, ...]:
 
 
 def database_state(spec: Spec, name: str, quick: bool) -> Any:
-    """A value that changes when the rows do, found without fetching them. docs/data.md says what each kind sees."""
+    """A value that changes when the rows do, found without fetching them. docs/sources.md says what each sees."""
     table, place = spec.tables[name], f"tables.{name}"
     url = database_url(str(table.source), spec.folder, f"{place}.source")
     backend = url.get_backend_name()
