@@ -1,9 +1,12 @@
 """The `event` kind: a column of each row, predicted at the first instant of that row's time."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
 from hitherto.features.index import column_of, pick
+from hitherto.frames import stack
 from hitherto.kinds.base import Target
 from hitherto.kinds.supervised import Supervised
 from hitherto.spec.links import column_named
@@ -30,6 +33,16 @@ class EventKind(Supervised):
             as_of = self.calendar.instants(rows["as_of"])
             closed &= as_of <= seen - self._time_to_arrive(as_of[closed], known[closed], label[closed])
         return self.labelled(rows, label, known, closed)
+
+    def scorable(self, labelled: pd.DataFrame) -> pd.DataFrame:
+        return labelled[self.calendar.instants(labelled["as_of"]) <= self._arrived_until]
+
+    @cached_property
+    def _arrived_until(self) -> int:
+        """The latest instant whose rows have had time for their labels to arrive."""
+        known = self.labels(stack([self.rows(cutoff) for cutoff in self.cutoffs])).dropna(subset="label")
+        as_of, known_at = (self.calendar.instants(known[name]) for name in ("as_of", "label_known_at"))
+        return self.closed_by(None) - self._time_to_arrive(as_of, known_at, known["label"])
 
     def _time_to_arrive(self, as_of: Instants, known: Instants, label: pd.Series) -> int:
         """How old a row must be before its label has nearly always arrived, whatever the outcome.

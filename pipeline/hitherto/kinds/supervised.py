@@ -10,7 +10,7 @@ from hitherto.time.calendar import Instants
 
 class Supervised(Kind):
     def metrics(self, scored: pd.DataFrame) -> dict[str, float]:
-        return score(scored, self.target, self.spec.training.top_k)
+        return score(scored, self.target, self.spec.training.top_k, self.list_column)
 
     def labelled(self, rows: pd.DataFrame, label: pd.Series, known: Instants, closed: NDArray) -> pd.DataFrame:
         """The rows' ids, with each label where it has closed."""

@@ -1,9 +1,12 @@
 """Selection rates and errors across the groups of `sensitive` columns."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from hitherto.metrics.measures import Outcomes, selected_share
+from hitherto.metrics.measures import Outcomes
 
 SMALLEST_GROUP = 20
 POOLED = "(small groups together)"
@@ -13,21 +16,31 @@ MAX_LEVELS = 10
 
 
 def fairness_table(
-    scored: pd.DataFrame, groups: pd.DataFrame, entity: list[str], target: str, top_k: float = 0.1
+    scored: pd.DataFrame,
+    groups: pd.DataFrame,
+    entity: list[str],
+    target: str,
+    top_k: float = 0.1,
+    by: str = "cutoff",
+    plain: Callable[[pd.DataFrame], pd.DataFrame] = lambda members: members.assign(weight=1.0),
+    extras: Mapping[str, Callable[[pd.DataFrame], float]] | None = None,
 ) -> pd.DataFrame:
     """One row for each `attribute` (a column of `groups`) and `group`. `groups` lines up with `scored` by position.
 
     Size is counted in entities, since one person has a row at every cutoff. Groups under `SMALLEST_GROUP` are pooled,
     with the next smallest if need be, so that no hidden group can be worked out from the totals.
+    `plain` gives rows their `label`, `prediction` and `weight`. It sees one group at a time, since each is censored in
+    its own way. `extras` are further columns.
     """
     rows = scored.reset_index(drop=True)
     rows["who"] = rows.groupby(entity, observed=True, dropna=False).ngroup()
     if target == "binary":
-        periods = rows.groupby("cutoff" if "cutoff" in rows else np.zeros(len(rows)), observed=True)["prediction"]
-        rows["selected"] = periods.transform(lambda own: selected_share(own.to_numpy(float), np.ones(len(own)), top_k))
+        outcomes, predicted = Outcomes.of_frame(plain(rows), target, top_k, by)
+        rows["selected"] = outcomes.selected(predicted)
     lines = [
         {"attribute": attribute, "group": group, "entities": members["who"].nunique(), "rows": len(members)}
-        | _figures(members, target)
+        | {name: figure(members) for name, figure in (extras or {}).items()}
+        | _figures(plain(members), target, by)
         for attribute in groups
         for group, members in rows.groupby(_anonymous(_levels(groups[attribute]), rows["who"]))
     ]
@@ -67,17 +80,20 @@ def _anonymous(levels: pd.Series, who: pd.Series) -> pd.Series:
     return levels.mask(levels.notna())
 
 
-def _figures(members: pd.DataFrame, target: str) -> dict[str, float]:
-    outcomes, predicted = Outcomes.of_frame(members, target, top_k=1)
+def _figures(members: pd.DataFrame, target: str, by: str) -> dict[str, float]:
+    outcomes, predicted = Outcomes.of_frame(members, target, 1, by)
+    outcomes = replace(outcomes, weights=members["weight"].to_numpy())
     if target == "multiclass":
         return outcomes.scores(predicted, ["accuracy", "log_loss"])
-    means = {"observed": outcomes.labels.mean(), "predicted": predicted.mean()}
-    if target != "binary":
-        return means | outcomes.scores(predicted, ["mae", "rmse"])
-    positive, selected = members["label"] == 1, members["selected"]
-    return means | {
-        "selection_rate": selected.mean(),
-        "false_positive_rate": selected[~positive].mean(),
-        "false_negative_rate": 1 - selected[positive].mean(),
-        "auc": outcomes.measure("auc", predicted),
-    }
+    labels, mean = outcomes.labels, outcomes.mean
+    with np.errstate(invalid="ignore"):
+        means = {"observed": mean(labels), "predicted": predicted.mean()}
+        if target != "binary":
+            return means | outcomes.scores(predicted, ["mae", "rmse"])
+        selected = members["selected"].to_numpy()
+        return means | {
+            "selection_rate": selected.mean(),
+            "false_positive_rate": mean(selected * (1 - labels)) / mean(1 - labels),
+            "false_negative_rate": 1 - mean(selected * labels) / mean(labels),
+            "auc": outcomes.measure("auc", predicted),
+        }

@@ -1,9 +1,11 @@
 """Calibration and lift of one model, from its predictions beside their known `label`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from hitherto.metrics.measures import selected_share
+from hitherto.metrics.measures import Outcomes
 
 LIFT_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 
@@ -16,19 +18,11 @@ def calibration_table(scored: pd.DataFrame, bins: int = 10) -> pd.DataFrame:
     return table.reset_index(drop=True)
 
 
-def lift_table(scored: pd.DataFrame) -> pd.DataFrame:
-    """What acting on the top `share` of each cutoff's rows would have caught, summed over the cutoffs.
-
-    Rows are ranked within their `cutoff`, as they would have been at the time, or all together without that column.
-    """
-    periods = [rows for _, rows in scored.groupby("cutoff", observed=True)] if "cutoff" in scored else [scored]
-    acted, caught = np.zeros((2, len(LIFT_SHARES) + 1))
-    for rows in filter(len, periods):
-        predicted, labels = rows["prediction"].to_numpy(float), rows["label"].to_numpy(float)
-        for place, top_k in enumerate([*LIFT_SHARES, len(rows)]):
-            selected = selected_share(predicted, np.ones(len(rows)), top_k)
-            acted[place] += selected.sum()
-            caught[place] += selected @ labels
+def lift_table(scored: pd.DataFrame, by: str = "cutoff") -> pd.DataFrame:
+    """What acting on the top `share` of each list would have caught, summed over the lists, which `by` tells apart."""
+    outcomes, predicted = Outcomes.of_frame(scored, "binary", 1, by)
+    selected = np.array([replace(outcomes, top_k=top_k).selected(predicted) for top_k in (*LIFT_SHARES, len(scored))])
+    acted, caught = selected.sum(axis=1), selected @ outcomes.labels
     table = pd.DataFrame({"share": [*LIFT_SHARES, 1.0], "rows": acted.round().astype(int), "caught": caught})
     precision = table["caught"] / table["rows"]
     return table.assign(precision=precision, recall=table["caught"] / caught[-1], lift=precision / precision.iloc[-1])

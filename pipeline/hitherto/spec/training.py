@@ -40,7 +40,7 @@ class Training(Section):
     """The first month of a final holdout, like 2024-07. Nothing is fitted, tuned or chosen on it."""
     tuning: Tuning = Field(default_factory=Tuning)
     top_k: float = Field(0.1, gt=0, allow_inf_nan=False)
-    """How many of a cutoff's rows can be acted on: a share if below 1, or else a count."""
+    """How many of a point's rows, or of a cutoff's events, can be acted on: a share if below 1, or else a count."""
     max_rows: int | None = Field(None, ge=100)
     """Larger training sets are sampled down to this, the commonest class first. Default: suited to the label."""
 

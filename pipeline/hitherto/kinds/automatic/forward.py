@@ -52,14 +52,14 @@ class ForwardTest:
         """What is left of the outcomes by a ridge regression on these columns."""
         columns = columns - np.average(columns, axis=0, weights=self.weights)
         weighted = columns.T * self.weights
-        slopes = np.linalg.solve(weighted @ columns + RIDGE * np.eye(len(weighted)), weighted @ self.outcomes)
-        return self.outcomes - np.dot(columns, slopes)
+        slopes: Floats = np.linalg.solve(weighted @ columns + RIDGE * np.eye(len(weighted)), weighted @ self.outcomes)
+        return self.outcomes - columns @ slopes
 
     def _gains(self, bins: NDArray[np.intp], outcomes: Floats) -> Floats:
         """A gain for each period that has rows, and has periods before it."""
         size = int(bins.max()) + 1
 
-        def totals(values: Floats) -> Floats:
+        def totals(values: Floats) -> NDArray:
             return np.bincount(self.periods * size + bins, values, PERIODS * size).reshape(PERIODS, size)
 
         rows, gains = totals(self.weights), np.zeros(PERIODS - 1)

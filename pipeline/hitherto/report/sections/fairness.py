@@ -4,6 +4,7 @@ from hitherto.metrics.fairness import SMALLEST_GROUP, fairness_table
 from hitherto.report import words
 from hitherto.report.blocks import Block, DataTable, Note, PageSection
 from hitherto.report.sections.rows import basis, sample
+from hitherto.report.views.base import Formats, view_of
 from hitherto.results import Results
 
 MAX_GROUPS = 50
@@ -28,12 +29,13 @@ def fairness(results: Results) -> PageSection | None:
     top_k = spec.training.top_k
     # A count of places shrinks with the sample, as a share does by itself.
     places = top_k if top_k < 1 else max(1, top_k * len(rows) / len(results.groups))
-    plain = kind.plain(rows).query("weight > 0")
-    table = fairness_table(plain, rows.loc[plain.index, results.sensitive], spec.entity, target, places)
+    extras, attributes = view_of(kind).group_shares(), rows[results.sensitive]
+    table = fairness_table(rows, attributes, spec.entity, target, places, kind.list_column, kind.plain, extras)
     level = words.percent if target == "binary" else words.number
-    formats = {"observed": ("Happened", level), "predicted": ("Predicted", level)} | RATES
+    formats: Formats = {name: (name, words.percent) for name in extras}
+    formats |= {"observed": ("Happened", level), "predicted": ("Predicted", level), **RATES}
     formats = {name: shown for name, shown in formats.items() if name in table}
-    caption = f"Selected means in a cutoff's {words.top(top_k)}." if target == "binary" else ""
+    caption = f"Selected means in the {words.top(top_k)} of a ranked list." if target == "binary" else ""
     caption += " The figures of a small group can differ by chance."
     blocks: list[Block] = []
     for attribute in results.sensitive:

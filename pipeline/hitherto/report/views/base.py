@@ -60,6 +60,10 @@ class View:
     def label_heading(self) -> str:
         return {"binary": "label rate", "multiclass": "commonest label"}.get(self.kind.target, "mean label")
 
+    def group_shares(self) -> dict[str, Callable[[pd.DataFrame], float]]:
+        """More figures for the fairness table, by their headings. Each is a share, from one group's scored rows."""
+        return {}
+
     def latest(self, results: Results, latest: pd.DataFrame, table: Block) -> list[Block]:
         """The section of the latest predictions, around their table."""
         return [table]
@@ -76,7 +80,8 @@ class View:
             right = pd.DataFrame({"prediction": surest(rows), "label": rows["prediction"] == rows["label"]})
             return [calibration.predicted_and_observed(calibration_table(right), True), calibration.confusion(rows)]
         if self.kind.target == "binary":
-            return [calibration.predicted_and_observed(calibration_table(rows), True), *calibration.gains(rows)]
+            gains = calibration.gains(rows, self.kind.list_column)
+            return [calibration.predicted_and_observed(calibration_table(rows), True), *gains]
         return [calibration.predicted_and_observed(calibration_table(rows), False), calibration.misses(rows)]
 
 

@@ -24,10 +24,10 @@ def predicted_and_observed(table: pd.DataFrame, chances: bool) -> Chart:
     return Chart("Calibration", caption, figure, half=True)
 
 
-def gains(rows: pd.DataFrame) -> list[Chart]:
+def gains(rows: pd.DataFrame, by: str) -> list[Chart]:
     if not rows["label"].any():
         return []
-    table = lift_table(rows)
+    table = lift_table(rows, by)
     fifth = table[table["share"] == 0.2].iloc[0]
     traces = [
         charts.line("", [0, 1], [0, 1], charts.GREY, dash="dot", width=1),
@@ -35,7 +35,7 @@ def gains(rows: pd.DataFrame) -> list[Chart]:
     ]
     axes = charts.axis("rows acted on, from the top", tickformat=".0%"), charts.axis("cases caught", tickformat=".0%")
     caption = (
-        f"The top 20% of each cutoff held {words.percent(fifth['recall'])} of all cases, "
+        f"The top 20% of each list held {words.percent(fifth['recall'])} of all cases, "
         f"{fifth['lift']:.1f} times what a random pick (dotted) would."
     )
     return [Chart("Lift", caption, charts.figure(traces, *axes, showlegend=False), half=True)]
