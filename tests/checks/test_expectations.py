@@ -5,7 +5,7 @@ import yaml
 
 import hitherto
 from hitherto import InputError
-from hitherto.catalog.checks import CHECKS
+from hitherto.catalog.checks import CHECKS, checks_of
 from hitherto.checks.expectations import label_verdicts, table_verdicts
 
 COLUMNS = {"id": "id", "day": "date", "amount": "number", "shop": "category", "paid": "date"}
@@ -89,9 +89,35 @@ def test_an_expectation_blocks_the_cutoff_before_which_its_value_became_known(or
     assert "found -1" in found[9, "expectations"]
 
 
+def test_ids_that_yaml_reads_as_numbers_are_compared_as_the_columns_text(orders):
+    orders["id"] %= 3
+    true = [
+        expect("column_values_to_be_in_set", column="id", value_set=[0, 1.0, "2"]),
+        expect(
+            "column_pair_values_to_be_in_set", column_A="id", column_B="fee", value_pairs_set=[[n, 0] for n in range(3)]
+        ),
+    ]
+    top = {"cutoffs": {"start": "2024-10", "score_from": "2024-10", "end": "2024-10"}}
+    assert not failures(orders, expect=true, **top)
+    false = expect("column_values_to_not_be_in_set", column="id", value_set=[2])
+    assert list(failures(orders, expect=[false], **top)) == [(10, "expectations")]
+
+
+def test_a_line_whose_severity_is_a_warning_fails_without_blocking(orders):
+    line = expect("column_values_to_be_between", column="amount", max_value=2, severity="warning")
+    top = {"cutoffs": {"start": "2024-10", "score_from": "2024-10", "end": "2024-10"}, "expect": [line]}
+    (failed,) = [each for each in verdicts_of(orders, **top)[10] if not each.passed]
+    assert (failed.check, failed.blocking) == ("soft_expectations", False)
+    assert failed.check in checks_of(hitherto.load(SPEC | top).spec, "clean/orders")
+    assert failed.check not in checks_of(hitherto.load(SPEC).spec, "clean/orders")
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
+        (expect("column_values_to_be_in_set", column="shop", value_set=[False]), "expect.0: .* in quotes"),
+        (expect("column_values_to_be_between", column="id", min_value=1), "expect.0: .* cannot be judged"),
+        (expect("column_max_to_be_between", column="id", max_value=1), "expect.0: .* cannot be judged"),
         (expect("column_mean_to_be_betwen", column="amount"), 'expect.0.that: .* "column_mean_to_be_between"'),
         (expect("column_mean_to_be_between", column="amount", least=1), "expect.0: the arguments do not fit .* least"),
         (expect("column_mean_to_be_between", column="shop", min_value=1), "expect.0: .* cannot be judged"),

@@ -21,6 +21,7 @@ CHECKS = {
     "volume": Check("clean", "About as many rows arrived as in the periods before"),
     "missing_share": Check("clean", "No column is missing much more often than in the periods before"),
     "expectations": Check("clean", "The rows meet the spec's `expect` list", blocking=True),
+    "soft_expectations": Check("clean", "The rows meet the lines of `expect` whose `severity` only warns"),
     "label_rate": Check("labels", "The labels' mean is near that of the cutoffs before"),
     "label_feed": Check("labels", "The outcomes have not fallen silent before `complete_until`", blocking=True),
     "known_before_as_of": Check("features", "Every value was known before its prediction", blocking=True, leak=True),
@@ -34,5 +35,8 @@ CHECKS = {
 
 
 def checks_of(spec: Spec, stage: str) -> dict[str, Check]:
-    step, skips = stage.partition("/")[0], KINDS[spec.predict.kind].skips
+    step, _, table = stage.partition("/")
+    skips = set(KINDS[spec.predict.kind].skips)
+    if not any(line.table == table and line.check == "soft_expectations" for line in spec.expect):
+        skips.add("soft_expectations")
     return {name: check for name, check in CHECKS.items() if check.stage == step and name not in skips}

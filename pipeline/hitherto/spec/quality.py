@@ -1,6 +1,6 @@
 """The sections that say what good data looks like."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ConfigDict, Field
 
@@ -16,6 +16,13 @@ class Expectation(Section):
     table: str
     that: str
     """The expectation's name, with or without its `expect_`: `column_mean_to_be_between`."""
+    severity: Literal["critical", "warning", "info"] = "critical"
+    """Only a critical line blocks when it fails. The others warn."""
+
+    @property
+    def check(self) -> str:
+        """The check that reports it."""
+        return "expectations" if self.severity == "critical" else "soft_expectations"
 
     @property
     def arguments(self) -> dict[str, Any]:

@@ -7,20 +7,36 @@ import numpy as np
 import pandas as pd
 
 from hitherto.checks.expectations.gx import Finding, expectation, validate
+from hitherto.clean.spellings import respell
 from hitherto.errors import InputError
 from hitherto.history import History
 from hitherto.kinds import kind_of
 from hitherto.spec.quality import Expectation
+from hitherto.spec.tables import Column
 from hitherto.time.calendar import ALWAYS
 from hitherto.time.table import Table
 from hitherto.verdict import Verdict
 
 
-def declared_verdicts(history: History, name: str, cutoffs: Sequence[pd.Timestamp]) -> dict[pd.Timestamp, Verdict]:
-    lines = {f"expect.{index}": line for index, line in enumerate(history.spec.expect) if line.table == name}
+def declared_verdicts(
+    history: History, name: str, cutoffs: Sequence[pd.Timestamp]
+) -> dict[pd.Timestamp, list[Verdict]]:
+    """`expectations`, and `soft_expectations` where the table has lines that only warn."""
+    by_check: dict[str, dict[str, Expectation]] = {"expectations": {}}
+    for index, line in enumerate(history.spec.expect):
+        if line.table == name:
+            by_check.setdefault(line.check, {})[f"expect.{index}"] = line
+    verdicts = [_verdicts(history, name, cutoffs, check, lines) for check, lines in by_check.items()]
+    return {cutoff: [each[cutoff] for each in verdicts] for cutoff in cutoffs}
+
+
+def _verdicts(
+    history: History, name: str, cutoffs: Sequence[pd.Timestamp], check: str, lines: dict[str, Expectation]
+) -> dict[pd.Timestamp, Verdict]:
     if not lines:
-        return dict.fromkeys(cutoffs, Verdict.unmeasured("expectations", f'`expect` lists nothing for "{name}".'))
-    built = {place: expectation(line.that, line.arguments, place) for place, line in lines.items()}
+        return dict.fromkeys(cutoffs, Verdict.unmeasured(check, f'`expect` lists nothing that blocks "{name}".'))
+    columns = history.tables[name].spec.columns
+    built = {place: expectation(line.that, _arguments(line, columns, place), place) for place, line in lines.items()}
     table, calendar, first = history.tables[name], history.calendar, kind_of(history).cutoffs[0]
     verdicts = {}
     for cutoff in cutoffs:
@@ -44,8 +60,28 @@ def declared_verdicts(history: History, name: str, cutoffs: Sequence[pd.Timestam
             ]
         message = " ".join(failures) or f'Every expectation of "{name}" holds ({len(lines)}).'
         evidence = {"expectations": len(lines), "failed": len(failures)}
-        verdicts[cutoff] = Verdict("expectations", not failures, message, evidence=evidence)
+        verdicts[cutoff] = Verdict(check, not failures, message, evidence=evidence)
     return verdicts
+
+
+def _arguments(line: Expectation, columns: dict[str, Column], place: str) -> dict[str, Any]:
+    """With listed values spelled as their column's are: YAML reads the id 7 as a number, and the column holds text."""
+
+    def spelled(value: Any, key: str) -> Any:
+        column = columns.get(str(line.arguments.get(key)))
+        if value is None or not column or column.type not in ("id", "category", "text"):
+            return value
+        if isinstance(value, bool):
+            raise InputError(f"{place}: YAML reads an unquoted yes, no, true or false as {value}. Put it in quotes.")
+        return respell([str(value)], column)[0]
+
+    arguments = line.arguments
+    if isinstance(values := arguments.get("value_set"), list):
+        arguments["value_set"] = [spelled(value, "column") for value in values]
+    pairs = arguments.get("value_pairs_set")
+    if isinstance(pairs, list) and all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs):
+        arguments["value_pairs_set"] = [(spelled(a, "column_A"), spelled(b, "column_B")) for a, b in pairs]
+    return arguments
 
 
 def _arrivals(table: Table, hidden: tuple[str, ...], start: int, end: int) -> pd.DataFrame:

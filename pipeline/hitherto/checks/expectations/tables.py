@@ -16,11 +16,11 @@ MISSING_SHARE_MARGIN = 0.1
 
 
 def table_verdicts(history: History, name: str, cutoffs: Sequence[pd.Timestamp]) -> dict[pd.Timestamp, list[Verdict]]:
-    """`volume`, `missing_share` and `expectations` for each cutoff, from what was known before it."""
+    """`volume`, `missing_share` and the checks of `expect` for each cutoff, from what was known before it."""
     figures = _figures(history, name, cutoffs) if cutoffs and not history.tables[name].spec.static else []
     verdicts = range_verdicts(figures, cutoffs, ["volume", "missing_share"])
     declared = declared_verdicts(history, name, cutoffs)
-    return {cutoff: [*verdicts[cutoff], declared[cutoff]] for cutoff in cutoffs}
+    return {cutoff: [*verdicts[cutoff], *declared[cutoff]] for cutoff in cutoffs}
 
 
 def _figures(history: History, name: str, cutoffs: Sequence[pd.Timestamp]) -> list[Figure]:
