@@ -7,7 +7,7 @@ import dagster as dg
 
 from dagster_hitherto.batches import batches
 from dagster_hitherto.group import AssetGroup
-from hitherto.errors import InputError
+from hitherto.errors import HithertoError
 from hitherto.runner import Runner
 from hitherto.store import digest
 
@@ -65,7 +65,7 @@ def monthly_schedule(group: AssetGroup) -> dg.ScheduleDefinition:
             requests = _requests(group, runner, context.instance)
             try:
                 graph = runner.graph
-            except InputError:
+            except HithertoError:
                 return requests
         if requests and not predicted.issuperset(graph.cutoffs):
             return requests
@@ -89,7 +89,7 @@ def _token(runner: Runner) -> str:
     """Changes with the spec, a source and the day. All that an idle tick does is to take it, which reads no rows."""
     try:
         return runner.token
-    except InputError as error:
+    except HithertoError as error:
         return digest([str(error), date.today()])
 
 
@@ -97,7 +97,7 @@ def _requests(group: AssetGroup, runner: Runner, instance: dg.DagsterInstance) -
     """Runs for what is stale, and for what was built without this instance, so that its history catches up."""
     try:
         wanted = [(pending.stage, pending.key) for pending in runner.plan()]
-    except InputError:
+    except HithertoError:
         # A run that fails on the same input is seen where failures are watched: the runs page, alerts, the webhook.
         return [batch.request() for batch in batches(group, [("report", None)])]
     if not runner.failures():

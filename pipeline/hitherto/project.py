@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 def load(source: str | Path | Mapping[str, Any], tables: "Mapping[str, pd.DataFrame] | None" = None) -> "Project":
     """The project in a YAML file, or in a dict of the same shape. A frame in `tables` replaces that table's source."""
-    return Project(read_spec(source), tables)
+    project = Project(read_spec(source), tables)
+    project.file = None if isinstance(source, Mapping) else Path(source).name
+    return project
 
 
 class Project(Dataset):

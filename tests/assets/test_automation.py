@@ -9,6 +9,7 @@ import pytest
 
 import hitherto.sources
 from dagster_hitherto.automation import MAX_ATTEMPTS
+from hitherto import HithertoError, InputError
 
 
 class Daemon:
@@ -113,6 +114,19 @@ def test_a_missing_source_becomes_a_failed_run_that_names_it(built_shop, history
     (built_shop.folder / "orders.csv").unlink()
     assert [result.success for result in daemon.launch(daemon.sense())] == [False]
     assert "orders.csv" in seen.text()
+
+
+@pytest.mark.parametrize("fault", [InputError("orders.csv is empty"), HithertoError("orders: no answer in 5 tries")])
+def test_a_source_that_cannot_be_read_reaches_the_webhook_once_a_run(shop, history, command, hook, monkeypatch, fault):
+    def fail(*_):
+        raise fault
+
+    shop.edit(webhook=hook.url)
+    daemon = Daemon(shop, history(shop).instance)
+    monkeypatch.setattr(hitherto.sources, "source_signature", fail)
+    assert [result.success for result in daemon.launch(daemon.sense())] == [False]
+    assert command("run", shop.path)[0] == fault.exit_code
+    assert [message["text"] for message in hook.messages] == [f"shop: the run stopped: {fault}"] * 2
 
 
 def test_the_schedule_runs_a_cutoff_once_its_data_is_complete_and_scores_the_one_before(shop, history):

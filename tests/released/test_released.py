@@ -1,5 +1,7 @@
 """What a released version showed in its docs, and what it stored for its users, keeps working."""
 
+import json
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -79,6 +81,27 @@ def test_the_results_have_their_attributes_and_score_the_old_issues_as_live(shop
     results = hitherto.load(shop / "after/shop.yaml").backtest(shop / "after/output/shop")
     assert [name for name in RESULTS.split() if not hasattr(results, name)] == []
     assert {"2024-04", "2024-05"} <= {str(cutoff)[:7] for cutoff in results.live["cutoff"]}
+
+
+def test_the_old_delivered_rows_say_their_question(shop):
+    (question,) = set(delivered(shop / "after")["predicts"])
+    assert json.loads(question) == {"entity": ["customer"], "kind": "window", "of": "orders", "horizon": "1mo"}
+
+
+def test_a_question_that_is_changed_with_the_upgrade_is_not_scored_on_the_old_issues(shop, tmp_path):
+    folder = shutil.copytree(shop / "before", tmp_path / "changed")
+    (folder / "orders_in_june.csv").replace(folder / "orders.csv")
+    spec = folder / "shop.yaml"
+    spec.write_text(spec.read_text().replace("horizon: 1mo", "horizon: 1w"))
+    assert hitherto.load(spec).backtest(folder / "output/shop").live.empty
+
+
+def test_old_issues_that_are_restored_alone_are_scored_as_live(shop, tmp_path):
+    shutil.copytree(shop / "before/output/shop/issued", tmp_path / "issued")
+    assert set(hitherto.load(shop / "after/shop.yaml").backtest(tmp_path).live["cutoff"]) == {
+        "2024-04-01",
+        "2024-05-01",
+    }
 
 
 def test_dagsters_history_keeps_the_old_runs_and_their_events(shop):

@@ -40,7 +40,7 @@ def test_two_workers_and_s3_give_the_same_results_though_one_is_killed(shop, fin
             runner.read("features", key), finished.runner().read("features", key), check_exact=True
         )
     assert shop.runner(out=bucket).plan() == []
-    assert not runner.store.sizes("snapshots", ".partial")
+    assert not runner.store.files("snapshots", ".partial")
 
 
 def test_two_runs_at_once_on_s3_leave_the_results_of_one(shop, finished, bucket):

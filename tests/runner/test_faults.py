@@ -96,13 +96,14 @@ def test_removed_and_damaged_files_are_rebuilt(ran, finished):
     assert ran.files() == finished.files()
 
 
-def test_a_file_that_was_altered_in_place_is_never_read(ran):
-    file = ran.out / "features/2024-02-01.parquet"
+def test_a_file_that_is_altered_during_a_run_is_never_read(ran):
+    file, states = ran.out / "features/2024-02-01.parquet", ran.runner().states()
+    assert states.pending() == []
     content = bytearray(file.read_bytes())
     content[50] ^= 1
     file.write_bytes(content)
     with pytest.raises(HithertoError, match="not as it was written"):
-        ran.runner().read("features", "2024-02-01")
+        states.read("features", "2024-02-01")
     assert ran.stale()["features"] == [2]
 
 

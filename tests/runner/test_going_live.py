@@ -1,7 +1,4 @@
-import json
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pandas as pd
 import pytest
@@ -10,27 +7,6 @@ from sklearn.metrics import roc_auc_score
 
 from hitherto import HithertoError, InputError
 from hitherto.deliver.sql import deliver
-
-
-@pytest.fixture
-def hook():
-    """A server on loopback, with the messages that it got, and the statuses that it has yet to answer with."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.messages.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(server.statuses.pop(0) if server.statuses else 200)
-            self.end_headers()
-
-        def log_message(self, *args):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.messages, server.statuses = [], []
-        server.url = f"http://127.0.0.1:{server.server_port}/hook-s3cret"
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def delivered(url, table):
@@ -55,12 +31,6 @@ def test_a_rebuild_keeps_what_was_issued_and_scores_it_beside_the_backtest(ran):
     assert (live.cutoff, live.backtest) == ("2024-06-01", rebuilt)
     assert live.live == pytest.approx(roc_auc_score(bought, acted_on["prediction"]))
     assert live.live != rebuilt
-
-
-def test_predictions_issued_after_their_outcomes_are_not_called_live(ran):
-    ran.spec["cutoffs"]["end"] = "2024-05"
-    assert ran.run().summary()["live"] == []
-    assert ran.files("issued/2024-05-01/*")
 
 
 def test_each_prediction_is_delivered_once_and_as_first_issued(ran, database):
@@ -90,7 +60,7 @@ def test_a_delivery_that_fails_halfway_leaves_no_row(shop, database, monkeypatch
     shop.spec["deliver"] = {"url": url, "table": table}
     monkeypatch.setattr("hitherto.deliver.sql.CHUNK_ROWS", 1)
     with pytest.raises(HithertoError, match="refused"):
-        deliver(shop.project().spec, None, rows("a", "b", "b"), ["customer", "as_of"])
+        deliver(shop.project().spec, None, rows("a", "b", "b"), ["customer", "as_of"], "orders")
     assert delivered(url, table).empty
 
 
@@ -110,7 +80,7 @@ def test_a_connection_lost_halfway_through_a_delivery_is_tried_again(shop, datab
 
     sa.event.listen(sa.Engine, "before_cursor_execute", end_the_second_insert, retval=True)
     try:
-        deliver(shop.project().spec, None, rows("a", "b", "c"), ["customer", "as_of"])
+        deliver(shop.project().spec, None, rows("a", "b", "c"), ["customer", "as_of"], "orders")
     finally:
         sa.event.remove(sa.Engine, "before_cursor_execute", end_the_second_insert)
     assert len(inserts) == 2 + 3
@@ -122,7 +92,7 @@ def test_deliveries_at_the_same_time_add_each_row_once_and_keep_text_as_text(sho
     shop.spec["deliver"] = {"url": url, "table": table}
     spec, names = shop.project().spec, ["O'Brien; --", "100%", ":name"]
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda _: deliver(spec, None, rows(*names), ["customer", "as_of"]), range(4)))
+        list(pool.map(lambda _: deliver(spec, None, rows(*names), ["customer", "as_of"], "orders"), range(4)))
     found = delivered(url, table)
     assert sorted(found["customer"]) == sorted(names)
     assert set(pd.to_datetime(found["as_of"], utc=True)) == {pd.Timestamp("2024-05-31 15:00", tz="UTC")}
@@ -144,7 +114,7 @@ def test_someone_elses_table_is_refused(shop):
     rows("a").to_sql("customers", url, index=False)
     shop.spec["deliver"] = {"url": url, "table": "customers"}
     with pytest.raises(InputError, match="exists without the columns prediction_id"):
-        deliver(shop.project().spec, None, rows("b"), ["customer", "as_of"])
+        deliver(shop.project().spec, None, rows("b"), ["customer", "as_of"], "orders")
 
 
 def test_a_feed_that_breaks_is_a_warning_that_reaches_the_webhook_once(ran, hook):

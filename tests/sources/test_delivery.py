@@ -12,9 +12,11 @@ from small_tables import OUTCOMES, spec_of
 AS_OF = pd.Timestamp("2024-06-01 00:00:00.25", tz="Asia/Tokyo")
 
 
-def deliver(url, *ids, **columns):
+def deliver(url, *ids, question="new", earlier=None, **columns):
     rows = pd.DataFrame({"id": ids, "as_of": AS_OF, "prediction": 0.1} | columns)
-    sql.deliver(spec_of(OUTCOMES, deliver={"url": url, "table": "scores"}), None, rows, ["id", "as_of"])
+    sql.deliver(
+        spec_of(OUTCOMES, deliver={"url": url, "table": "scores"}), None, rows, ["id", "as_of"], question, earlier
+    )
 
 
 def execute(url, statement):
@@ -40,11 +42,24 @@ def test_an_id_with_a_nul_is_delivered(url):
     assert found.to_numpy().tolist() == [[f"a{nul}b", f"x{nul}"], ["c", "none"]]
 
 
+def test_a_table_from_format_1_gains_each_rows_question_and_no_row_twice(url):
+    deliver(url, "a")
+    deliver(url, "a", as_of=AS_OF + pd.Timedelta(days=40))
+    execute(url, "ALTER TABLE scores DROP COLUMN predicts")
+    before = execute(url, "SELECT * FROM scores ORDER BY as_of")
+    earlier = {AS_OF.normalize(): "old", AS_OF.normalize() + pd.Timedelta(days=30): "new"}
+    for question in ("new", "newer", "newer"):
+        deliver(url, "a", as_of=AS_OF + pd.Timedelta(days=40), question=question, earlier=earlier)
+    after = execute(url, "SELECT * FROM scores ORDER BY as_of, issued_at")
+    assert list(after["predicts"]) == ["old", "new", "newer"]
+    pd.testing.assert_frame_equal(after[:2].drop(columns="predicts"), before)
+
+
 def test_long_and_odd_column_names_are_delivered(url):
     columns = {"é" * 40 + "a": 1, "é" * 40 + "b": 2, "share (%)": 3}
     for name in ("a", "b"):
         deliver(url, name, **columns)
-    assert execute(url, "SELECT * FROM scores").iloc[:, -4:-1].to_numpy().tolist() == [[1, 2, 3]] * 2
+    assert execute(url, "SELECT * FROM scores").iloc[:, -5:-2].to_numpy().tolist() == [[1, 2, 3]] * 2
 
 
 def test_without_a_primary_key_two_runs_at_once_leave_the_first_ones_rows(url, monkeypatch):

@@ -122,7 +122,7 @@ def run(
     ] = False,
 ) -> None:
     """Materialize what is missing or stale, through Dagster."""
-    projects = _projects(spec, out, tenant)
+    projects = _projects(spec, out, tenant, announce=True)
     from dagster_hitherto.cli.run import run_projects
 
     run_projects(projects, out, dask, accept_changes)
@@ -197,16 +197,22 @@ def erase(
     say("Remove it from the sources too, and then run again to rebuild the results without it.")
 
 
-def _projects(spec: Path, out: str | None, tenant: str | None) -> list["Project"]:
+def _projects(spec: Path, out: str | None, tenant: str | None, announce: bool = False) -> list["Project"]:
     """The project, each of its tenants, or the one that is named."""
     from hitherto import load
+    from hitherto.deliver.webhook import announce_error
 
     project = load(spec)
     if not project.spec.tenants:
         if tenant:
             raise InputError(f"--tenant: {spec} has no tenants. Leave the option out.")
         return [project]
-    names = project.tenants(out)
+    try:
+        names = project.tenants(out)
+    except HithertoError as error:
+        if announce:
+            announce_error(project, error)
+        raise
     if tenant and tenant not in names:
         raise InputError(f'--tenant: there is no tenant "{tenant}". {suggest(tenant, names)}')
     return [project.for_tenant(name) for name in ([tenant] if tenant else names)]

@@ -59,16 +59,17 @@ class _Bars:
 def _run(project: Project, out: str | None, dask: str | None, accept_changes: bool) -> None:
     bars = _Bars()
     with Runner(project, out, progress=bars.update, dask=dask, accept_changes=accept_changes) as runner:
-        with console.status("Looking at the sources"):
-            plan = runner.plan()
-        _show_graph(runner.graph)
-        if plan:
-            from dagster_hitherto.launch import materialize
+        with runner.announcing():
+            with console.status("Looking at the sources"):
+                plan = runner.plan()
+            _show_graph(runner.graph)
+            if plan:
+                from dagster_hitherto.launch import materialize
 
-            with bars.showing([pending.stage for pending in plan]):
-                materialize(runner, plan, out)
-        else:
-            say("Nothing is missing or stale.")
+                with bars.showing([pending.stage for pending in plan]):
+                    materialize(runner, plan, out)
+            else:
+                say("Nothing is missing or stale.")
         if failures := runner.failures():
             raise CheckFailed(_describe(failures))
         console.print(show_results(runner.summary()))

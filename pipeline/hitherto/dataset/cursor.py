@@ -15,10 +15,12 @@ if TYPE_CHECKING:
 
 
 def applies(spec: Spec, name: str) -> bool:
-    """A table whose old rows are filled in or overwritten is read whole, since that need not move its cursor."""
+    """A table whose old rows may be filled in or overwritten is read whole, since that need not move its cursor."""
     table = spec.tables[name]
     is_filled_in = any(table.hidden_with(column) for column in table.columns if column != table.cursor)
-    return bool(table.cursor) and not (is_filled_in or table.keep_history or spec.row_table == name)
+    decides_outcomes = spec.predict.table == name and (spec.predict.column or spec.predict.where)
+    decides_members = spec.population and spec.population.of == name and spec.population.where
+    return bool(table.cursor) and not (is_filled_in or decides_outcomes or decides_members or table.keep_history)
 
 
 def earlier_rows(store: Store, spec: Spec, name: str) -> "pd.DataFrame | None":
@@ -32,7 +34,7 @@ def keep_rows(store: Store, spec: Spec, rows: "dict[str, pd.DataFrame]") -> None
     paths = {_path(spec, name): frame for name, frame in rows.items()}
     for path, frame in paths.items():
         store.write(path, to_parquet(frame))
-    for path in store.sizes("rows").keys() - paths.keys():
+    for path in store.files("rows").keys() - paths.keys():
         if re.fullmatch(r"rows/[^/]+-[0-9a-f]{16}\.parquet", path):
             store.remove(path)
 

@@ -14,6 +14,7 @@ from hitherto.dataset.tenants import MixedTable, spec_of, tenant_folder, with_te
 from hitherto.errors import HithertoError, InputError, suggest
 from hitherto.spec import Spec
 from hitherto.store import Store, digest
+from hitherto.validate import read_spec
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,6 +38,8 @@ class Dataset:
         self.spec = spec
         self.frames = dict(tables or {})
         self.tenant: str | None = None
+        self.file: str | None = None
+        """The name of the spec's YAML file, if it has one."""
         self._store: Store | None = None
         self._cursor_rows: dict[str, pd.DataFrame] = {}
         self._kept: dict[str, KeptHistory] = {}
@@ -81,6 +84,7 @@ class Dataset:
             raise InputError(f'tables: every tenant would get the frame "{private[0]}". List it under tenants.shared.')
         project = type(self)(spec_of(self.spec, name), self.frames)
         project.tenant, project._parent = name, self if tenants.column else None
+        project.file = self.file
         return project
 
     def require_one_tenant(self) -> None:
@@ -140,6 +144,22 @@ class Dataset:
             for made_from_another_history in ("cleaned", "history", "kind"):
                 self.__dict__.pop(made_from_another_history, None)
         self._store = store
+
+    def owner_of(self, store: Store) -> str | None:
+        """The YAML file that a store is to belong to. An edited copy of that file is refused, and a renamed one not."""
+        ours, theirs = self.file, store.spec_file()
+        if not ours or theirs in (None, ours):
+            return ours
+        try:
+            owner, own = (read_spec(self.spec.folder / str(file)) for file in (theirs, ours))
+        except InputError:
+            return ours
+        if owner.name == own.name and owner != own:
+            raise InputError(
+                f"{store.url('')} holds the results of {theirs}, which {ours} would replace, as both are named "
+                f'"{own.name}". Give {ours} a `name` of its own, or another --out.'
+            )
+        return theirs if owner == own else ours
 
     def refuse_lost_history(self, store: Store, accept_changes: bool) -> None:
         """Raises `InputError` where a source has lost or rewritten what the last run in this store saw of it."""

@@ -1,6 +1,7 @@
 """Adds predictions to a SQL table, in one transaction, and each of them once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
@@ -28,17 +29,28 @@ _TYPES: dict[str, Any] = {
 _ANY_SCRIPT: dict[str, Any] = {f"{dialect}_charset": "utf8mb4" for dialect in MYSQL}
 
 
-def deliver(spec: Spec, tenant: str | None, predictions: pd.DataFrame, id_columns: list[str]) -> None:
-    """A row that the table already has is left as it is, since people may have acted on it."""
+def deliver(
+    spec: Spec,
+    tenant: str | None,
+    predictions: pd.DataFrame,
+    id_columns: list[str],
+    question: str,
+    earlier: Mapping[pd.Timestamp, str] | None = None,
+) -> None:
+    """A row that the table already has is left as it is, since people may have acted on it.
+
+    `earlier` has the question of each cutoff that was delivered before rows said theirs.
+    """
     assert spec.deliver
     url, name = database_url(spec.deliver.url, spec.folder, "deliver.url"), spec.deliver.table
-    rows = _rows(spec.name, tenant, predictions, id_columns)
+    rows = _rows(spec.name, tenant, predictions, id_columns, question)
 
     def attempt() -> None:
         engine = open_database(url)
         table = _table(name, rows, engine.dialect)
         ours = (table.c.project == spec.name) & (table.c.as_of >= rows["as_of"].min().to_pydatetime())
         _create(engine, table)
+        _migrate(engine, table, (table.c.project == spec.name) & (table.c.tenant == tenant), earlier or {})
         try:
             _add(engine, table, ours, rows)
         except IntegrityError:
@@ -48,15 +60,17 @@ def deliver(spec: Spec, tenant: str | None, predictions: pd.DataFrame, id_column
     with_retries(attempt, "deliver")
 
 
-def _rows(project: str, tenant: str | None, predictions: pd.DataFrame, id_columns: list[str]) -> pd.DataFrame:
+def _rows(
+    project: str, tenant: str | None, predictions: pd.DataFrame, id_columns: list[str], question: str
+) -> pd.DataFrame:
     """Times are in UTC, because some databases drop a zone without converting."""
     zoned = predictions.select_dtypes("datetimetz")
     rows = predictions.assign(**{name: zoned[name].dt.tz_convert("UTC") for name in zoned})
     ids = [digest([project, tenant, *name]) for name in rows[id_columns].itertuples(index=False)]
     about = pd.DataFrame({"prediction_id": ids, "project": project, "tenant": tenant}, index=rows.index, dtype="str")
-    if taken := [name for name in (*about, "issued_at") if name in rows]:
+    if taken := [name for name in (*about, "issued_at", "predicts") if name in rows]:
         raise InputError(f'deliver: the column name "{taken[0]}" is taken. Declare yours under another, with `from:`.')
-    return about.join(rows).assign(issued_at=pd.Timestamp(datetime.now(UTC)))
+    return about.join(rows).assign(issued_at=pd.Timestamp(datetime.now(UTC)), predicts=question)
 
 
 def _table(name: str, rows: pd.DataFrame, dialect: sa.Dialect) -> sa.Table:
@@ -94,9 +108,13 @@ def _create(engine: sa.Engine, table: sa.Table) -> None:
 
 def _add(engine: sa.Engine, table: sa.Table, ours: Any, rows: pd.DataFrame) -> None:
     with engine.begin() as connection:
-        _refuse_another_table(connection, table)
-        present = connection.scalars(sa.select(table.c.prediction_id).where(ours)).all()
-        new = rows[~rows["prediction_id"].isin(present)]
+        present = dict(connection.execute(sa.select(table.c.prediction_id, table.c.predicts).where(ours)).all())
+        # Where a row's id is taken by its answer to another question, the question becomes part of it.
+        ids = [
+            key if present.get(key) in (None, question) else digest([key, question])
+            for key, question in zip(rows["prediction_id"], rows["predicts"], strict=True)
+        ]
+        new = rows.assign(prediction_id=ids)[[key not in present for key in ids]]
         if engine.dialect.name in (*MYSQL, "mssql"):  # They have no infinity.
             new = new.replace([np.inf, -np.inf], np.nan)
         if engine.dialect.name == "postgresql":  # Its text cannot hold a NUL, so it gets Unicode's picture of one.
@@ -131,10 +149,27 @@ def _remove_later_copies(engine: sa.Engine, table: sa.Table, ours: Any) -> None:
                 )
 
 
-def _refuse_another_table(connection: sa.Connection, table: sa.Table) -> None:
-    present = {name.casefold() for name in column_names(connection, table)}
-    if absent := [column.name for column in table.columns if column.name.casefold() not in present]:
+def _migrate(engine: sa.Engine, table: sa.Table, ours: Any, questions: Mapping[pd.Timestamp, str]) -> None:
+    """Gives a table from format 1 its `predicts`, and fills that in. A table that lacks other columns is refused."""
+    if _absent_columns(engine, table) == ["predicts"]:
+        add = sa.DDL(f"ALTER TABLE %(fullname)s ADD {sa.schema.CreateColumn(table.c.predicts).compile(engine)}")
+        # Where another run has just added it, or this user may not, what is then absent tells which.
+        with suppress(DBAPIError), engine.begin() as connection:
+            connection.execute(add.against(table))
+    if absent := _absent_columns(engine, table):
         raise InputError(
             f'deliver.table: "{table.name}" exists without the columns {", ".join(absent)}. '
             "Add them, or name a new table."
         )
+    unmarked = ours & table.c.predicts.is_(None)
+    with engine.begin() as connection:
+        if questions and connection.scalar(sa.select(sa.func.count()).where(unmarked)):
+            for cutoff in sorted(questions, reverse=True):
+                since = table.c.as_of >= cutoff.tz_convert("UTC").to_pydatetime()
+                connection.execute(table.update().where(unmarked, since).values(predicts=questions[cutoff]))
+
+
+def _absent_columns(engine: sa.Engine, table: sa.Table) -> list[str]:
+    with engine.connect() as connection:
+        present = {name.casefold() for name in column_names(connection, table)}
+    return [column.name for column in table.columns if column.name.casefold() not in present]

@@ -3,12 +3,14 @@
 import logging
 from collections.abc import Iterable
 from typing import Any
+from urllib.parse import urlsplit
 
 from hitherto.dataset import Dataset
 from hitherto.errors import HithertoError
 from hitherto.store import Manifest
 
 MAX_FAILURES = 50
+_TEAMS_HOSTS = (".webhook.office.com", ".logic.azure.com", ".api.powerplatform.com")
 
 
 def announce_checks(project: Dataset, built: Iterable[Manifest]) -> None:
@@ -37,6 +39,19 @@ def announce_error(project: Dataset, error: Exception) -> None:
     _post(project, f"the run stopped: {error if isinstance(error, HithertoError) else type(error).__name__}", [])
 
 
+def payload_for(url: str, message: dict[str, Any]) -> dict[str, Any]:
+    """Google Chat refuses any field that it does not know, and Teams shows only an Adaptive Card."""
+    host = urlsplit(url).hostname or ""
+    if host == "chat.googleapis.com":
+        return {"text": message["text"]}
+    if not host.endswith(_TEAMS_HOSTS):
+        return message
+    text = {"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": message["text"]}]}  # Not Markdown.
+    card = {"type": "AdaptiveCard", "version": "1.2", "body": [text]}
+    attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "content": card}
+    return message | {"type": "message", "attachments": [attachment]}
+
+
 def _post(project: Dataset, text: str, failures: list[dict[str, Any]]) -> None:
     spec = project.spec
     if not spec.webhook:
@@ -56,11 +71,12 @@ def _post(project: Dataset, text: str, failures: list[dict[str, Any]]) -> None:
         with requests.Session() as session:
             for scheme in ("http://", "https://"):
                 session.mount(scheme, HTTPAdapter(max_retries=retry))
-            response = session.post(expand(spec.webhook, "webhook"), json=message, timeout=10, allow_redirects=False)
+            url = expand(spec.webhook, "webhook")
+            response = session.post(url, json=payload_for(url, message), timeout=10, allow_redirects=False)
         problem = f"HTTP {response.status_code}" if response.status_code >= 300 else None
     except HithertoError as error:
         problem = str(error)
-    except requests.RequestException as error:
+    except (requests.RequestException, ValueError) as error:
         problem = type(error).__name__  # Its message holds the URL, which is a secret.
     if problem:
         logging.getLogger("hitherto").warning("The webhook was not told of a failure: %s", problem)

@@ -7,6 +7,7 @@ outcomes back, and only the runner writes partitions: a worker that dies leaves 
 import logging
 import math
 import pickle
+import re
 import threading
 import uuid
 from collections.abc import Iterator
@@ -99,9 +100,10 @@ class Cluster:
                 yield key, self._joined(key, parts) if stage == "features" else parts[0]
 
     def _share(self) -> None:
-        if self.snapshot.path not in (present := self.store.sizes("snapshots")):
+        if self.snapshot.path not in (present := self.store.files("snapshots")):
             for left_by_a_killed_run in present if self.store.is_local else ():
-                self.store.remove(left_by_a_killed_run)
+                if re.fullmatch(r"snapshots/[0-9a-f]{32}\.pickle", left_by_a_killed_run):
+                    self.store.remove(left_by_a_killed_run)
             kind = self.kind
             chosen = (kind.cutoffs, kind.score_from, kind.feature_lists)
             # Pinned, so that a worker's clock decides nothing.

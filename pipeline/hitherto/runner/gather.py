@@ -9,8 +9,8 @@ from hitherto.checks.drift import metric_verdict
 from hitherto.kinds.base import Kind
 from hitherto.metrics import comparison
 from hitherto.report import write_html
-from hitherto.results import issued
 from hitherto.results.backtest import Results, by_cutoff
+from hitherto.results.live import live_metrics
 from hitherto.results.ranking import beside_labels, ranked
 from hitherto.runner import versions
 from hitherto.runner.builder import Builder
@@ -41,7 +41,7 @@ def gather(builder: Builder, tenant: str | None) -> Results:
     of_best = metrics[(metrics["model"] == "best") & (metrics["metric"] == metric)].set_index("cutoff")["value"]
     # While a cutoff's labels are still closing, its score is not yet comparable with the others.
     closed = [key for key in of_best.index if key in scored and len(scored[key]) >= len(predictions[key]) / 2]
-    live = issued.live_metrics(states.store, kind, predictions, scored)
+    live = live_metrics(states.store, kind, predictions, scored)
     all_scored = by_cutoff(scored, [*ids, "model", "prediction", "label", "label_known_at"])
     del scored
     sensitive, groups = _groups(kind, all_scored)
@@ -99,7 +99,7 @@ def _shown(spec: Spec) -> dict[str, Any]:
             return {key: redacted(item) for key, item in value.items()}
         return redact(value) if isinstance(value, str) and "://" in value else value
 
-    shown = redacted(plain(spec.model_dump(by_alias=True, exclude_defaults=True)))
+    shown = redacted(plain(spec.as_given()))
     return shown | {"webhook": "***"} if spec.webhook and not VARIABLE.fullmatch(spec.webhook) else shown
 
 

@@ -12,7 +12,7 @@ from hitherto.kinds.base import Kind
 def instant_of(at: Any, kind: Kind) -> pd.Timestamp:
     """The time that a user named, in the project's zone. Default: as far as the data is complete."""
     if at is None:
-        return kind.history.complete_until
+        return _latest_instant(kind)
     try:
         stamp = kind.calendar.stamp(kind.calendar.instant(at))
     except (ValueError, TypeError):
@@ -20,6 +20,16 @@ def instant_of(at: Any, kind: Kind) -> pd.Timestamp:
     if stamp is None or pd.isna(stamp):
         raise InputError(f'"{at}" is not a time. Write it like 2024-03-15, or "2024-03-15 14:00".')
     return stamp
+
+
+def _latest_instant(kind: Kind) -> pd.Timestamp:
+    """Where rows are events, the newest cutoff may have none yet, and the latest are those of the one before."""
+    until = kind.history.complete_until
+    for cutoff in reversed(kind.cutoffs if kind.spec.row_table else []):
+        times = kind.rows(cutoff)["as_of"]
+        if (times <= until).any():
+            return until if cutoff == kind.cutoffs[-1] else times[times <= until].max()
+    return until
 
 
 def features_at(kind: Kind, at: pd.Timestamp) -> pd.DataFrame:

@@ -53,6 +53,7 @@ class Runner:
         self._cluster: Cluster | None = None
         self._graph: BuildGraph | None = None
         self._accept_changes = accept_changes
+        self._owner: str | None = None
         self._has_read = self._has_remembered = False
 
     def __enter__(self) -> Self:
@@ -114,7 +115,7 @@ class Runner:
         """
         if stage not in stage_names(self.spec):
             raise InputError(f'there is no stage "{stage}". {suggest(stage, stage_names(self.spec))}')
-        with self._announcing():
+        with self.announcing():
             if stage == "report":
                 return [self._report()]
             states = self._build(lambda: [(stage, key) for key in (self.graph.cutoffs if keys is None else keys)])
@@ -122,7 +123,7 @@ class Runner:
 
     def run_all(self, report: bool = True) -> None:
         """Builds all that can be built, and then raises the first failed check, if there is one."""
-        with self._announcing():
+        with self.announcing():
             self._build(lambda: None)
             if report:
                 self._report()
@@ -169,9 +170,10 @@ class Runner:
         from hitherto.results.ranking import in_rank_order
         from hitherto.runner.publishing import issue
 
-        predictions = self._predict(at)
-        with self._announcing(), self.store.writing(self._name):
-            issue(self.project, self.store, self.graph, predictions)
+        with self.announcing():
+            predictions = self._predict(at)
+            with self._writing():
+                issue(self.project, self.store, self.graph, predictions)
         return in_rank_order(predictions, self.project.kind)
 
     def erase(self, entity: Sequence[str]) -> dict[str, int]:
@@ -192,7 +194,7 @@ class Runner:
         _, fitted = self.model_at(at)
         # The new rows read everything that has arrived by `at`, which may be more than the model did.
         arrived = [key for key in self.graph.cutoffs if kind.calendar.cutoff(key) <= at]
-        with self._announcing():
+        with self.announcing():
             checked = [(f"clean/{table}", key) for table in self.spec.tables for key in arrived]
             states = self._build(lambda: checked)
         for place in checked:
@@ -216,6 +218,7 @@ class Runner:
             from hitherto.runner.staleness import build_graph
 
             token, exists = self._token(self.project.signature), self.store.exists_for(self._name)
+            self._owner = self.project.owner_of(self.store)
             self.project.refuse_lost_history(self.store, self._accept_changes)
             self._graph, self._has_read = build_graph(self.project, token, self._own_code), True
             if exists:
@@ -233,22 +236,27 @@ class Runner:
     @contextmanager
     def _writing(self) -> Iterator[PartitionStates]:
         """The sources are read first, so that bad input leaves the store untouched."""
+        from hitherto.results import issued
+
         graph = self._read_sources()
-        with self.store.writing(self._name):
+        with self.store.writing(self._name, self._owner):
+            issued.migrate(self.store, issued.question_of(self.spec.as_given()))
             self._remember(graph)
             yield PartitionStates(self.store, graph)
 
     @contextmanager
-    def _announcing(self) -> Iterator[None]:
-        before = len(self.built)
+    def announcing(self) -> Iterator[None]:
+        """Tells the webhook of an error or a failed check inside, once, however these are nested."""
+        before, announce, self._announce = len(self.built), self._announce, False
         try:
             yield
         except Exception as error:
-            if self._announce:
+            if announce:
                 webhook.announce_error(self.project, error)
             raise
         finally:
-            if self._announce:
+            self._announce = announce
+            if announce:
                 webhook.announce_checks(self.project, self.built[before:])
 
     def _build(self, wanted: Callable[[], list[Place] | None]) -> PartitionStates:

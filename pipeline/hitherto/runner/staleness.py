@@ -21,6 +21,10 @@ from hitherto.time.calendar import ALWAYS
 MAX_VALUES = 2_000_000_000
 """Rows x features, in one cutoff or in one model's training rows: 16 GB of numbers."""
 
+MAX_POINT_ROWS = 50_000_000
+"""Rows in all cutoffs together, where `points` are less than a day apart. A run holds them all at once."""
+MAX_POINT_ROWS_A_CUTOFF = 10_000_000
+
 Inputs = dict[str, dict[str, dict[str, str]]]
 
 
@@ -155,11 +159,19 @@ def _refuse_too_many_points(kind: Kind) -> None:
     """Judged from one point a cutoff, before any of their rows are made."""
     if kind.spec.row_table:
         return
+    total = 0
     for cutoff in kind.cutoffs:
         if len(points := kind.points(cutoff)) > 31:
             rows = len(points) * len(kind.rows_at(points[-1:]))
             width = len(kind.spec.features) + (kind.spec.automatic.budget if kind.spec.automatic else 0)
             _refuse_past_the_limit(rows, width, f"the rows of {key_of(cutoff)}", "Lengthen cutoffs.points")
+            total += rows
+            if rows > MAX_POINT_ROWS_A_CUTOFF or total > MAX_POINT_ROWS:
+                raise InputError(
+                    f"cutoffs.points: {kind.spec.cutoffs.points} would make {rows:,} rows in {key_of(cutoff)}, and "
+                    f"{total:,} up to then. The limit is {MAX_POINT_ROWS_A_CUTOFF:,} in a cutoff, and "
+                    f"{MAX_POINT_ROWS:,} in all. Lengthen it, or narrow the population or the cutoffs."
+                )
 
 
 def _refuse_past_the_limit(rows: int, features: int, what: str, fix: str) -> None:

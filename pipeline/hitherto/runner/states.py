@@ -38,7 +38,7 @@ class PartitionStates:
         self.store = store
         self.graph = graph
         self._manifests = store.manifests()
-        self._sizes = store.sizes()
+        self._stamps = store.files()
         self._culprits: dict[Place, Manifest | None] = {}
 
     def places(self) -> Iterator[Place]:
@@ -55,7 +55,7 @@ class PartitionStates:
             return f"changed: {', '.join(changed)}"
         if stage == "labels" and manifest.status == "failed" and manifest.token != self.graph.token:
             return "failed a check that newer data may pass"  # A silent feed can resume without changing a label.
-        lost = [path for path, size in manifest.files.items() if self._sizes.get(path) != size]
+        lost = [path for path, written in manifest.files.items() if not self._is_intact(path, *written)]
         return f"{lost[0]} was changed or removed" if lost else None
 
     def stored(self, stage: str, key: str | None) -> Manifest:
@@ -104,14 +104,14 @@ class PartitionStates:
         if path not in manifest.files:
             raise HithertoError(f"{manifest.name} has no rows to read: {manifest.reason or 'it is only a record'}.")
         content = self.store.read(path)
-        if content is None or digest(content) != manifest.checksum:
+        if content is None or digest(content) != manifest.files[path][0]:
             self.store.remove_manifest(stage, key)
             raise HithertoError(f"{self.store.url(path)} is not as it was written. Run again to rebuild it.")
         return content
 
     def commit(self, manifest: Manifest, files: Mapping[str, bytes]) -> Manifest:
         self.write_files(manifest.stage, manifest.key, files)
-        return self.record(manifest, files)
+        return self.record(manifest, {path: digest(content) for path, content in files.items()})
 
     def write_files(self, stage: str, key: str | None, files: Mapping[str, bytes]) -> None:
         """A partition has no manifest while its files change, so a kill leaves it merely unbuilt."""
@@ -122,16 +122,15 @@ class PartitionStates:
                 self.store.remove(path)
         for path, content in files.items():
             self.store.write(path, content)
-            self._sizes[path] = len(content)
+            self._stamps[path] = self.store.stamp(path)
 
-    def record(self, manifest: Manifest, files: Mapping[str, bytes]) -> Manifest:
+    def record(self, manifest: Manifest, checksums: Mapping[str, str]) -> Manifest:
         stage, key = manifest.stage, manifest.key
-        frame = files.get(frame_path(stage, str(key)))
+        self._stamps |= {path: self.store.stamp(path) for path in checksums.keys() - self._stamps.keys()}
         manifest = replace(
             manifest,
             # A fitted model is only a cache, so its partition stands without it.
-            files={path: len(content) for path, content in files.items() if stage != "models"},
-            checksum=digest(frame) if frame else "",
+            files={path: [each, self._stamps[path]] for path, each in checksums.items() if stage != "models"},
             token=self.graph.token,
             built_at=datetime.now(UTC).isoformat(timespec="seconds"),
         )
@@ -150,10 +149,14 @@ class PartitionStates:
                 self.store.remove_manifest(stage, key)
                 del self._manifests[stage, key]
 
+    def _is_intact(self, path: str, checksum: str, stamp: str) -> bool:
+        now = self._stamps.get(path)
+        return now is not None and (now == stamp or self.store.checksum(path, now) == checksum)
+
     def _paths(self, stage: str, key: str | None) -> list[str]:
         paths = [model_path(str(key)) if stage == "models" else frame_path(stage, str(key))]
         paths += [training_rows_path(str(key))] if stage == "features" else []
-        return [path for path in paths if path in self._sizes]
+        return [path for path in paths if path in self._stamps]
 
     def _culprit(self, place: Place) -> Manifest | None:
         """The first partition that this one rests on and that failed a check."""

@@ -83,6 +83,10 @@ class Spec(Operations, Quality):
         rollup = self.tables[table].rollup
         return self.origin(rollup.of) if rollup else table
 
+    def as_given(self) -> dict[str, Any]:
+        """The settings that differ from the defaults, under their names in the YAML file."""
+        return self.model_dump(by_alias=True, exclude_defaults=True)
+
     @property
     def automatic(self) -> AutoFeatures | None:
         wanted = not self.features if self.auto_features is None else self.auto_features

@@ -15,15 +15,18 @@ from fsspec.implementations.local import LocalFileSystem
 
 from hitherto.errors import HithertoError, InputError, reaching
 from hitherto.store.formats import to_json
-from hitherto.store.manifest import Manifest
+from hitherto.store.manifest import Manifest, digest
 
-FORMAT = 1
+FORMAT = 2
+"""Format 2 added the question to what is issued. `results.issued.migrate` brings format 1 up to it."""
 _MARKER = "store.json"
 _PARTIAL = ".partial"
 _OBJECT_STORES = ("s3://", "gs://", "gcs://")  # An upload to these appears whole by itself.
 _FILES = ("predictions.csv", "metrics.csv", "summary.json", "report.html", "survey.json", "seen.json")
 _FOLDERS = ("labels", "features", "models", "predictions", "quarantine")
-_WORKING_FOLDERS = ("manifests", "issued", "rows", "snapshots")
+_WORKING_FOLDERS = ("manifests", "rows", "snapshots")
+_RECORDS = ("issued", "history")
+"""What cannot be rebuilt. These are only added to, so they may be all that a restored store holds."""
 
 
 class Store:
@@ -35,6 +38,7 @@ class Store:
             raise InputError(f"cannot open the output folder: {error}. For S3, install hitherto[s3].") from None
         self.is_local = isinstance(self.fs, LocalFileSystem)
         self.location = self.root if self.is_local else str(location)
+        self._checksums: dict[tuple[str, str], str] = {}
 
     def url(self, path: str) -> str:
         """Where a file is, for people: a remote store's user and password are left out."""
@@ -84,17 +88,26 @@ class Store:
         with reaching(self.url(path)), suppress(FileNotFoundError):
             self.fs.rm_file(self._full(path))
 
-    def sizes(self, *places: str) -> dict[str, int]:
-        """Every file at or under these places (default: all results), by its path in the store."""
+    def files(self, *places: str) -> dict[str, str]:
+        """Every file at or under these places (default: all results), with a stamp that changes when it does."""
         found: dict[str, Any] = {}
-        for place in places or (*_FILES, *_FOLDERS):
-            with reaching(self.url(place)):
-                listed = self.fs.find(self._full(place), detail=True)
-                found |= {path: info or self.fs.info(path) for path, info in listed.items()}
-        return {path[len(self._full("")) :]: info["size"] for path, info in sorted(found.items())}
+        for place in places or (*_FILES, *_FOLDERS, *_RECORDS):
+            found |= {
+                path: info or self.fs.info(path) for path, info in self.fs.find(self._full(place), detail=True).items()
+            }
+        return {path[len(self._full("")) :]: _stamp(info) for path, info in sorted(found.items())}
+
+    def stamp(self, path: str) -> str:
+        return _stamp(self.fs.info(self._full(path)))
+
+    def checksum(self, path: str, stamp: str) -> str:
+        """The fingerprint of a file's bytes, which are read once for each stamp."""
+        if (path, stamp) not in self._checksums:
+            self._checksums[path, stamp] = digest(self.read(path) or b"")
+        return self._checksums[path, stamp]
 
     def manifests(self) -> dict[tuple[str, str | None], Manifest]:
-        paths = [self._full(path) for path in self.sizes("manifests")]
+        paths = [self._full(path) for path in self.files("manifests")]
         found = []
         # One at a time on a disk, but all at once where each file is a request.
         contents = self.fs.cat_ranges(paths, [None] * len(paths), [None] * len(paths)) if paths else []
@@ -110,9 +123,9 @@ class Store:
         self.remove(_manifest_path(stage, key))
 
     def exists_for(self, project: str) -> bool:
-        """Whether this project has written here. The store of another project, or in another format, is refused."""
-        marker = self.read_json(_MARKER)
-        if marker and marker["format"] != FORMAT:
+        """Whether this project has written here. The store of another project, or in a later format, is refused."""
+        marker = self._marker()
+        if marker and marker["format"] not in range(1, FORMAT + 1):
             raise InputError(
                 f"{self.url('')} is in format {marker['format']}, and this version of Hitherto uses format {FORMAT}. "
                 "Choose another --out, or use the version that wrote it."
@@ -123,13 +136,17 @@ class Store:
             )
         return bool(marker)
 
+    def spec_file(self) -> str | None:
+        """The name of the YAML file whose results these are, where that is known."""
+        return self._marker().get("spec")
+
     @contextmanager
-    def writing(self, project: str) -> Iterator[None]:
+    def writing(self, project: str, spec_file: str | None = None) -> Iterator[None]:
         """Waits for other runs on a local store to finish. The lock ends with its process, however that ends."""
         from filelock import FileLock
 
         if not self.is_local:
-            self._claim(project)
+            self._claim(project, spec_file)
             yield
             return
         lock = FileLock(self._full(".lock"))
@@ -139,25 +156,35 @@ class Store:
         except OSError as error:
             raise InputError(f"cannot write to {self.root}: {error.strerror}. Choose another --out.") from None
         try:
-            self._claim(project)
-            for left_by_a_killed_run in self.sizes(_PARTIAL):
+            self._claim(project, spec_file)
+            for left_by_a_killed_run in self.files(_PARTIAL):
                 self.remove(left_by_a_killed_run)
             yield
         finally:
             lock.release()
 
-    def _claim(self, project: str) -> None:
-        if self.exists_for(project):
-            return
-        # Asked again, because on a store without a lock, another run may have begun in the meantime.
-        if (theirs := self.sizes(*_FILES, *_FOLDERS, *_WORKING_FOLDERS)) and not self.exists_for(project):
+    def _claim(self, project: str, spec_file: str | None) -> None:
+        # Asked twice, because on a store without a lock, another run may have begun in the meantime.
+        theirs = not self.exists_for(project) and self.files(_MARKER, *_FILES, *_FOLDERS, *_WORKING_FOLDERS)
+        if theirs and not self.exists_for(project):
             raise InputError(
                 f"{self.url(min(theirs))} is not Hitherto's, and could be overwritten. Choose another --out."
             )
-        self.write_json(_MARKER, {"format": FORMAT, "project": project})
+        marker = {"format": FORMAT, "project": project, "spec": spec_file or self.spec_file()}
+        if marker != self._marker():
+            self.write(_MARKER, to_json(marker), durable=True)
+
+    def _marker(self) -> dict[str, Any]:
+        return self.read_json(_MARKER, keys={"format", "project"}) or {}
 
     def _full(self, path: str) -> str:
         return f"{self.root.rstrip('/')}/{path}"
+
+
+def _stamp(info: dict[str, Any]) -> str:
+    """An object store's version of a file, or else its times. A local file's `created` is its last change of status."""
+    version = info.get("ETag") or info.get("etag") or [info.get("mtime"), info.get("created")]
+    return digest([info["size"], version])[:16]
 
 
 def _manifest_path(stage: str, key: str | None) -> str:

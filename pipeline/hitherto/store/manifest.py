@@ -29,10 +29,8 @@ class Manifest:
     """A fingerprint of each thing that the partition was made from, under its name in words."""
     verdicts: list[Verdict] = field(default_factory=list)
     metadata: dict[str, Any] = field(default_factory=dict)
-    files: dict[str, int] = field(default_factory=dict)
-    """The size of each file that belongs to the partition."""
-    checksum: str = ""
-    """The fingerprint of the partition's Parquet file."""
+    files: dict[str, list[str]] = field(default_factory=dict)
+    """The checksum of each file that belongs to the partition, and its stamp, which saves reading it to check."""
     token: str = ""
     """The token of the build graph under which it was built."""
     built_at: str = ""
