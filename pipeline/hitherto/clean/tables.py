@@ -11,6 +11,7 @@ from hitherto.clean.columns import Parsed, parse_column, with_no_dates
 from hitherto.clean.computed import computed_column
 from hitherto.clean.exports import Exports, as_revisions, snapshots_of
 from hitherto.clean.links import check_links, parent_times
+from hitherto.clean.periods import period_times, with_repeated_hours
 from hitherto.clean.quarantine import locate, quarantine_of, quoted, set_aside
 from hitherto.clean.schema import RAGGED, Fault, find_faults
 from hitherto.clean.sensitive import refuse_sensitive_copies
@@ -66,14 +67,15 @@ def _clean(spec: Spec, raw: RawTable, parent: Table | None, kept: Exports | None
         parsed[name] = computed_column(spec, Field(raw.name, name), frame.__getitem__, len(frame))
         frame[name] = parsed[name].values
         raw = replace(raw, frame=raw.frame.assign(**{name: parsed[name].values}))
-    _refuse_periods_dated_by_their_end(spec, raw, frame)
+    frame = with_repeated_hours(spec, raw.name, frame)
+    if (times := period_times(spec, raw.name, frame)) is None:
+        _refuse_periods_dated_by_their_end(spec, raw, frame)
     needed = [*spec.entity, *declared.key, declared.time, declared.recorded, declared.export_date, declared.parent_link]
     parts = (*declared.inputs_of(declared.time), *declared.inputs_of(declared.recorded))
     needed += [name for name in parts if declared.columns[name].is_date and not declared.columns[name].known]
     faults = find_faults(declared, parsed, frame, [name for name in needed if name])
     if ragged := raw.ragged():
         faults += [Fault(name, np.array(list(ragged)), RAGGED) for name in frame]
-    times = None
     if parent is not None:
         times, orphans = parent_times(spec, raw.name, frame, parent)
         faults += orphans
@@ -120,7 +122,7 @@ def _refuse_periods_dated_by_their_end(spec: Spec, raw: RawTable, frame: pd.Data
             raise InputError(
                 f'{locate(spec, raw, times.index[0])}: "{table.time}" is {times.iloc[0]:%Y-%m-%d}, and each is a '
                 f"month's last day, but a `period` starts at its row's time. Remove tables.{raw.name}.period: such a "
-                f"row is known when that day ends anyway. A forecast takes `period: {table.period}` under `predict`."
+                "row is known when that day ends anyway."
             )
 
 
