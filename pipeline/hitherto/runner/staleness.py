@@ -105,7 +105,8 @@ def _add_table_stages(graph: BuildGraph, kind: Kind, times: Sequence[pd.Timestam
         shown = fingerprint(table)
         arrived = {key: shown.between(*span) for key, span in spans.items()}
         graph.arrived[name] = {key: each.rows for key, each in arrived.items()}
-        graph.inputs[f"raw/{name}"] = {key: {"data": each.digest, "code": engine} for key, each in arrived.items()}
+        if name in spec.source_tables:
+            graph.inputs[f"raw/{name}"] = {key: {"data": each.digest, "code": engine} for key, each in arrived.items()}
         expected = [each.model_dump() for each in spec.expect if each.table == name]
         settings = digest([versions.settings(spec)["tables"][name], expected])
         clean[f"clean/{name}"] = {
