@@ -194,7 +194,7 @@ def bin_count(*, smoothing: Positive = 20, relative: bool = False) -> Any:
 @encoder("categories", CATEGORY, extra="neural")
 def embedding(*, size: Size = 4, min_rows: Count = 10, steps: Annotated[int, Field(ge=1, le=20_000)] = 300) -> Any:
     """A vector for each value, learned by a small network that predicts the label. Rare values share one."""
-    return embeddings.Learned(size, min_rows, steps)
+    return embeddings.LearnedEmbedding(size, min_rows, steps)
 
 
 def _terms(
