@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 import hitherto
 from hitherto.catalog.aggregations import AGGREGATIONS
 from hitherto.errors import InputError
+from hitherto.kinds.automatic.candidates import candidates
 from promise import assert_promise
 from tiny import feature, plain, project, stamp
 
@@ -283,3 +284,41 @@ def test_a_summary_of_a_sensitive_column_is_sensitive():
 def test_a_mistake_in_a_rollup_is_named_with_its_fix(baskets, message):
     with pytest.raises(InputError, match=message):
         project(shop(baskets))
+
+
+@settings(max_examples=8)
+@given(seed=st.integers(0, 10**6))
+def test_a_feature_per_group_is_that_feature_of_the_declared_rollup(seed):
+    lines, aggs = random_lines(seed), {"": "mean_gap", ".price": "median", ".refund": "last"}
+    summed = rollup({name: {"of": name, "agg": "sum"} for name in ("price", "refund")})
+    rows = pd.DataFrame({"id": "0", "as_of": pd.date_range(START, periods=30, freq="4h")})
+
+    def features(table, **settings):
+        written = {agg: {"of": table + column, "agg": agg, "window": "2d"} | settings for column, agg in aggs.items()}
+        return project(
+            {"lines": (LINES, lines), "baskets": (summed, None)}, features=written, complete_until="2024-03-01"
+        ).features(rows)
+
+    pd.testing.assert_frame_equal(features("lines", per="basket"), features("baskets"))
+
+
+def test_automatic_features_find_the_baskets_and_keep_the_promise():
+    lines = random_lines(2, size=3000, ids=10, baskets=50, hours=24 * 140)
+    spec = {
+        "name": "shop",
+        "entity": "id",
+        "tables": {"lines": LINES},
+        "predict": {"kind": "window", "of": "lines.price", "agg": "sum", "horizon": "7d"},
+        "cutoffs": {"score_from": "2024-04", "end": "2024-04", "points": "7d"},
+        "models": ["linear"],
+    }
+    assert "lines_mean_gap_per_basket" in candidates(hitherto.load(spec, {"lines": lines}).kind)
+    assert_promise(spec | {"auto_features": {"budget": 30}}, {"lines": lines}, "2024-04-01")
+
+
+def test_a_condition_reads_the_row_that_an_id_points_to_as_it_stood_then():
+    tables = shop(
+        rollup({"dear": {"agg": "count", "where": "item.price > 2"}}, "sales"), item={"type": "id", "to": "prices"}
+    )
+    assert feature(tables, {"of": "sales", "agg": "count", "where": "item.price > 2"}) == 4
+    assert feature(tables, {"of": "baskets.dear", "agg": "first"}) == 1

@@ -12,10 +12,12 @@ from hitherto.expr.evaluate import evaluate
 from hitherto.features.functions import call_function
 from hitherto.features.keys import as_ids
 from hitherto.features.query import QueryRows
+from hitherto.features.rollups import windows_of
 from hitherto.features.window import fold_ahead
 from hitherto.history import History
 from hitherto.spec.features import Aggregate, Derived, Encoded, Feature, Formula, Function, inputs_of
 from hitherto.spec.links import field_named
+from hitherto.spec.rows import event_time
 from hitherto.time.calendar import ALWAYS, Instants
 
 
@@ -34,7 +36,7 @@ def compute(history: History, features: Mapping[str, Feature], rows: pd.DataFram
     """A column for each feature that is not fitted, with the index of `rows`."""
     query = QueryRows(history, rows)
     stored = {name: feature for name, feature in features.items() if not isinstance(feature, Encoded)}
-    windows = {name: query.window(feature) for name, feature in stored.items() if isinstance(feature, Aggregate)}
+    windows = windows_of(query, {name: each for name, each in stored.items() if isinstance(each, Aggregate)})
     fold_ahead(windows)
 
     values: dict[str, pd.Series] = {}
@@ -59,6 +61,11 @@ def _input(query: QueryRows, name: str, features: Mapping[str, Feature]) -> tupl
     """An input that is no feature: `as_of`, a given column, or the latest value of a `table.column`."""
     if name == "as_of":
         return pd.Series(query.calendar.stamps(query.as_of)), []
+    if name == event_time(query.spec):
+        usual = query.edge(query.spec.predict.row_lead)
+        return pd.Series(
+            query.calendar.stamps(query.calendar.instants(query.rows[name]) if name in query.rows else usual)
+        ), []
     if "." not in name and name not in query.spec.given:
         raise InputError(f"there is no such feature. {suggest(name, features)}")
     field = field_named(query.spec, name)

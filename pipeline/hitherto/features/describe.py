@@ -40,6 +40,9 @@ def _plain(name: str) -> str:
 
 def _aggregate(feature: Aggregate) -> str:
     subject = f"{_plain(feature.column)} in {_plain(feature.table)}" if feature.column else _plain(feature.table)
+    if feature.per:
+        unit = _plain(feature.per).removesuffix(" id")
+        subject = f"{_plain(feature.column)} per {unit}" if feature.column else f"{subject}, one per {unit},"
     half_life = feature.half_life.words if feature.half_life else ""
     parts = [AGGREGATIONS[feature.agg].words.format(subject, q=feature.q, n=feature.n, half_life=half_life)]
     if feature.range:
@@ -64,7 +67,7 @@ def _aggregate(feature: Aggregate) -> str:
         parts.append(f"in the last {feature.window.words}")
     elif feature.offset:
         parts.append(f"until {_ago(feature)}")
-    return " ".join(parts)
+    return " ".join(parts).removesuffix(",")
 
 
 def _ago(feature: Aggregate) -> str:

@@ -156,7 +156,8 @@ def _filtered(history: History, source: StreamKey) -> Stream:
         rows = np.where(hidden[name] <= stream.known, stream.rows, -1) if name in hidden else stream.rows
         return pick(column_of(history, source.table, name), rows).rename(name)
 
-    matching = matches(where, as_seen, len(stream), history.calendar, table.spec.columns)
+    declared = {name: column_named(history.spec, source.table, name) for name in where.names}
+    matching = matches(where, as_seen, len(stream), history.calendar, declared)
     return stream.select(np.flatnonzero(matching))
 
 

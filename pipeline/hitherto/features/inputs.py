@@ -5,15 +5,16 @@ from collections.abc import Mapping
 from hitherto.spec import Spec
 from hitherto.spec.features import Aggregate, Derived, Feature, Function, inputs_of
 from hitherto.spec.links import Field, entity_link, field_named, group_of, listing_tables, lookup_source
+from hitherto.spec.rows import row_times
 
 
 def columns_behind(spec: Spec, features: Mapping[str, Feature], name: str) -> set[Field]:
     """The source columns whose values a feature, or a given column, summarises or filters by."""
     feature = features.get(name)
     if feature is None:
-        fields = set() if name == "as_of" else {field_named(spec, name)}
+        fields = set() if name in row_times(spec) else {field_named(spec, name)}
     elif isinstance(feature, Aggregate):
-        own = [feature.column, feature.longitude, *(feature.where.names if feature.where else ())]
+        own = [feature.column, feature.longitude, feature.per, *(feature.where.names if feature.where else ())]
         fields = {Field(feature.table, column) for column in own if column}
     elif isinstance(feature, Function):
         fields = {Field(feature.of, column) for column in spec.tables[feature.of].columns}
@@ -39,8 +40,3 @@ def tables_read_across_entities(spec: Spec, features: Mapping[str, Feature]) -> 
     if any(spec.tables[name].static and entity_link(spec, name) for name in tables):
         return set(spec.tables)
     return tables
-
-
-def with_inputs(features: Mapping[str, Feature], name: str) -> set[str]:
-    """A feature, and the features that it is worked out from."""
-    return {name}.union(*(with_inputs(features, other) for other in inputs_of(features[name]) if other in features))

@@ -4,7 +4,9 @@ A roll-up is a table of revisions. A group gets a new one at each instant at whi
 reveals a value, and that revision summarises the rows then visible. So the rest of the engine needs no word of groups.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -23,10 +25,14 @@ from hitherto.lazy import Memo
 from hitherto.spec import Spec
 from hitherto.spec.dependencies import build_order
 from hitherto.spec.features import Aggregate
-from hitherto.spec.links import Field, clock_of
-from hitherto.spec.tables import TableSpec
+from hitherto.spec.links import Field, clock_of, entity_link
+from hitherto.spec.tables import Column, Rollup, TableSpec
 from hitherto.time.calendar import NEVER, Instants
 from hitherto.time.table import Table, place_in_time, reveal_computed
+from hitherto.validate.derived_tables import with_rollup
+
+_GROUPS = "/groups"
+"""A name that no table of a spec can have."""
 
 
 def history_of(spec: Spec, cleaned: dict[str, Table]) -> History:
@@ -38,6 +44,28 @@ def history_of(spec: Spec, cleaned: dict[str, Table]) -> History:
         else:
             building.tables[step] = roll_up(building, step, spec.tables[step])
     return History(spec, {name: building.tables[name] for name in spec.tables})
+
+
+def windows_of(query: QueryRows, features: Mapping[str, Aggregate]) -> dict[str, Window]:
+    """Each feature's window. The features with one `per` share a roll-up that the spec does not name."""
+    windows = {name: query.window(feature) for name, feature in features.items() if not feature.per}
+    for table, per in dict.fromkeys((feature.table, feature.per) for feature in features.values() if feature.per):
+        some = {name: each for name, each in features.items() if (each.table, each.per) == (table, per)}
+        summed = tuple(sorted({each.column for each in some.values() if each.column}))
+        build = partial(_with_groups, query.history, table, per, summed)
+        grouped = QueryRows(query.history.once(("per", table, per, summed), build), query.rows)
+        for name, feature in some.items():
+            of = ".".join(filter(None, (_GROUPS, feature.column)))
+            windows[name] = grouped.window(feature.model_copy(update={"of": of, "per": None}))
+    return windows
+
+
+def _with_groups(history: History, table: str, per: str, summed: tuple[str, ...]) -> History:
+    links = [link.partition(".")[0] for link in entity_link(history.spec, table).values()]
+    columns = {name: Column(of=name, agg="sum") for name in summed} or {_GROUPS: Column(agg="count")}
+    declared = TableSpec(rollup=Rollup(of=table, by=list(dict.fromkeys([*links, per]))), columns=columns)
+    spec = with_rollup(history.spec, _GROUPS, declared)
+    return History(spec, history.tables | {_GROUPS: roll_up(history, _GROUPS, spec.tables[_GROUPS])})
 
 
 class _Revisions(QueryRows):

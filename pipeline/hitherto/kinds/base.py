@@ -32,6 +32,7 @@ from hitherto.learn.schedule import Schedule
 from hitherto.spec.duration import Duration
 from hitherto.spec.features import Feature
 from hitherto.spec.links import Field, clock_of, entity_link, listing_tables
+from hitherto.spec.rows import event_time
 from hitherto.time.calendar import NEVER, Instants
 
 if TYPE_CHECKING:
@@ -157,14 +158,34 @@ class Kind(ABC):
         if cutoff not in self._rows:
             if self.spec.row_table:
                 rows = self.occurrences.between(cutoff, self.calendar.after(cutoff, self.spec.cutoffs.every))
-                if self.spec.population:
-                    rows = rows[is_member(QueryRows(self.history, rows))].reset_index(drop=True)
+                if event_time(self.spec):  # A schedule runs on past the data. Those rows wait for their instant.
+                    rows = rows[rows["as_of"] <= self.history.complete_until]
+                rows = self._members(rows)
             else:
                 rows = self.rows_at(self.points(cutoff))
             self._rows[cutoff] = rows
             if len(self._rows) == len(self.cutoffs) and not any(map(len, self._rows.values())):
                 raise InputError(self._why_empty())
         return self._rows[cutoff]
+
+    def _members(self, rows: pd.DataFrame) -> pd.DataFrame:
+        return rows[is_member(QueryRows(self.history, rows))].reset_index(drop=True) if self.spec.population else rows
+
+    def events_to_predict(self, at: pd.Timestamp) -> pd.DataFrame:
+        """The rows of the cutoff's span up to `at`. With a lead, also every other event to come, as of `at`."""
+        cutoff = max(cutoff for cutoff in self.cutoffs if cutoff <= at)
+        rows = self.rows(cutoff)
+        rows = rows[rows["as_of"] <= at].reset_index(drop=True)
+        if not (time := event_time(self.spec)):
+            return rows
+        events = Occurrences(self.history, self.calendar.instant(at)).events
+        usual = self.calendar.stamps(
+            self.calendar.shift(self.calendar.instants(events[time]), -self.spec.predict.row_lead)
+        )
+        # An export says what was planned beyond the lead only for today, unless it is a table of plans.
+        knows_plans = at >= self.history.complete_until or bool(self.spec.tables[self.spec.predict.table].ahead)
+        others = events[(events[time] > at) & ((usual < cutoff) | ((usual > at) & knows_plans))]
+        return stack([rows, self._members(others.assign(as_of=at))])
 
     def rows_before(self, cutoff: pd.Timestamp) -> pd.DataFrame:
         """The rows of the earlier cutoffs that lie within `training.history`."""

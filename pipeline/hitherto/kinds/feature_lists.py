@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hitherto.features.inputs import columns_behind, with_inputs
+from hitherto.features.inputs import columns_behind
 from hitherto.features.pivots import pivoted
 from hitherto.history import History
-from hitherto.spec.features import Aggregate, Encoded, Feature
+from hitherto.spec.dependencies import behind
+from hitherto.spec.features import Aggregate, Encoded, Feature, with_inputs
 from hitherto.spec.links import entity_link, group_of
 from hitherto.time.calendar import Instants
 
@@ -36,8 +37,7 @@ def feature_lists(kind: "Kind") -> dict[pd.Timestamp, Features]:
     for cutoff in choosing_cutoffs(kind):
         features = _features_at(kind, cutoff)
         lost = [name for name in previous if name in named and name not in features]
-        kept = {each for name in lost for each in with_inputs(previous, name)}
-        features |= {name: each for name, each in previous.items() if name in kept and name not in features}
+        features |= {name: each for name, each in with_inputs(previous, lost).items() if name not in features}
         if not lists or features != previous:
             lists[cutoff] = previous = features
     return lists
@@ -77,6 +77,7 @@ def unused_tables(kind: "Kind") -> list[str]:
             group = group_of(spec, feature)
             used |= {feature.table, group and group.table}
     used |= {spec.tables[name].parent for name in used if name}
+    used |= {step for step in behind(spec, *filter(None, used)) if isinstance(step, str)}
     notes = []
     for name in (name for name in spec.tables if name not in used):
         if not (kind.history.tables[name].known < kind.calendar.instant(at)).any():

@@ -9,42 +9,55 @@ from hitherto.history import History
 from hitherto.spec import Spec
 from hitherto.spec.expression import Expression
 from hitherto.spec.links import clock_of, entity_link
+from hitherto.spec.rows import event_time, row_times
 from hitherto.time.calendar import NEVER
 
 OCCURRENCE = "occurrence"
 
 
 def naming_columns(spec: Spec) -> list[str]:
-    """What tells apart two events of an entity at one instant: the table's key, or else their order."""
+    """What tells apart two events of an entity at one instant: the table's key, or else their order.
+
+    A row that is predicted ahead of its event is also named by the event's time.
+    """
     key = spec.tables[spec.row_table].key if spec.row_table else []
-    return [name for name in key if name not in spec.entity] if key or not spec.row_table else [OCCURRENCE]
+    names = [name for name in key if name not in spec.entity] if key or not spec.row_table else [OCCURRENCE]
+    return list(dict.fromkeys([*names, *row_times(spec)[1:]]))
 
 
 class Occurrences:
     """Every event that the table ever held. One that was later moved or deleted was still a row in its day."""
 
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, latest: int = NEVER) -> None:
+        """No row's `as_of` is after `latest`, however far off its event is."""
         spec = history.spec
         assert spec.row_table and spec.predict.row_events
         self.history, self.name = history, spec.row_table
         table = history.tables[self.name]
         self.clock = clock_of(spec, self.name, spec.predict.row_events.partition(".")[2] or None)
         rows = np.unique(stream_of(history, StreamKey(self.name, (), self.clock)).rows)
-        as_of = written_at(history, self.name, self.clock)[rows]
+        times = written_at(history, self.name, self.clock)[rows]
+        as_of = np.minimum(history.calendar.shift(times, -spec.predict.row_lead), latest)
 
         columns = entity_link(spec, self.name) | {name: name for name in table.spec.key if name not in spec.entity}
         ids = pd.DataFrame({name: pick(column_of(history, self.name, own), rows) for name, own in columns.items()})
         ids["as_of"] = history.calendar.stamps(as_of)
+        if event_time(spec):
+            ids[event_time(spec)] = history.calendar.stamps(times)
         if not table.spec.key:
             ids[OCCURRENCE] = ids.groupby(list(ids), observed=True, dropna=False).cumcount()
         self.id_columns = [*spec.entity, *naming_columns(spec), "as_of"]
         order = ["as_of", *self.id_columns[:-1]]
         numbers = ids.groupby(order, observed=True).ngroup().fillna(-1).to_numpy(np.int64)
+        stood = (table.known[rows] < as_of) & (as_of <= (NEVER if table.until is None else table.until[rows]))
+        if event_time(spec) and table.spec.ahead:
+            # A table of plans says which events were expected at `as_of`. No run could have predicted the others.
+            expected = np.unique(numbers[stood & (numbers >= 0)])
+            numbers = pd.Index(expected).get_indexer(numbers)
         self.event_of = np.full(len(table), -1)
         self.event_of[rows] = numbers
 
-        # The given columns are those of the revision that stood at the event's instant, or else of the first.
-        stood = (table.known[rows] < as_of) & (as_of <= (NEVER if table.until is None else table.until[rows]))
+        # The given columns are those of the revision that stood at the row's instant, or else of the first.
         best_first = np.lexsort([table.known[rows], ~stood, numbers])
         chosen = best_first[np.diff(numbers[best_first], prepend=-1) > 0]
         given = {name: pick(column_of(history, self.name, name), rows[chosen]) for name in spec.given}

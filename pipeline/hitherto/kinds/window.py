@@ -2,9 +2,15 @@
 
 import pandas as pd
 
+from hitherto.errors import blaming
+from hitherto.expr.evaluate import column_from
+from hitherto.features.compute import compute
 from hitherto.features.query import QueryRows
+from hitherto.frames import beside
 from hitherto.kinds.base import Target
 from hitherto.kinds.supervised import Supervised
+from hitherto.spec.expression import Expression
+from hitherto.spec.features import with_inputs
 from hitherto.spec.links import column_named
 from hitherto.spec.predict import WindowQuestion
 
@@ -18,7 +24,7 @@ class WindowKind(Supervised):
     @property
     def target(self) -> Target:
         question = self.question
-        if question.agg in ("any", "none"):
+        if question.condition or question.agg in ("any", "none"):
             return "binary"
         if not question.picks_a_value or not question.column:
             return "number"
@@ -30,5 +36,15 @@ class WindowKind(Supervised):
         start, end = query.edge(question.gap), query.edge(question.gap, question.horizon)
         known = self.calendar.shift(self.calendar.shift(end, self.spec.tables[question.table].delay), question.settle)
         label = self.outcomes(rows, start, end, known_at).apply(question.agg)
+        if question.condition:
+            label = self._meets(question.condition, label, rows)
         closed = (known <= self.closed_by(known_at)) & self.events_stand(rows, known_at)
         return self.labelled(rows, label, known, closed)
+
+    def _meets(self, condition: Expression, value: pd.Series, rows: pd.DataFrame) -> pd.Series:
+        """1 or 0, by the aggregate and the row's features at its `as_of`. Unknown if a missing one leaves it open."""
+        features = with_inputs(self.spec.features, set(condition.names) - {"value"})
+        inputs = beside(rows, compute(self.history, features, rows).values).assign(value=value.array)
+        with blaming("is", "predict"):
+            met = column_from(condition, inputs.__getitem__, len(rows), self.calendar, {})
+        return met.ne(0).astype(float).where(met.notna())

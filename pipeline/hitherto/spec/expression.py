@@ -51,6 +51,7 @@ class Expression:
             raise ValueError(f"the expression is longer than the limit of {LONGEST:,} characters. Split it up.")
         try:
             tree = ast.parse(_with_durations_as_calls(text.replace("\n", " ")), mode="eval").body
+            tree = _DottedNames().visit(tree)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             example = "amount > 0 and kind == 'a'"
             raise ValueError(f'cannot read "{text[:200]}". An expression looks like: {example}') from None
@@ -72,6 +73,13 @@ class Expression:
             json_schema_input_schema=core_schema.str_schema(),
             serialization=core_schema.to_string_ser_schema(when_used="unless-none"),
         )
+
+
+class _DottedNames(ast.NodeTransformer):
+    """`link.column` is one name, and no attribute of anything."""
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        return ast.Name(f"{node.value.id}.{node.attr}", ast.Load()) if isinstance(node.value, ast.Name) else node
 
 
 def _with_durations_as_calls(text: str) -> str:

@@ -1,6 +1,6 @@
 """The `features` section. The key that a line has (`agg`, `expr`, `derive`, `python`, `encode`) picks its form."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise, product
 from typing import Annotated, Any
 
@@ -40,6 +40,8 @@ class Aggregate(NamesEvents, Described):
     """Compares the entity's latest value with those of its peers in this group, or of `everyone`."""
     same: str | None = None
     """Only the entity's events that share this given column's value with the row."""
+    per: str | None = None
+    """Summarises groups, not rows: the entity's rows that share this column count as one, and their values add up."""
     relative_to: str | None = None
     """Takes from each value the year's mean of its group (a column of the table, or `everyone`), as it stood then."""
     pivot: str | None = None
@@ -132,6 +134,17 @@ def spell_out(name: str, line: Any) -> Iterator[tuple[str, Any]]:
 
 def _suffix(value: Any) -> str:
     return "_to_".join(map(str, value)) if isinstance(value, tuple) else str(value).replace(".", "_")
+
+
+def with_inputs(features: Mapping[str, Feature], names: Iterable[str]) -> dict[str, Feature]:
+    """The features of these names, and all that they read."""
+    wanted: set[str] = set()
+    waiting = list(names)
+    while waiting:
+        if (name := waiting.pop()) in features and name not in wanted:
+            wanted.add(name)
+            waiting += inputs_of(features[name])
+    return {name: feature for name, feature in features.items() if name in wanted}
 
 
 def inputs_of(feature: Feature) -> list[str]:

@@ -28,6 +28,8 @@ class WindowQuestion(ForwardQuestion):
     agg: str = "any"
     gap: Duration = NO_TIME
     """The time between a prediction and the start of its horizon."""
+    condition: Expression | None = Field(None, alias="is")
+    """Makes the label a yes or no: a condition on the aggregate, called `value`, and on the row's features."""
 
     @property
     def picks_a_value(self) -> bool:
@@ -39,6 +41,9 @@ class WindowQuestion(ForwardQuestion):
     def in_words(self, entity: list[str]) -> str:
         what = {"any": "the chance of any", "none": "the chance of no"}.get(self.agg, f"the {self.agg} of")
         later = f", starting {self.gap.phrase} later" if self.gap else ""
+        if self.condition:
+            value = f"the {self.agg} of {self._outcome} within {self.horizon.phrase}{later}"
+            return f"Predicts, {self._each(entity)}, the chance that {self.condition}, where value is {value}."
         return f"Predicts, {self._each(entity)}, {what} {self._outcome} within {self.horizon.phrase}{later}."
 
 
@@ -46,6 +51,12 @@ class EventQuestion(Question):
     kind: Literal["event"]
     given: OneOrMany[str] = Field(default_factory=list)
     """The columns of the event's own row that are known when it is predicted."""
+    lead: Duration = NO_TIME
+    """Predicts each event this long before its time. You vouch that the event and its `given` are known by then."""
+
+    @property
+    def row_lead(self) -> Duration:
+        return self.lead
 
     @property
     def row_events(self) -> str:
@@ -56,7 +67,8 @@ class EventQuestion(Question):
         return self.given
 
     def in_words(self, entity: list[str]) -> str:
-        return f"Predicts {self._outcome} for each row, before it is known."
+        when = f"{self.lead.phrase} before its time" if self.lead else "before it is known"
+        return f"Predicts {self._outcome} for each row, {when}."
 
 
 AnyQuestion = WindowQuestion | EventQuestion | ForecastQuestion | TimeToEventQuestion

@@ -50,6 +50,11 @@ class Question(NamesEvents):
     def given_columns(self) -> list[str]:
         return []
 
+    @property
+    def row_lead(self) -> Duration:
+        """How long before its event a row is predicted."""
+        return NO_TIME
+
     def label_window(self, tables: Tables) -> LabelWindow | None:
         """None where the label is a column of the row itself. Elsewhere, finding no outcome is a label too."""
         return None

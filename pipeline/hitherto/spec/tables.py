@@ -317,6 +317,7 @@ class TableSpec(Section):
             for other in column.expr.names if column.expr else ():
                 if other not in self.columns:
                     hint = f"{suggest(other, self.columns)} Text goes in quotes: '{other}'."
+                    hint = "Declare it here as a `lookup`, and name that." if "." in other else hint
                     raise SpecError(("columns", name, "expr"), f'this table has no column "{other}". {hint}')
         try:
             _ = self.computed

@@ -31,6 +31,12 @@ def resolve_tables(spec: Spec) -> Spec:
     return spec
 
 
+def with_rollup(spec: Spec, name: str, table: TableSpec) -> Spec:
+    """A resolved spec with one more roll-up."""
+    spec = spec.model_copy(update={"tables": spec.tables | {name: table}})
+    return spec.model_copy(update={"tables": spec.tables | {name: _resolved_rollup(spec, name)}})
+
+
 def check_build_order(spec: Spec) -> None:
     """Refuses a circle, and groups that are named by what is known only later."""
     for name, table in spec.tables.items():

@@ -20,6 +20,7 @@ from hitherto.spec.links import (
     table_named,
 )
 from hitherto.spec.root import Spec
+from hitherto.spec.rows import row_times
 
 OUTPUT_COLUMNS = ("as_of", "occurrence", "label", "label_known_at", "observed", "model", "prediction", "cutoff")
 OPTIONS_OF_ONE_AGGREGATION = ("q", "n", "half_life", "longitude", "among")
@@ -31,7 +32,10 @@ def check_features(spec: Spec) -> None:
     stored = [name for name, feature in spec.features.items() if not isinstance(feature, Encoded)]
     for name, feature in spec.features.items():
         with placed_at("features", name):
-            refuse(name in (*OUTPUT_COLUMNS, *spec.entity, *spec.given, *key), "a column has this name. Rename it.")
+            refuse(
+                name in (*OUTPUT_COLUMNS, *spec.entity, *spec.given, *row_times(spec), *key),
+                "a column has this name. Rename it.",
+            )
             refuse("." in name and name != getattr(feature, "of", None), "a feature's name has no dots. Rename it.")
             if isinstance(feature, Aggregate):
                 _check_aggregate(spec, name, feature)
@@ -40,7 +44,7 @@ def check_features(spec: Spec) -> None:
             for other in inputs_of(feature):
                 if other.partition(".")[0] in spec.tables and "." in other:
                     _check_aggregate(spec, name, Aggregate(of=other, agg="last"))
-                elif not isinstance(feature, Encoded) and other not in (*stored, *spec.given, "as_of"):
+                elif not isinstance(feature, Encoded) and other not in (*stored, *spec.given, *row_times(spec)):
                     # The columns of a pivot and the automatic features have no names until the data is read.
                     is_named_later = other.startswith(pivots) or (spec.automatic and other not in spec.features)
                     if not is_named_later:
@@ -63,6 +67,11 @@ def check_aggregation(agg: str, column_type: str | None, of: str) -> None:
     refuse(column_type not in takes, f'{agg} takes {types}, and "{of}" {found}. Name another table.column.')
 
 
+def result_type(spec: Spec, feature: Aggregate) -> str:
+    gives = AGGREGATIONS[feature.agg].gives
+    return column_named(spec, feature.table, str(feature.column)).type if gives == "value" else gives
+
+
 def check_joins(spec: Spec, table: str, column: str) -> None:
     source = lookup_source(spec, table, column)
     if source:
@@ -78,13 +87,23 @@ def check_visible(spec: Spec, field: Field) -> None:
         raise ValueError(f"{field} is not known until {when}, so rows cannot be grouped or linked by it.{hint}")
 
 
-def check_condition(spec: Spec, table: str, where: Expression | None) -> None:
+def check_condition(spec: Spec, table: str, where: Expression | None, through_links: bool = False) -> None:
+    """With `through_links`, it may read `link.column` of the row that an id points to."""
+    types = spec.tables[table].types
     for name in where.names if where else ():
-        if name not in spec.tables[table].columns:
+        if "." in name:
+            refuse(
+                not through_links, f'"{name}" is in another table. Add it to "{table}" as a `lookup`, and name that.'
+            )
+            declared = column_named(spec, table, name)
+            refuse(declared.is_date, "a date cannot be read through a link. Use `via`.")
+            check_joins(spec, table, name)
+            types[name] = declared.type
+        elif name not in spec.tables[table].columns:
             hint = suggest(name, spec.tables[table].columns)
             raise ValueError(f'table "{table}" has no column "{name}". {hint} Text goes in quotes: \'{name}\'.')
     if where:
-        type_of(where, spec.tables[table].types, "number")
+        type_of(where, types, "number")
 
 
 def check_summary(spec: Spec, place: tuple[str, ...], feature: Aggregate) -> None:
@@ -99,15 +118,23 @@ def check_summary(spec: Spec, place: tuple[str, ...], feature: Aggregate) -> Non
     with placed_at(*place, "agg"):
         check_aggregation(feature.agg, declared.type if declared else None, feature.of)
     with placed_at(*place, "where"):
-        check_condition(spec, feature.table, feature.where)
+        check_condition(spec, feature.table, feature.where, through_links=True)
     _check_options(spec, feature)
 
 
 def _check_aggregate(spec: Spec, name: str, feature: Aggregate) -> None:
     check_summary(spec, ("features", name), feature)
     _check_reach(spec, feature)
+    if feature.per:
+        _check_per(spec, feature, feature.per)
 
-    own = [feature.column, feature.pivot, feature.longitude, *(feature.where.names if feature.where else ())]
+    own = [
+        feature.column,
+        feature.pivot,
+        feature.longitude,
+        feature.per,
+        *(feature.where.names if feature.where else ()),
+    ]
     for field in (*(Field(feature.table, column) for column in own if column), *_checked_groups(spec, feature)):
         refuse(column_named(spec, *field).sensitive, f"{field} is sensitive, so it cannot reach a model. Remove this.")
 
@@ -122,13 +149,29 @@ def _check_options(spec: Spec, feature: Aggregate) -> None:
     refuse(feature.range and feature.agg != "days_since", "ranges go with agg: days_since.")
     if feature.pivot:
         is_named = column_named(spec, feature.table, feature.pivot).type in ("id", "category")
-        refuse(not is_named or not feature.pivot.isidentifier(), "pivot takes a category of the same table.")
+        is_plain = all(part.isidentifier() for part in feature.pivot.split("."))
+        refuse(not is_named or not is_plain, "pivot takes a category of the table, or of one that an id points to.")
+        check_joins(spec, feature.table, feature.pivot)
     if feature.longitude:
         clocks = {clock_of(spec, feature.table, column) for column in (feature.column, feature.longitude)}
         refuse(len(clocks) > 1, "the two coordinates must be known together. Give them the same `known`.")
     if feature.relative_to:
         is_number = feature.column and column_named(spec, feature.table, feature.column).type in ("number", "flag")
         refuse(not is_number or spec.tables[feature.table].static, "relative_to takes numbers of a timed table.")
+
+
+def _check_per(spec: Spec, feature: Aggregate, per: str) -> None:
+    table, fix = spec.tables[feature.table], "For more, declare a `rollup`."
+    others = feature.where, feature.by, feature.via, feature.among, feature.same, feature.relative_to, feature.pivot
+    refuse(any(others) or feature.longitude, f"`per` takes only a window and an aggregation. {fix}")
+    column_named(spec, feature.table, per)
+    is_own = all(name in table.columns for name in (per, feature.column) if name)
+    refuse(not is_own or table.static, f"`per` is for a timed table's own columns. {fix}")
+    refuse(table.hidden_with(per), f'"{per}" is not known with its row, so rows cannot be grouped by it.')
+    is_number = not feature.column or table.columns[feature.column].type in ("number", "flag")
+    refuse(
+        not is_number or feature.column == per, f"`per` adds up each group's values, so `of` must be a number. {fix}"
+    )
 
 
 def _check_reach(spec: Spec, feature: Aggregate) -> None:

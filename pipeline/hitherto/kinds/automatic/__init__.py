@@ -11,6 +11,7 @@ from hitherto.kinds.automatic.forward import ForwardTest
 from hitherto.kinds.automatic.ranking import most_useful
 from hitherto.kinds.automatic.sample import sample_of
 from hitherto.spec.features import Feature, inputs_of
+from hitherto.spec.rows import row_times
 
 if TYPE_CHECKING:
     from hitherto.kinds.base import Kind
@@ -23,7 +24,7 @@ def choose_features(kind: "Kind", at: pd.Timestamp) -> dict[str, Feature]:
     assert kind.spec.automatic
     past = type(kind)(kind.history.before(at))
     (rows, known), budget = sample_of(past), kind.spec.automatic.budget
-    taken, given = {*kind.spec.features, *kind.id_columns, *kind.spec.given}, {"as_of", *kind.spec.given}
+    taken, given = {*kind.spec.features, *kind.id_columns, *kind.spec.given}, {*row_times(kind.spec), *kind.spec.given}
 
     tried: dict[str, Feature] = {}
     for name, feature in candidates(past).items():

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from hitherto.features.pivots import spread, value_counts
 from hitherto.kinds.automatic.profile import LADDER, TableProfile, can_be_named, nearest_rung
+from hitherto.kinds.automatic.related import add_occasions, add_tables_about
 from hitherto.spec.duration import Duration
 from hitherto.spec.expression import Expression
 from hitherto.spec.features import EVERYONE, Aggregate, Derived, Feature, Formula
-from hitherto.spec.links import entity_link, listing_tables, pointed_at
+from hitherto.spec.links import entity_link, listing_tables
+from hitherto.spec.rows import row_times
 
 if TYPE_CHECKING:
     from hitherto.kinds.base import Kind
@@ -34,10 +36,11 @@ class Candidates:
 
     def in_order(self) -> dict[str, Feature]:
         for part in ("month", "weekday", "hour"):
-            self.add(1, [part], Derived(derive=part))
+            self.add(1, [part], Derived(derive=part, of=row_times(self.spec)[1:]))
         for profile in self.profiles.values():
             if profile in self.linked or not profile.columns("id"):
                 self.own_history(profile)
+                add_occasions(self, profile)
         # A column that several tables have makes one group, from the table that knows it best.
         homes = sorted(
             self.linked,
@@ -62,7 +65,7 @@ class Candidates:
         length = feature.window or feature.half_life or feature.next
         parts = [of, label, agg, feature.n, "next" if feature.next else "", length]
         parts += ["before" if feature.offset else ""]
-        for option in ("by", "via", "among", "same", "relative_to"):
+        for option in ("by", "via", "among", "same", "per", "relative_to"):
             parts += [option, group.rpartition(".")[2]] if (group := getattr(feature, option)) else []
         return self.add(tier, parts, feature)
 
@@ -175,13 +178,13 @@ class Candidates:
         self.aggregate(3, of, "distinct")
         self.aggregate(3, of, "changes", window=table.windows[1])
         self.aggregate(5, of, "entropy", window=table.windows[1])
-        if not can_be_named(column) or table.is_hidden(column):
+        if not all(map(can_be_named, column.split("."))) or table.is_hidden(column):
             return
         counts = value_counts(self.history, table.name, column, self.history.complete_until)
         common = counts[counts >= SMALLEST_PIVOT_SHARE * counts.sum()].index[:PIVOT_VALUES]
         if counts[common].sum() < counts.sum() / 2:
             return
-        is_label = table.spec.columns[column].type == "id"
+        is_label = column in table.columns("id")
         for rank, (name, each) in enumerate(
             spread(column, Aggregate(of=of, agg="count", pivot=column), list(common)).items()
         ):
@@ -194,10 +197,11 @@ class Candidates:
     def group(self, home: TableProfile, column: str) -> None:
         """What the others in the entity's group have done, and where it stands among them."""
         group, declared, values = f"{home.name}.{column}", home.spec.columns[column], home.values(column)
-        if not 1 < values.nunique() <= len(values) / 2:
-            return
         is_given = home.name == self.spec.row_table and column in self.spec.given
         if not is_given and not home.is_lasting(column):
+            return
+        add_tables_about(self, home, column)
+        if not 1 < values.nunique() <= len(values) / 2:
             return
         self.outcomes_of_group(group, 0.5 if is_given else 1.5)
         if is_given:
@@ -205,28 +209,18 @@ class Candidates:
         if self.spec.population and not is_given:
             self.aggregate(3, listing_tables(self.spec)[0], "headcount", by=group)
 
-        for table in self.profiles.values():
-            is_target = declared.to == table.name
-            has_group = column in table.columns(*NAMES) or (column in table.spec.key and table not in self.linked)
-            if table not in self.linked and (is_target or has_group):
-                key = column if has_group else pointed_at(self.spec, home.name, column).column
-                self.linked_table(TableProfile(self.history, table.name, table.horizon_days, (key,)), group)
-            elif table in self.linked:
-                for number in table.columns(*NUMBERS):
-                    of = f"{table.name}.{number}"
-                    if (
-                        declared.to
-                        and table.repeats
-                        and entity_link(self.spec, declared.to)
-                        and len(self.spec.entity) == 1
-                    ):
-                        self.aggregate(3, of, "last", via=group)
-                    if has_group and not table.spec.static and not table.is_hidden(column):
-                        tier = 1.5 if table.is_hidden(number) else 2.5 if declared.type == "id" else 4
-                        for half_life in self.group_half_lives(table):
-                            self.aggregate(tier, of, "ewm", by=group, half_life=half_life)
-                    if self.spec.population and not table.is_hidden(number) and "." not in number:
-                        self.aggregate(3.5 if table is home else 5.5, of, "percentile", among=group)
+        for table in self.linked:
+            has_group = column in table.columns(*NAMES)
+            for number in table.columns(*NUMBERS):
+                of = f"{table.name}.{number}"
+                if declared.to and table.repeats and entity_link(self.spec, declared.to) and len(self.spec.entity) == 1:
+                    self.aggregate(3, of, "last", via=group)
+                if has_group and not table.spec.static and not table.is_hidden(column):
+                    tier = 1.5 if table.is_hidden(number) else 2.5 if declared.type == "id" else 4
+                    for half_life in self.group_half_lives(table):
+                        self.aggregate(tier, of, "ewm", by=group, half_life=half_life)
+                if self.spec.population and not table.is_hidden(number) and "." not in number:
+                    self.aggregate(3.5 if table is home else 5.5, of, "percentile", among=group)
 
     def given(self, table: TableProfile, column: str) -> None:
         """What the entity's past says about the row's own category: who inspects it, or what is ordered."""
@@ -239,16 +233,6 @@ class Candidates:
             self.aggregate(1, of, "last", relative_to=column)
             self.aggregate(1, of, "mean", relative_to=column)
             self.aggregate(1, of, "ewm", half_life=table.windows[0], relative_to=column)
-
-    def linked_table(self, table: TableProfile, group: str) -> None:
-        """A table about the group itself, two hops from the entity."""
-        for column in table.columns(*NUMBERS, "category"):
-            if column not in (table.key or ()):
-                self.aggregate(1, f"{table.name}.{column}", "last", by=group)
-        for column in table.columns(*NUMBERS) if table.repeats else ():
-            self.aggregate(2.5, f"{table.name}.{column}", "mean", by=group, window=table.windows[-1])
-        if table.repeats:
-            self.aggregate(3, table.name, "count", by=group, window=table.windows[1])
 
     def group_windows(self, table: TableProfile) -> list[Duration]:
         """A group has many more events than one entity, so it can do with shorter windows."""

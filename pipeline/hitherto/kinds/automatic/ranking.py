@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from hitherto.features.inputs import with_inputs
 from hitherto.kinds.automatic.forward import ForwardTest
-from hitherto.spec.features import Feature
+from hitherto.spec.features import Feature, with_inputs
 
 # One feature at a time says nothing of how features combine, so the first candidates are kept whatever it says.
 KEPT_ON_TRUST = 0.2
@@ -21,7 +20,7 @@ def most_useful(features: dict[str, Feature], test: ForwardTest, budget: int) ->
         merit = relevance * np.sqrt(np.maximum(1 - repetition**2, 0))
         best = int(np.argmax(waiting if len(chosen) < KEPT_ON_TRUST * budget else np.where(waiting, merit, -1)))
         waiting[best] = False
-        wanted = chosen | with_inputs(features, names[best])
+        wanted = chosen | with_inputs(features, [names[best]]).keys()
         if len(wanted) <= budget:
             chosen, repetition = wanted, np.maximum(repetition, likeness[best])
     return {name: feature for name, feature in features.items() if name in chosen}
