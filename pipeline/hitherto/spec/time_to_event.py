@@ -7,6 +7,8 @@ from hitherto.spec.question import ForwardQuestion
 
 class TimeToEventQuestion(ForwardQuestion):
     kind: Literal["time_to_event"]
+    competing_exits: bool = True
+    """Leaving in another way rules the event out. False predicts it as if nobody did."""
 
     def in_words(self, entity: list[str]) -> str:
         return f"Predicts, {self._each(entity)}, the days until the next {self._outcome}."

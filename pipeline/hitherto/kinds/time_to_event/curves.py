@@ -80,13 +80,17 @@ class SurvivalCurves:
     def columns(self) -> dict[str, Floats]:
         return {f"{COLUMN}{knot:g}": hazard for knot, hazard in zip(self.knots, self.cumulative_hazard.T, strict=True)}
 
+    def hazard(self, days: ArrayLike) -> Floats:
+        """The cumulative hazard within `days`."""
+        return self._hazard(_in_days(days))[0]
+
     def survival(self, days: ArrayLike) -> Floats:
         """The chance of no event within `days`: a number, a duration such as "10w", or a number for each row."""
-        return np.exp(-self._hazard(_in_days(days))[0])
+        return np.exp(-self.hazard(days))
 
     def probability(self, days: ArrayLike) -> Floats:
         """The chance of the event within `days`."""
-        return -np.expm1(-self._hazard(_in_days(days))[0])
+        return -np.expm1(-self.hazard(days))
 
     def quantile(self, q: float) -> Floats:
         """The days within which the event has the chance `q`, up to a limit of 1,000 years."""

@@ -51,6 +51,18 @@ def kaplan_meier(durations: Durations, days: ArrayLike, weights: Floats | None =
     return _share_left(times, events, at_risk - censored, days, "left")
 
 
+def aalen_johansen(days: Floats, endings: NDArray[np.intp], weights: Floats, at: Floats) -> Floats:
+    """The estimated chance of each ending before each of `at`, a line an ending. -1 is a row that is censored."""
+    times, position = np.unique(days, return_inverse=True)
+    ended = np.array(
+        [np.bincount(position, weights * (endings == each), len(times)) for each in range(endings.max() + 1)]
+    )
+    hazards = ended / np.cumsum(np.bincount(position, weights)[::-1])[::-1]
+    still_there = np.cumprod(np.r_[1, 1 - hazards.sum(axis=0)[:-1]])
+    chances = np.cumsum(still_there * hazards, axis=1, dtype=np.float64)
+    return np.pad(chances, ((0, 0), (1, 0)))[:, np.searchsorted(times, at)]
+
+
 def chance_followed(durations: Durations, days: ArrayLike) -> Floats:
     """The estimated chance that a row is watched for at least each of `days`, if it has no event by then."""
     times, _, censored, at_risk = _life_table(durations, None)

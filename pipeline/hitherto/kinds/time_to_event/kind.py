@@ -1,5 +1,6 @@
 """The time-to-event kind: its censored labels, and the way to its models and metrics."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +11,9 @@ from hitherto.features.population import spell_ends
 from hitherto.kinds.base import Kind, Rate, Target
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Durations, Floats
+from hitherto.kinds.time_to_event.ways_out import has_other_ways_out, ways_out
 from hitherto.learn.examples import why_untrainable
+from hitherto.metrics.measures import lists_of
 from hitherto.spec.duration import NO_TIME, Duration
 from hitherto.spec.links import date_clock, time_column
 from hitherto.spec.time_to_event import TimeToEventQuestion
@@ -31,9 +34,13 @@ class TimeToEvent(Kind):
         return "binary"
 
     @property
-    def horizon(self) -> Duration:
+    def question(self) -> TimeToEventQuestion:
         assert isinstance(self.spec.predict, TimeToEventQuestion)
-        return self.spec.predict.horizon
+        return self.spec.predict
+
+    @property
+    def horizon(self) -> Duration:
+        return self.question.horizon
 
     @property
     def resolution(self) -> float:
@@ -49,7 +56,8 @@ class TimeToEvent(Kind):
         """The days until the event if `observed`, or else the days for which the row was watched without one.
 
         Watching ends when the entity leaves the population, or where the data known at `known_at` ends. The label of
-        a row that had not been watched at all, or whose own event does not stand, is missing.
+        a row that had not been watched at all, or whose own event does not stand, is missing. Where it left in
+        another way, `exit` says how, and `ruled_out_for` how many days of the horizon have since been watched.
         """
         calendar, seen = self.calendar, self.closed_by(known_at)
         as_of, watched_until = calendar.instants(rows["as_of"]), self._watched_until(seen)
@@ -59,11 +67,37 @@ class TimeToEvent(Kind):
         end = np.where(observed, event, np.minimum(left, watched_until))
         closed = np.where(observed | (left < watched_until), np.minimum(self._settled(end), seen), seen)
         watched = (as_of < watched_until) & self.events_stand(rows, calendar.stamp(seen))
-        return rows[self.id_columns].assign(
+        labels = rows[self.id_columns].assign(
             label=np.where(watched, np.maximum(calendar.days_between(as_of, end), 0), np.nan),
             label_known_at=calendar.stamps(np.where(watched, np.maximum(closed, as_of), NEVER)),
             observed=np.where(watched, observed, np.nan),
         )
+        if not self.has_competing_exits:
+            return labels
+        has_left = watched & ~observed & (left < watched_until)
+        followed = calendar.days_between(as_of, np.minimum(calendar.shift(as_of, self.horizon), watched_until))
+        return labels.assign(
+            exit=pd.Series(ways_out(self.history, rows, end, seen), rows.index, "str").where(has_left).array,
+            ruled_out_for=np.where(has_left, followed, np.nan),
+        )
+
+    @cached_property
+    def has_competing_exits(self) -> bool:
+        return self.question.competing_exits and has_other_ways_out(self.spec)
+
+    def waits(self, labels: pd.DataFrame) -> Durations:
+        """What predictions are judged by. One who left in another way is known to go on without the event."""
+        durations = Durations.of(labels, self.resolution)
+        if not self.has_competing_exits:
+            return durations
+        return replace(durations, days=np.fmax(durations.days, labels["ruled_out_for"].to_numpy()))
+
+    def waits_while_there(self, labels: pd.DataFrame) -> Durations:
+        """What the event's hazard is learned from. One who left was there for half of that day."""
+        durations = Durations.of(labels, self.resolution)
+        if not self.has_competing_exits:
+            return durations
+        return replace(durations, days=durations.days + labels["exit"].notna().to_numpy() * min(self.resolution, 1) / 2)
 
     def can_train(self, labels: pd.DataFrame) -> bool:
         return why_untrainable(labels.loc[labels["observed"] == 1, "label"], "number") is None
@@ -72,7 +106,7 @@ class TimeToEvent(Kind):
         """Whether the event came within the horizon, with weights that make up for censoring."""
         from hitherto.kinds.time_to_event.metrics import outcomes_by
 
-        happened, weights = outcomes_by(1.0, Durations.of(labelled, self.resolution), self.horizon_days(labelled))
+        happened, weights = outcomes_by(1.0, self.waits(labelled), self.horizon_days(labelled))
         return labelled.assign(label=happened, prediction=labelled.get("probability"), weight=weights)
 
     def label_rates(self, known: pd.DataFrame) -> dict[str, Rate]:
@@ -96,7 +130,7 @@ class TimeToEvent(Kind):
 
         if scored.empty:
             return {}
-        scorer = Scorer(Durations.of(scored, self.resolution), self.horizon_days(scored))
+        scorer = Scorer(self.waits(scored), self.horizon_days(scored), lists_of(scored, self.list_column))
         curves = SurvivalCurves.from_predictions(scored)
         scores = {name: scorer.score(name, curves) for name in metrics_for("time_to_event")}
         return {name: value for name, value in scores.items() if np.isfinite(value)}

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
+from numpy.typing import NDArray
 
 from hitherto.catalog.metrics import function_for
 from hitherto.kernels.compiler import compiled
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
 from hitherto.kinds.time_to_event.durations import Durations, Floats, chance_event_seen, chance_followed
+from hitherto.metrics.measures import Outcomes, members_of
 
 BRIER_SHARES = [step / 20 for step in range(1, 21)]
 # Where fewer rows than this are still watched, each would stand for too many others.
@@ -16,9 +17,10 @@ MIN_FOLLOWED = 0.05
 
 
 class Scorer:
-    """Scores curves against what happened to their rows. `horizon` is each row's, in days."""
+    """Scores curves against what happened to their rows. `horizon` is each row's, and `lists` are ranked apart."""
 
-    def __init__(self, durations: Durations, horizon: Floats) -> None:
+    def __init__(self, durations: Durations, horizon: Floats, lists: NDArray | None = None) -> None:
+        self.lists = lists
         self.durations, self.horizon, self.within = durations, horizon, durations.censored_at(horizon)
         self.outcomes = {share: outcomes_by(share, durations, horizon) for share in BRIER_SHARES}
         self.happened, self.weights = self.outcomes[1.0]
@@ -32,7 +34,7 @@ class Scorer:
 
 def concordance(scorer: Scorer, curves: SurvivalCurves) -> float:
     # One horizon for all rows, because a longer one would add to a row's mean whatever its risk.
-    return harrell_c(scorer.within, curves.expected(scorer.horizon.max()))
+    return harrell_c(scorer.within, curves.expected(scorer.horizon.max()), scorer.lists)
 
 
 def log_likelihood(scorer: Scorer, curves: SurvivalCurves) -> float:
@@ -60,9 +62,8 @@ def calibration_error(scorer: Scorer, curves: SurvivalCurves) -> float:
 
 
 def auc(scorer: Scorer, curves: SurvivalCurves) -> float:
-    if len(np.unique(scorer.happened[scorer.weights > 0])) < 2:
-        return np.nan
-    return roc_auc_score(scorer.happened, curves.probability(scorer.horizon), sample_weight=scorer.weights)
+    outcomes = Outcomes(scorer.happened, scorer.weights, lists=scorer.lists)
+    return outcomes.measure("auc", curves.probability(scorer.horizon))
 
 
 def rmse(scorer: Scorer, curves: SurvivalCurves) -> float:
@@ -91,11 +92,14 @@ def outcomes_by(share: float, durations: Durations, horizon: Floats) -> tuple[Fl
     return happened.astype(np.float64), weights
 
 
-def harrell_c(durations: Durations, predicted_days: Floats) -> float:
-    """Harrell's C: of the pairs in which one row is known to be sooner, the share predicted in that order."""
-    ranks = np.unique(predicted_days, return_inverse=True)[1]
-    latest_first = np.argsort(-durations.days, kind="stable")
-    right, pairs = _count_pairs(durations.days[latest_first], durations.observed[latest_first], ranks[latest_first])
+def harrell_c(durations: Durations, predicted_days: Floats, lists: NDArray | None = None) -> float:
+    """Harrell's C: of the pairs in a list of which one row is known to be sooner, the share predicted in that order."""
+    right, pairs = 0.0, 0
+    for rows in members_of(lists, len(durations)):
+        latest_first = rows[np.argsort(-durations.days[rows], kind="stable")]
+        ranks = np.unique(predicted_days[latest_first], return_inverse=True)[1]
+        own_right, own_pairs = _count_pairs(durations.days[latest_first], durations.observed[latest_first], ranks)
+        right, pairs = right + own_right, pairs + own_pairs
     return right / pairs if pairs else np.nan
 
 

@@ -1,6 +1,7 @@
 """Time to event as `learn` sees it: each split is censored anew, and predictions are curves."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from hitherto.catalog.models import SEED, variant_of
 from hitherto.errors import CannotTrain
 from hitherto.kinds.problem import KindProblem
 from hitherto.kinds.time_to_event.curves import knots_for
-from hitherto.kinds.time_to_event.durations import Durations, chance_followed
+from hitherto.kinds.time_to_event.durations import chance_followed
 from hitherto.kinds.time_to_event.estimators import Estimator
+from hitherto.kinds.time_to_event.exits import ExitModels
 from hitherto.kinds.time_to_event.hazard import ClassifierHazard
 from hitherto.kinds.time_to_event.metrics import Scorer
 from hitherto.kinds.time_to_event.outputs import CurveOutputs, SurvivalLearner, SurvivalPrediction
@@ -21,6 +23,7 @@ from hitherto.learn.encoding import in_batches
 from hitherto.learn.explain import BACKGROUND_ROWS, FeatureExplainer
 from hitherto.learn.fitted import ModelSet
 from hitherto.learn.problem import Parameters, TrainingSet, Trial
+from hitherto.metrics.measures import lists_of
 from hitherto.spec.training import ModelSpec
 from hitherto.time.splits import inner_splits
 
@@ -65,6 +68,7 @@ class SurvivalTraining(TrainingSet):
         later = self.later.sample(estimator)
         found = estimator.tune(self.earlier.sample(estimator), later)
         held_out = SurvivalPrediction(estimator.predict(later.inputs))
+        held_out = held_out.among(self._earlier_exits, estimator, self.later.rows, self.later.matrix)
         return Trial(given | found, held_out, self.loss(held_out), learned=estimator)
 
     def score(self, held_out: SurvivalPrediction) -> float:
@@ -72,10 +76,12 @@ class SurvivalTraining(TrainingSet):
 
     def fit(self, line: ModelSpec, trial: Trial) -> SurvivalLearner:
         trial.learned.fit(self.whole.sample(trial.learned))
-        return SurvivalLearner(trial.learned, self.whole.preprocessor)
+        return SurvivalLearner(trial.learned, self.whole.preprocessor, self._exits)
 
     def outputs(self, held_out: dict[str, SurvivalPrediction]) -> CurveOutputs:
-        return CurveOutputs(knots_for(self.kind.horizon.days, self.kind.resolution))
+        return CurveOutputs(
+            knots_for(self.kind.horizon.days, self.kind.resolution), tuple(self._exits.hazards if self._exits else ())
+        )
 
     def explainer(self, models: ModelSet) -> FeatureExplainer:
         rows, weights = self.whole.rows.features, self.whole.weights
@@ -85,6 +91,14 @@ class SurvivalTraining(TrainingSet):
     def details(self, trials: dict[str, Trial], blend: dict[str, float]) -> dict[str, Any]:
         events = int(self.whole.labels["observed"].sum())
         return {"training": {"events": events}, "selected": self.whole.preprocessor.selected_}
+
+    @cached_property
+    def _exits(self) -> ExitModels | None:
+        return ExitModels.fit(self.whole)
+
+    @cached_property
+    def _earlier_exits(self) -> ExitModels | None:
+        return ExitModels.fit(self.earlier, apart=False)
 
     def _build(self, line: ModelSpec) -> Estimator:
         spec, sizes = self.kind.spec, (self.kind.horizon.days, self.kind.resolution)
@@ -107,12 +121,16 @@ def _inner_split(
     except CannotTrain:
         return None
     labels = labels.iloc[np.sort(np.random.default_rng(SEED).permutation(newest)[:MAX_ASSESSED])]
-    durations, horizon = Durations.of(labels, kind.resolution), kind.horizon_days(labels)
-    within = durations.censored_at(horizon)
+    durations, horizon = kind.waits(labels), kind.horizon_days(labels)
+    within = kind.waits_while_there(labels).censored_at(horizon)
     if min(within.observed.sum(), earlier.durations.observed.sum()) < MIN_EVENTS:
         return None
-    lengths = np.r_[np.unique(within.days), horizon.max()]
+    lengths = np.r_[np.unique(durations.censored_at(horizon).days), horizon.max()]
     longest = lengths[chance_followed(durations, lengths) >= STILL_WATCHED].max()
     rows, encoder = SurvivalRows.of(kind, features.loc[labels.index]), earlier.preprocessor
     later = CensoredRows(rows, encoder, rows.matrix(encoder), within, np.ones(len(labels)), labels)
-    return earlier, later, Scorer(durations, np.minimum(horizon, longest or horizon))
+    return (
+        earlier,
+        later,
+        Scorer(durations, np.minimum(horizon, longest or horizon), lists_of(labels, kind.list_column)),
+    )

@@ -13,6 +13,7 @@ from hitherto.frames import beside
 from hitherto.kinds.time_to_event.durations import Durations, Floats
 from hitherto.kinds.time_to_event.estimators import Estimator, Inputs, Sample
 from hitherto.kinds.time_to_event.sequences import Sequences, look_back, step_for
+from hitherto.lazy import Memo
 from hitherto.learn.encoding import FeatureRows
 from hitherto.learn.examples import sample_strata
 from hitherto.spec.duration import Duration
@@ -31,6 +32,8 @@ class SurvivalRows(FeatureRows):
 
     kind: "TimeToEvent"
     _sequences: dict[tuple[Duration, int], Sequences] = field(default_factory=dict)
+    once: Memo = field(default_factory=Memo)
+    """Keeps what several models share."""
 
     @classmethod
     def of(cls, kind: "TimeToEvent", features: pd.DataFrame) -> "SurvivalRows":
@@ -54,6 +57,8 @@ class CensoredRows:
     weights: Floats
     labels: pd.DataFrame
     """Of all the rows that these were drawn from."""
+    exits: pd.Series | None = None
+    """For each row, the way in which it left without the event, if it did while it was followed."""
 
     def sample(self, estimator: Estimator) -> Sample:
         return Sample(self.rows.inputs(estimator, self.matrix), self.durations, self.weights)
@@ -62,7 +67,8 @@ class CensoredRows:
 def watched_labels(kind: "TimeToEvent", features: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
     """The labels, as known at the cutoff, of the rows that had been watched for any time. They keep the rows' index."""
     labels = kind.labels(features[kind.id_columns], known_at=cutoff)
-    return labels[(labels["label"] > 0) | (labels["observed"] == 1)]
+    has_left = labels["exit"].notna() if kind.has_competing_exits else False
+    return labels[(labels["label"] > 0) | (labels["observed"] == 1) | has_left]
 
 
 def training_rows(kind: "TimeToEvent", features: pd.DataFrame, cutoff: pd.Timestamp) -> CensoredRows:
@@ -72,7 +78,7 @@ def training_rows(kind: "TimeToEvent", features: pd.DataFrame, cutoff: pd.Timest
     labels, weights = labels[weights > 0], weights[weights > 0]
     if labels.empty:
         raise CannotTrain("there are no earlier rows to train on")
-    durations, horizon = Durations.of(labels, kind.resolution), kind.horizon_days(labels)
+    durations, horizon = kind.waits_while_there(labels), kind.horizon_days(labels)
     if not durations.observed.any():
         raise CannotTrain(f"there are no events to learn from: all {len(labels):,} training rows are censored")
 
@@ -85,14 +91,17 @@ def training_rows(kind: "TimeToEvent", features: pd.DataFrame, cutoff: pd.Timest
     # Encoders that learn from the label get the question as a window would ask it, for the rows where that has closed.
     rows = features.loc[labels.index[drawn]].reset_index(drop=True)
     closes = kind.horizon_closes(kind.calendar.instants(rows["as_of"]))
-    answered = (closes <= kind.calendar.instant(cutoff)) & (soon | (durations.days >= horizon))
+    answered = (closes <= kind.calendar.instant(cutoff)) & (soon | (kind.waits(labels).days[drawn] >= horizon))
     preprocessor = Preprocessor(kind.problem.encoded, "linear", True, kind.spec.folder)
     given = beside(
         rows[[*kind.input_columns(rows), "as_of"]], pd.DataFrame({"label_known_at": kind.calendar.stamps(closes)})
     )
     matrix = preprocessor.fit_transform(given, np.where(answered, soon, np.nan)).astype(np.float64)
 
+    exits = labels["exit"].iloc[drawn] if kind.has_competing_exits else None
     if soon.any():
         further = np.random.default_rng(SEED).random(len(rows)) < FOLLOWED_FURTHER / len(rows)
+        exits = None if exits is None else exits.where(further | (durations.days < horizon))
         durations = durations.censored_at(np.where(further, np.inf, horizon))
-    return CensoredRows(SurvivalRows.of(kind, rows), preprocessor, matrix, durations, weights / weights.mean(), labels)
+    weights /= weights.mean()
+    return CensoredRows(SurvivalRows.of(kind, rows), preprocessor, matrix, durations, weights, labels, exits)

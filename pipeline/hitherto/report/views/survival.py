@@ -1,13 +1,15 @@
 """A time-to-event problem's own plots."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from hitherto.catalog.metrics import PROBABILITY_PREFIX
 from hitherto.kinds.time_to_event.curves import SurvivalCurves
-from hitherto.kinds.time_to_event.durations import Durations, kaplan_meier
+from hitherto.kinds.time_to_event.durations import kaplan_meier
 from hitherto.kinds.time_to_event.kind import TimeToEvent
 from hitherto.report import charts, words
 from hitherto.report.blocks import Block, Chart
@@ -16,6 +18,7 @@ from hitherto.report.views.base import Formats, View
 from hitherto.report.views.calibration import predicted_and_observed
 from hitherto.results import Results
 from hitherto.results.ranking import of_model
+from hitherto.spec.duration import LONGEST_DAYS
 
 MAX_POINTS = 400
 PLACES_IN_RANKING = (0, 0.05, 0.15, 0.5, 1)
@@ -27,10 +30,12 @@ class SurvivalView(View):
     def outputs(self) -> Formats:
         return {
             "probability": (f"Chance within {self.kind.horizon.phrase}", words.percent),
-            "prediction": ("Median days", "{:,.0f}".format),
+            "prediction": ("Median days", _days),
         }
 
     def outcome(self, row: Mapping[str, Any]) -> str:
+        if isinstance(row.get("exit"), str):
+            return f"{row['exit']} after {row['label']:,.0f} days"
         return f"{'after' if row['observed'] else 'none in'} {row['label']:,.0f} days"
 
     def label_summary(self, known: pd.DataFrame) -> str:
@@ -38,6 +43,20 @@ class SurvivalView(View):
 
     def label_heading(self) -> str:
         return "event seen"
+
+    def group_shares(self) -> dict[str, Callable[[pd.DataFrame], float]]:
+        """A group that often leaves in another way has the event less often, even where it is as prone to it."""
+
+        def if_staying(members: pd.DataFrame) -> float:
+            stays = self.kind.waits_while_there(members)
+            return float(1 - kaplan_meier(replace(stays, days=stays.days / self.kind.horizon_days(members)), 1.0))
+
+        return {"Would happen if none left": if_staying} if self.kind.has_competing_exits else {}
+
+    def listed(self, latest: pd.DataFrame) -> tuple[pd.DataFrame, Formats]:
+        others = latest.filter(regex=f"^{PROBABILITY_PREFIX}").dropna(axis="columns")
+        ways: Formats = {name: (f"Chance of {name.removeprefix(PROBABILITY_PREFIX)}", words.percent) for name in others}
+        return latest, self.outputs() | ways
 
     def latest(self, results: Results, latest: pd.DataFrame, table: Block) -> list[Block]:
         return [table, *self._curves(results, latest), *self._unfolding(results)]
@@ -74,7 +93,7 @@ class SurvivalView(View):
         if len(actual):
             traces.append(charts.line("as it turned out", actual["as_of"], actual["label"], charts.WARM, dash="dot"))
         # A curve's far tail can run to centuries, which would flatten everything else.
-        tallest = max([min(high.max(), 8 * self.kind.horizon.days), own["prediction"].min(), *actual["label"]])
+        tallest = max([min(high.max(), 8 * self.kind.horizon.days), *actual["label"]])
         axes = charts.time_axis(), charts.axis("days until the event", range=[0, float(tallest) * 1.05])
         caption = "Its predicted time at each point, from what was known then. It is picked for its long record."
         title = f"{entity_name(results, row)}, as its history unfolded"
@@ -101,8 +120,13 @@ class SurvivalView(View):
                 predicted = SurvivalCurves.from_predictions(rows[members])
                 traces += [
                     charts.line("", days, [predicted.survival(day).mean() for day in days], colour, dash="dot"),
-                    charts.line(name, days, kaplan_meier(Durations.of(rows[members], kind.resolution), days), colour),
+                    charts.line(name, days, kaplan_meier(kind.waits(rows[members]), days), colour),
                 ]
         axes = charts.axis("days ahead"), charts.axis("share with no event yet", tickformat=".0%")
-        caption = "What happened (solid, by Kaplan-Meier) beside what was predicted (dotted)."
+        caption = "What happened (solid) beside what was predicted (dotted)."
         return [Chart(f"Survival over {kind.horizon.phrase}", caption, charts.figure(traces, *axes), half=True)]
+
+
+def _days(median: float) -> str:
+    """An event whose chance never reaches a half has no median."""
+    return words.ABSENT if median > LONGEST_DAYS - 1 else f"{median:,.0f}"
