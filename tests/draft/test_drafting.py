@@ -67,7 +67,7 @@ def test_messy_exports_give_a_spec_that_links_them_and_leaves_later_values_out(e
         "exports/pay_*.csv",
         "EmpNo",
     )
-    assert "# why: {type: category, from: Why, known: left_on}  # is filled only where left_on is" in draft.text
+    assert "# why: {type: category, from: Why, known: left_on}  # is filled only where there is a" in draft.text
     assert 'Left out "glossary": nothing links it to employee_id.' in draft.notes
     assert project.labels(spec.cutoffs.score_from)["label"].nunique() == 2
     schema = draft.text.splitlines()[0].removeprefix("# yaml-language-server: $schema=")
@@ -291,7 +291,7 @@ def test_dates_with_and_without_a_time_of_day_are_all_read(company, tmp_path):
 def test_a_week_that_is_dated_by_its_end_is_not_taken_for_the_next(tmp_path):
     sales = pd.DataFrame({"store_id": 1, "Week Ending": pd.date_range("2023-01-01", periods=80, freq="W")})
     labels = loaded(tmp_path, sales=sales.assign(units=range(2, 82))).labels("2024-01")
-    assert (f"{labels['time'].iloc[0]:%F}", labels["label"].iloc[0]) == ("2024-01-01", 55)
+    assert (f"{labels['time'].iloc[0]:%F}", labels["label"].iloc[0]) == ("2024-01-07", 55)
 
 
 MONTHS = pd.date_range("2020-01-01", "2023-12-01", freq="MS")

@@ -70,6 +70,13 @@ def init(
     timezone: Annotated[str | None, typer.Option(metavar="ZONE", help="Such as America/Chicago.")] = None,
     dates: Annotated[str | None, typer.Option(help="day-first or month-first, for dates like 03/04/2024.")] = None,
     encoding: Annotated[str | None, typer.Option(help="Of CSV files that are not UTF-8, such as cp1252.")] = None,
+    known: Annotated[
+        str | None,
+        typer.Option(metavar="WHEN", help="When an event's outcome is known: 12h, a date column or at-once."),
+    ] = None,
+    given: Annotated[
+        str | None, typer.Option(metavar="COLUMNS", help="An event's columns that are known beforehand, or none.")
+    ] = None,
 ) -> None:
     """Draft a YAML file from files or a database. In a terminal, it asks what no option has answered."""
     from hitherto.draft import Answers, write_draft
@@ -83,6 +90,8 @@ def init(
         timezone=timezone,
         dates=dates,
         encoding=encoding,
+        known=known,
+        given=given,
     )
     draft = write_draft(sources, out, answers, ask if sys.stdin.isatty() and console.is_terminal else None)
     for note in draft.notes:

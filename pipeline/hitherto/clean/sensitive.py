@@ -15,16 +15,22 @@ AGREEMENT = 0.9
 RANK_CORRELATION = 0.99
 
 
-def refuse_sensitive_copies(spec: Spec, tables: dict[str, Table]) -> None:
-    copies = sensitive_copies(spec, tables)
-    if copies:
-        raise InputError(
-            "\n".join(
-                f"tables.{copy.table}.columns.{copy.column}: its values repeat those of {original}, which is "
-                "sensitive, so it may not reach a model either. Say `sensitive: true` here too, or remove it."
-                for copy, original in copies.items()
-            )
+class SensitiveCopies(InputError):
+    def __init__(self, copies: dict[Field, Field]) -> None:
+        super().__init__(copies)
+        self.copies = copies
+
+    def __str__(self) -> str:
+        return "\n".join(
+            f"tables.{copy.table}.columns.{copy.column}: its values repeat those of {original}, which is "
+            "sensitive, so it may not reach a model either. Say `sensitive: true` here too, or remove it."
+            for copy, original in self.copies.items()
         )
+
+
+def refuse_sensitive_copies(spec: Spec, tables: dict[str, Table]) -> None:
+    if copies := sensitive_copies(spec, tables):
+        raise SensitiveCopies(copies)
 
 
 def sensitive_copies(spec: Spec, tables: dict[str, Table]) -> dict[Field, Field]:

@@ -27,6 +27,8 @@ class Answers:
     dates: str | None = None
     """`day-first` or `month-first`. It is never guessed."""
     encoding: str | None = None
+    known: str | None = None
+    given: str | None = None
 
 
 def settle(given: str | None, ask: Ask | None, question: str, guess: str, read: Callable[[str], T]) -> T:

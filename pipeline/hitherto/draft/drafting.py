@@ -2,38 +2,36 @@
 
 import json
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
 from zoneinfo import available_timezones
 
-import yaml
-
-from hitherto.clean import clean_tables
 from hitherto.draft.answers import Answers, Ask, pick, settle
+from hitherto.draft.dates import DayFirst
 from hitherto.draft.found import FoundTable, identifier
+from hitherto.draft.groups import find_rollup
 from hitherto.draft.links import (
     entity_choices,
+    find_shared_ids,
     is_linked,
     link_tables,
     name_bare_ids,
     name_single_series,
-    skip_anonymous_rows,
 )
-from hitherto.draft.question import Question, choose_question, fitting_cutoffs
+from hitherto.draft.notes import changes, guesses_that_could_leak
+from hitherto.draft.parts import leave_out_calendar_numbers
+from hitherto.draft.question import choose_question
+from hitherto.draft.rows import skip_rows_of_nobody
 from hitherto.draft.schema import json_schema
 from hitherto.draft.sources import PASSWORD_VARIABLE, read_sources
-from hitherto.draft.text import SCHEMA_FILE, as_yaml
-from hitherto.draft.timing import find_period, find_times, leave_out_later_values
-from hitherto.draft.types import DayFirst, find_types
+from hitherto.draft.text import SCHEMA_FILE
+from hitherto.draft.timing import find_period, find_times, latest_date, leave_out_by_name
+from hitherto.draft.trial import Trial
+from hitherto.draft.types import find_types
 from hitherto.errors import InputError, suggest
-from hitherto.history import History
-from hitherto.sources.raw import RawTable
-from hitherto.spec import Spec
 from hitherto.spec.tables import DATES
 from hitherto.time.calendar import Calendar
-from hitherto.validate import read_spec
 
 DATE_ORDERS = ["day-first", "month-first"]
 
@@ -66,49 +64,46 @@ def draft_spec(sources: list[str], folder: Path, answers: Answers, ask: Ask | No
     """A commented spec for a YAML file in `folder`."""
     tables = read_sources(sources, folder, answers.encoding)
     zone = settle(answers.timezone, ask, "Which time zone are the dates in, such as Europe/Berlin?", "UTC", _zone)
-    named = _names(answers.entity or "")
-    day_first = _day_first(answers.dates, ask)
-    for table in tables:
-        find_types(table, named, Calendar(zone), day_first)
-    if "id" not in named:
-        name_bare_ids(tables)
-    for table in tables:
-        find_times(table)
-    _refuse_without_dates(tables)
+    _find_types_and_times(tables, zone, answers, ask)
     if not answers.entity:
         name_single_series(tables)
     entity = _entity(tables, answers.entity) if answers.entity else _choose_entity(tables, ask)
+    for table in tables:
+        leave_out_calendar_numbers(table)
     link_tables(tables, entity)
     unlinked = [table.name for table in tables if not is_linked(table, tables, entity)]
     tables = [table for table in tables if table.name not in unlinked]
     for table in tables:
         find_period(table, entity)
-        leave_out_later_values(table, entity)
-    anonymous = [note for table in tables for note in skip_anonymous_rows(table, entity)]
+        leave_out_by_name(table, entity)
+    skipped = [note for table in tables for note in skip_rows_of_nobody(table, entity)]
     question = choose_question(tables, entity, answers, ask)
 
-    name = answers.name or re.sub(r"[^a-z0-9_]", "", question.predict["of"].partition(".")[0]) or "project"
-    top = {"name": name, "timezone": zone, "entity": entity[0] if len(entity) == 1 else entity}
-    spec = read_spec(yaml.safe_load(as_yaml(top, tables, question, {})))
-    cutoffs, findings = _try_out(spec, tables)
-    text = as_yaml(top, tables, question, cutoffs)
+    name = answers.name or re.sub(r"[^a-z0-9_]", "", question.table) or "project"
+    trial = Trial(
+        {"name": name, "timezone": zone, "entity": entity[0] if len(entity) == 1 else entity}, tables, question
+    )
+    trial.run()
+    for table in tables:
+        trial.rollups |= find_rollup(table, entity, [*(each.name for each in tables), *trial.rollups])
     notes = [question.words, *(f'Left out "{name}": nothing links it to {", ".join(entity)}.' for name in unlinked)]
-    notes += [
-        f"Left out {table.name}.{name}: it {column.comment}".removesuffix(".") + "."
-        for table in tables
-        for name, column in table.columns.items()
-        if column.left_out
-    ]
-    notes += [
-        f'Read "{column.settings["missing"]}" in {table.name}.{name} as no value.'
-        for table in tables
-        for name, column in table.columns.items()
-        if "missing" in column.settings and not column.left_out
-    ]
-    notes += _doubts(tables, question)
-    if PASSWORD_VARIABLE in text:
+    notes += [*changes(tables), *skipped, *trial.notes, *guesses_that_could_leak(tables, entity, question)]
+    if PASSWORD_VARIABLE in trial.text:
         notes.append(f"The password is not in the file. Export {PASSWORD_VARIABLE} before you run it.")
-    return Draft(text, notes + anonymous + findings)
+    return Draft(trial.text, notes)
+
+
+def _find_types_and_times(tables: list[FoundTable], zone: str, answers: Answers, ask: Ask | None) -> None:
+    named, day_first = _names(answers.entity or ""), _day_first(answers.dates, ask)
+    for table in tables:
+        find_types(table, named, Calendar(zone), day_first)
+    if "id" not in named:
+        name_bare_ids(tables)
+    latest = latest_date(tables)
+    for table in tables:
+        find_times(table, latest)
+    _refuse_without_dates(tables)
+    find_shared_ids(tables)
 
 
 def _refuse_without_dates(tables: list[FoundTable]) -> None:
@@ -123,25 +118,6 @@ def _refuse_without_dates(tables: list[FoundTable]) -> None:
             f"{', '.join(table.raw.parts[0].label for table in tables)}: no column says when a row happened."
             f"{''.join(doubts)} Give each row a date, such as 2024-01-31, in one column."
         )
-
-
-def _doubts(tables: list[FoundTable], question: Question) -> list[str]:
-    """What would make the backtest misleading, and only the user can put right."""
-    alike: dict[tuple[str, ...], list[str]] = {}
-    for table in tables:
-        alike.setdefault(tuple(table.columns), []).append(table.name)
-    doubts = [
-        f"{', '.join(names)} have the same columns, and are drafted as separate tables. If they are parts of one, "
-        "save them as files that differ only in a number (orders_1.csv, orders_2.csv), and draft again."
-        for names in alike.values()
-        if len(names) > 1
-    ]
-    if list(question.population) == ["of"]:
-        doubts.append(
-            f"Nothing in {question.population['of']} says who has left, so they stay in the population and flatter "
-            "the backtest. If some leave, name the date or the table that says so as the population's `until`."
-        )
-    return doubts
 
 
 def _zone(text: str) -> str:
@@ -192,19 +168,3 @@ def _day_first(order: str | None, ask: Ask | None) -> DayFirst:
         return order == "day-first"
 
     return day_first
-
-
-def _try_out(spec: Spec, tables: list[FoundTable]) -> tuple[dict[str, Any], list[str]]:
-    """Cleanses the data as a run will. Gives the cutoffs that fit it, and what the run would say."""
-
-    def declared(raw: RawTable) -> RawTable:
-        names = spec.tables[raw.name].source_columns
-        return replace(raw, frame=raw.frame[list(names.values())].set_axis(list(names), axis=1))
-
-    try:
-        cleaned = clean_tables(spec, {table.name: declared(table.raw) for table in tables})
-        cutoffs = fitting_cutoffs(History(spec, {name: each.table for name, each in cleaned.items()}))
-    except InputError as error:
-        return {}, [f"A run will stop until this is put right: {error}"]
-    notes = [note for each in cleaned.values() for note in each.notes]
-    return cutoffs, notes if cutoffs else [*notes, "The outcomes span too few months for a backtest to say much."]

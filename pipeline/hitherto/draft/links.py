@@ -1,13 +1,16 @@
 """Guessing the entity, each table's key, and the ids that point from one table to another."""
 
+from itertools import permutations
+
 import pandas as pd
 
-from hitherto.draft.found import FoundColumn, FoundTable, identifier, says
-from hitherto.draft.timing import NEARLY_ALL, regular_step
+from hitherto.draft.found import NEARLY_ALL, FoundColumn, FoundTable, identifier, says
+from hitherto.draft.timing import BIRTH_WORDS, regular_step
 from hitherto.errors import InputError
 
 CONTAINED = 0.9
 ONLY_SERIES = "all"
+MATCHED = "matched by its values: check that it is the same id"
 POINTER_WORDS = "manager|supervisor|boss|parent|referrer"
 
 
@@ -25,6 +28,30 @@ def name_bare_ids(tables: list[FoundTable]) -> None:
             shared = [other for other in tables if "id" in other.columns and not other.is_unique("id")]
             if not any(_is_within(other, "id", table, "id") for other in shared):
                 table.rename("id", name)
+
+
+def find_shared_ids(tables: list[FoundTable]) -> None:
+    """A column that two tables have, with the same values, is an id if it helps to name the rows of one of them."""
+    for table, other in permutations(tables, 2):
+        theirs = other.of_type("id", "category", "number")
+        for name in (name for name in table.of_type("id", "category", "number") if name in theirs):
+            pair = table.columns[name], other.columns[name]
+            is_open = any(each.type != "id" for each in pair) and not any("sensitive" in each.settings for each in pair)
+            if is_open and _names_rows(other, name) and _is_within(table, name, other, name):
+                for column in pair:
+                    column.make_id()
+
+
+def _names_rows(table: FoundTable, name: str) -> bool:
+    """Whether the column alone, or with the time, tells the rows apart, as an airport does in hourly weather."""
+    column = table.columns[name]
+    if column.type == "number" and (column.values % 1 != 0).any():
+        return False
+    if column.type == "id" or table.is_unique(name):
+        return True
+    if not table.time or table.count_distinct(name, table.time) < NEARLY_ALL * table.rows:
+        return False
+    return regular_step(table, [name])[1] is not None
 
 
 def name_single_series(tables: list[FoundTable]) -> None:
@@ -62,7 +89,8 @@ def entity_choices(tables: list[FoundTable]) -> list[str]:
             max(table.values(name).nunique() for table in holders),
         )
 
-    names = dict.fromkeys(name for table in tables for name in table.of_type("id", "category"))
+    candidates = (name for table in tables for name in table.of_type("id", "category"))
+    names = dict.fromkeys(name for name in candidates if not says(name, BIRTH_WORDS))
     if not names:
         raise InputError("init: no column says whom or what a row is about. Name one with --entity, or add one.")
     return sorted(names, key=promise, reverse=True)
@@ -77,7 +105,7 @@ def link_tables(tables: list[FoundTable], entity: list[str]) -> None:
     for table in tables:
         for name in set(entity) & set(table.columns):
             if not table.columns[name].is_fixed:
-                table.columns[name].settings, table.columns[name].left_out = {"type": "id"}, False
+                table.columns[name].make_id()
     if len(entity) == 1:
         _adopt_other_names(tables, entity[0])
     for table in tables:
@@ -90,50 +118,53 @@ def link_tables(tables: list[FoundTable], entity: list[str]) -> None:
         for name in table.of_type("id"):
             if name not in entity and (target := _target(tables, table, name, entity)):
                 table.columns[name].settings["to"] = target.name
-                if "static" in table.settings and target.time and target.settings["key"] not in entity:
-                    _take_time_from(table, target, entity)
-
-
-def skip_anonymous_rows(table: FoundTable, entity: list[str]) -> list[str]:
-    """Guests' orders are nobody's, and would stop a run as bad rows. Gives a note on each id that has gaps."""
-    gaps = {name: table.values(name).isna().sum() for name in entity if name in table.columns}
-    # A few gaps are accidents, which may hide an outcome: a run points those out.
-    gaps = {name: count for name, count in gaps.items() if count >= max(10, table.rows / 100)}
-    if gaps:
-        table.settings["where"] = " and ".join(f"{name} is not missing" for name in gaps)
-        table.comments["where"] = "the other rows belong to nobody"
-    return [f"Left out the rows of {table.name} without {name}: {gaps[name]:,} of {table.rows:,}." for name in gaps]
+                if _belongs_to(table, target, entity):
+                    del table.settings["static"]
+                    table.settings["time"] = f"{target.name}.{target.time}"
+                    table.comments["time"] = "these rows have no date of their own"
 
 
 def is_linked(table: FoundTable, tables: list[FoundTable], entity: list[str]) -> bool:
     """Whether features can reach the table from the entity."""
     holders = [each for each in tables if set(entity) & set(each.columns)]
-    return any(each is table or _points_to(each, table) or _points_to(table, each) for each in holders)
+    return any(each is table or _points_to(table, each) or shared_ids(each, table) for each in holders)
+
+
+def shared_ids(table: FoundTable, other: FoundTable) -> set[str]:
+    return set(table.of_type("id")) & set(other.of_type("id"))
 
 
 def _points_to(table: FoundTable, other: FoundTable) -> bool:
     return any(column.settings.get("to") == other.name for column in table.columns.values())
 
 
-def _take_time_from(table: FoundTable, parent: FoundTable, entity: list[str]) -> None:
-    if not set(entity) & set(table.columns) and set(entity) & set(parent.columns):
-        del table.settings["static"]
-        table.settings["time"] = f"{parent.name}.{parent.time}"
-        table.comments["time"] = "these rows have no date of their own"
+def _belongs_to(table: FoundTable, parent: FoundTable, entity: list[str]) -> bool:
+    """Whether undated rows came about with the dated row that they point to: an order's lines, a campaign's members."""
+    if "static" not in table.settings or not parent.time or parent.settings["key"] in entity:
+        return False
+    return any(name in table.columns or name in parent.columns for name in entity)
 
 
 def _adopt_other_names(tables: list[FoundTable], entity: str) -> None:
-    """One export's `EmpNo` is another's `employee_id`."""
+    """One export's `EmpNo` is another's `employee_id`. A table that an id links already needs no such guess."""
     holders = [table for table in tables if entity in table.columns]
     for table in tables:
-        elsewhere = {name for other in tables if other is not table for name in other.columns}
-        for name in [] if entity in table.columns else table.of_type("id"):
-            if name not in elsewhere and any(
-                _is_within(table, name, each, entity) or _is_within(each, entity, table, name) for each in holders
-            ):
+        if entity in table.columns or any(shared_ids(table, holder) for holder in holders):
+            continue
+        for name in table.of_type("id"):
+            if any(_is_same_id(table, name, holder, entity) for holder in holders):
                 table.rename(name, entity)
-                table.columns[entity].comment = "matched by its values: check that it is the same id"
+                table.columns[entity].comment = MATCHED
                 break
+
+
+def _is_same_id(table: FoundTable, name: str, holder: FoundTable, entity: str) -> bool:
+    """Any two ids that count up from 1 share their values, so for those the names must begin alike too."""
+    if not (_is_within(table, name, holder, entity) or _is_within(holder, entity, table, name)):
+        return False
+    both = _distinct(table, name).union(_distinct(holder, entity))
+    counts_up = both.str.fullmatch(r"\d{1,9}").all() and len(both) > both.astype("int64").max() / 4
+    return not counts_up or name[:3] == entity[:3]
 
 
 def _target(tables: list[FoundTable], table: FoundTable, name: str, entity: list[str]) -> FoundTable | None:
@@ -146,7 +177,9 @@ def _target(tables: list[FoundTable], table: FoundTable, name: str, entity: list
 
 
 def _is_within(table: FoundTable, name: str, other: FoundTable, other_name: str) -> bool:
-    ours, theirs = (
-        each.values(column).dropna().astype("str").unique() for each, column in ((table, name), (other, other_name))
-    )
-    return len(set(ours) & set(theirs)) >= CONTAINED * len(ours) > 0
+    ours = _distinct(table, name)
+    return len(ours) > 0 and ours.isin(_distinct(other, other_name)).mean() >= CONTAINED
+
+
+def _distinct(table: FoundTable, name: str) -> pd.Index:
+    return pd.Index(table.values(name).dropna().unique()).astype("str").str.removesuffix(".0")

@@ -1,4 +1,4 @@
-"""Guessing what to predict, and cutoffs that fit the data."""
+"""Guessing what to predict, and for whom."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,13 +8,11 @@ import pandas as pd
 
 from hitherto.catalog.kinds import KINDS
 from hitherto.draft.answers import Answers, Ask, pick, settle
+from hitherto.draft.event import settle_given, settle_known
 from hitherto.draft.found import FoundTable, identifier, says
-from hitherto.draft.timing import BIRTH_WORDS, OUTCOME_WORDS
+from hitherto.draft.timing import OUTCOME_WORDS
 from hitherto.errors import InputError, suggest
-from hitherto.history import History
-from hitherto.spec.duration import NO_TIME, Duration
-from hitherto.spec.links import clock_of
-from hitherto.time.calendar import NEVER
+from hitherto.spec.duration import Duration
 
 AMOUNT_WORDS = "sales|sold|units|demand|quantity|qty|revenue|amount|count"
 EXIT_WORDS = "terminations?|resignations?|separations?|leavers|exits"
@@ -23,8 +21,6 @@ MISHAP_WORDS = f"{EXIT_WORDS}|{REPEATING_WORDS}|cancellations?"
 HORIZONS = ("1w", "2w", "1mo", "3mo")
 DISTANCES = {"1h": 24, "1d": 14, "1w": 8, "1mo": 6, "3mo": 4, "1y": 2}
 HOW_FAR = "How far ahead, such as 30d, 3mo or 1y?"
-MAX_CUTOFFS = 36
-MAX_SCORED = 12
 
 
 @dataclass
@@ -32,6 +28,23 @@ class Question:
     words: str
     predict: dict[str, Any]
     population: dict[str, Any] = field(default_factory=dict)
+    guesses: list[str] = field(default_factory=list)
+    """Those about the question that could leak, a sentence each."""
+
+    @property
+    def table(self) -> str:
+        return self.predict["of"].partition(".")[0]
+
+    def needs(self, table: FoundTable, column: str | None) -> bool:
+        """Whether it cannot be asked without the column, or, given none, without the table."""
+        if table.name not in (self.table, self.population.get("of"), self.population.get("until")):
+            return False
+        return column in (None, table.time, self.predict["of"].partition(".")[2], self.population.get("until"))
+
+    def withhold(self, table: str, column: str) -> None:
+        """Takes a column that may not reach a model off `given`."""
+        if table == self.table and column in self.predict.get("given", ()):
+            self.predict["given"].remove(column)
 
 
 def choose_question(tables: list[FoundTable], entity: list[str], answers: Answers, ask: Ask | None) -> Question:
@@ -49,11 +62,10 @@ def choose_question(tables: list[FoundTable], entity: list[str], answers: Answer
         raise InputError(f'--kind: "{kind}" is not a kind. {suggest(kind, KINDS)}')
     if column:
         table.columns[column].left_out, table.columns[column].comment = False, "the outcome"
-    of = f"{table.name}.{column}" if column else table.name
     if kind in ("event", "forecast") and (not column or column in table.dates):
         raise InputError(f"--predict: a question of kind {kind} is about a column's value. Name one as table.column.")
     if kind == "event":
-        return Question(f"What will {column} be in each new row of {table.name}?", {"kind": kind, "of": of})
+        return _event(table, str(column), tables, entity, answers, ask)
     if kind == "forecast":
         return _forecast(table, str(column), entity, answers, ask)
     return _forward(kind, table, column, entity, timed, answers, ask)
@@ -64,8 +76,8 @@ def _outcomes(tables: list[FoundTable], entity: list[str]) -> dict[str, str]:
     ranked: list[tuple[float, int, str, str]] = []
     for table in tables:
         for name in table.dates:
-            fixed = table.columns[name].settings.get("known") or says(name, BIRTH_WORDS)
-            if name not in (table.time, table.settings.get("recorded")) and not fixed:
+            fixed = table.columns[name].settings.get("known") or name in table.births
+            if name not in (table.time, *map(table.settings.get, ("recorded", "snapshots"))) and not fixed:
                 rank = 5 + table.has_spells(entity[0]) if name == table.end else 0
                 ranked.append((rank, table.rows, f"{table.name}.{name}", "window"))
         for name in table.of_type("number", "flag"):
@@ -84,6 +96,17 @@ def _meaning(table: FoundTable, column: str | None, kind: str) -> str:
     if kind == "window":
         return "whether this date comes soon" if column else "whether a new row comes soon"
     return "its values in the next periods" if kind == "forecast" else "its value in each new row"
+
+
+def _event(
+    table: FoundTable, column: str, tables: list[FoundTable], entity: list[str], answers: Answers, ask: Ask | None
+) -> Question:
+    guesses = [settle_known(table, column, answers, ask)]
+    given = settle_given(table, column, tables, entity, answers, ask)
+    names = ", ".join(given.get("given", ["none"]))
+    guesses.append(f"Of a row's own columns, these are taken to be known beforehand: {names}. Name them with --given.")
+    predict = {"kind": "event", "of": f"{table.name}.{column}", **given}
+    return Question(f"What will {column} be in each new row of {table.name}?", predict, guesses=guesses)
 
 
 def _forecast(table: FoundTable, column: str, entity: list[str], answers: Answers, ask: Ask | None) -> Question:
@@ -170,33 +193,3 @@ def _duration(text: str) -> Duration:
     if not duration:
         raise InputError(f'--horizon: "{text}" is no time at all. Give a length above zero.')
     return duration
-
-
-def fitting_cutoffs(history: History) -> dict[str, str]:
-    """Up to three years of cutoffs that have outcomes to learn from. The last third of the closed ones are scored."""
-    spec, calendar = history.spec, history.calendar
-    table = history.tables[spec.predict.table]
-    times = table.last_instants.get(clock_of(spec, table.name, spec.predict.column) or "", table.at)
-    gap, horizon = spec.label_window or (NO_TIME, NO_TIME)
-    period = spec.predict.step(spec.tables)
-    step = max(1, period.months) if period else 1
-    if not (times < NEVER).any():
-        return {}
-
-    def month(time: pd.Timestamp) -> int:
-        return (time.year * 12 + time.month - 1) // step * step
-
-    # A low quantile, so that a few early strays do not add years of empty cutoffs.
-    first = month(calendar.stamp(int(np.quantile(times[times < NEVER], 0.005, method="lower")))) + step
-    closed = month(calendar.after(calendar.after(history.complete_until, -horizon), -gap))
-    first = max(first, closed - (MAX_CUTOFFS - 1) * step)
-    scored = min(MAX_SCORED, ((closed - first) // step + 1) // 3)
-    if scored < 1:
-        return {}
-    months = {"start": first, "score_from": closed - (scored - 1) * step}
-    cutoffs = {name: f"{number // 12:04}-{number % 12 + 1:02}" for name, number in months.items()}
-    if step > 1:
-        cutoffs["every"] = f"{step}mo"
-    if not period and 0 < horizon.days < 28:
-        cutoffs["points"] = "1w"
-    return cutoffs

@@ -8,10 +8,15 @@ from hitherto.draft.found import FoundTable
 from hitherto.draft.question import Question
 
 SCHEMA_FILE = "hitherto.schema.json"
-_ORDER = ("source", "table", "sheet", "encoding", "time", "period", "recorded", "static", "key", "duplicates", "where")
+_ORDER = (
+    *("source", "table", "sheet", "encoding", "snapshots"),
+    *("time", "period", "recorded", "static", "key", "duplicates", "where"),
+)
 
 
-def as_yaml(top: dict[str, Any], tables: list[FoundTable], question: Question, cutoffs: dict[str, str]) -> str:
+def as_yaml(
+    top: dict[str, Any], tables: list[FoundTable], rollups: dict[str, Any], question: Question, cutoffs: dict[str, str]
+) -> str:
     lines = [
         f"# yaml-language-server: $schema={SCHEMA_FILE}",
         f"# {question.words}",
@@ -30,6 +35,9 @@ def as_yaml(top: dict[str, Any], tables: list[FoundTable], question: Question, c
             settings |= column.settings
             line = _line(0, name, settings if len(settings) > 1 else column.type, column.comment)
             lines.append(f"      {'# ' if column.left_out else ''}{line}")
+    for name, rollup in rollups.items():
+        lines += [f"  {_flow(name)}:", _line(4, "rollup", rollup["rollup"], "a row for each group"), "    columns:"]
+        lines += [_line(6, column, settings) for column, settings in rollup["columns"].items()]
     if question.population:
         lines.append(_line(0, "population", question.population, "who gets a prediction"))
     given = "`given: [...]` lists the row's own columns that are known beforehand"

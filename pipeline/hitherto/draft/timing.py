@@ -1,12 +1,13 @@
 """Guessing when a table's rows happen, and which of its columns were probably written later."""
 
-import numpy as np
 import pandas as pd
 
-from hitherto.draft.found import FoundTable, says
+from hitherto.draft.found import NEARLY_ALL, FoundTable, says
+from hitherto.draft.snapshots import find_snapshots
 
-NEARLY_ALL = 0.98
 REGULAR = 0.8
+YOUNGEST = pd.Timedelta(days=14 * 365)
+OVERWRITTEN = "looks overwritten: the past would see today's value"
 END_WORDS = (
     "left|leave|end|ended|exit|terminated|termination|term|quit|resigned|closed|close|settled|paid|resolved|failed|"
     "churn|churned|cancell?ed|cancellation|completed|discharged|returned|died"
@@ -21,34 +22,58 @@ RUNNING_WORDS = "total|lifetime|ltv|tenure|age|balance|remaining|since|to_date|y
 _PERIODS = {"1y": (365, 366), "3mo": (90, 92), "1mo": (28, 31), "1w": (6.9, 7.1), "1d": (0.9, 1.1), "1h": (0.04, 0.042)}
 
 
-def find_times(table: FoundTable) -> None:
+def latest_date(tables: list[FoundTable]) -> pd.Timestamp:
+    """About where the data ends. It is taken from the middle of each column, which stand-ins for "never" seldom are."""
+    now = pd.Timestamp.now("UTC")
+    middles = [table.values(name).median() for table in tables for name in table.dates]
+    return max((middle for middle in middles if middle < now), default=now)
+
+
+def find_times(table: FoundTable, latest: pd.Timestamp) -> None:
     for name in table.dates:
-        if says(name, OVERWRITTEN_WORDS) and not says(name, "last_day") and len(table.dates) > 1:
-            table.columns[name].leave_out("looks overwritten: the past would see today's value")
-    full = [name for name in table.dates if table.values(name).notna().mean() >= REGULAR]
-    starts = [name for name in full if not says(name, f"{BIRTH_WORDS}|{OVERWRITTEN_WORDS}")]
-    if not starts:
-        table.settings["static"] = True
-        table.comments["static"] = "no date found: keep this only if these rows never change"
-        return
+        if _is_named_overwritten(name) and len(table.dates) > 1:
+            table.columns[name].leave_out(OVERWRITTEN)
+    table.births = [name for name in table.dates if _is_birth(table, name, latest)]
+    dates = [name for name in table.dates if name not in table.births]
+    full = [name for name in dates if table.values(name).notna().mean() >= REGULAR]
 
     def promise(name: str) -> tuple[float, ...]:
         plain = not says(name, f"{END_WORDS}|{AHEAD_WORDS}|{RECORDED_WORDS}")
         return plain, sum(_follows(table, other, name) for other in table.dates), table.values(name).nunique()
 
-    table.settings["time"] = time = max(starts, key=promise)
-    table.keep(table.values(time).notna())  # A totals row or a footer would make every id seem to have gaps.
-    _keep_latest_exports(table, time)
-    others = [name for name in table.dates if name != time and not says(name, BIRTH_WORDS)]
+    if full:
+        table.settings["time"] = max(full, key=promise)
+        table.drop_undated_rows()  # A totals row or a footer would make every id seem to have gaps.
+    else:
+        table.make_static()
+    find_snapshots(table, [name for name in full if not says(name, AHEAD_WORDS)])
+    if table.time:
+        others = [name for name in dates if name not in (table.time, table.settings.get("snapshots"))]
+        _find_roles(table, table.time, others, full)
+
+
+def _is_named_overwritten(name: str) -> bool:
+    return says(name, OVERWRITTEN_WORDS) and not says(name, "last_day")
+
+
+def _is_birth(table: FoundTable, name: str, latest: pd.Timestamp) -> bool:
+    """Whatever its name, a date that nearly all had long before the data ends is no time of a row."""
+    values = table.values(name).dropna()
+    return says(name, BIRTH_WORDS) or (len(values) > 0 and values.quantile(NEARLY_ALL) < latest - YOUNGEST)
+
+
+def _find_roles(table: FoundTable, time: str, others: list[str], full: list[str]) -> None:
+    """Which of the other dates says when a row was entered, which are fixed in advance, and which closes it."""
+    later = []
     for name in others:
-        if says(name, RECORDED_WORDS) and name in full and "recorded" not in table.settings:
-            table.settings["recorded"] = name
-        elif says(name, AHEAD_WORDS):
+        if says(name, RECORDED_WORDS):
+            if name in full and "snapshots" not in table.settings:
+                table.settings.setdefault("recorded", name)
+        elif says(name, AHEAD_WORDS) or _is_fixed_term(table, name, time):
             table.columns[name].settings["known"] = "ahead"
             table.columns[name].comment = "taken to be fixed when the row was written"
-    later = [
-        name for name in others if _follows(table, name, time) and not says(name, f"{AHEAD_WORDS}|{RECORDED_WORDS}")
-    ]
+        elif _follows(table, name, time):
+            later.append(name)
     ends = [name for name in later if says(name, END_WORDS)] or [name for name in later if table.values(name).hasnans]
     table.end = next(iter(ends), None)
     for name in table.of_type("number", "flag", "category"):
@@ -58,20 +83,10 @@ def find_times(table: FoundTable) -> None:
     table.comments["time"] = "other dates stay hidden until they have passed" if later else ""
 
 
-def _keep_latest_exports(table: FoundTable, time: str) -> None:
-    """Where each export repeats the rows of the last, a leaver's old row would stay open beside the closed one."""
-    if len(table.raw.parts) == 1:
-        return
-    for name in table.of_type("id", "category"):
-        ids = table.values(name)
-        once_a_file = not pd.DataFrame({"id": ids, "file": table.raw.files(ids.index.to_numpy())}).duplicated().any()
-        repeated = not ids.hasnans and not table.is_unique(name)
-        if repeated and once_a_file and ids.nunique() >= NEARLY_ALL * table.count_distinct(name, time):
-            table.columns[name].settings["type"] = "id"
-            table.settings |= {"key": name, "duplicates": "last"}
-            table.comments["duplicates"] = "the files repeat rows: the last by name stands"
-            table.keep(~ids.duplicated(keep="last"))
-            return
+def _is_fixed_term(table: FoundTable, name: str, time: str) -> bool:
+    """A date that is always the same number of days after the row's time tells nothing new."""
+    terms = (table.values(name) - table.values(time)).dt.round("D")
+    return len(terms) > 20 and terms.nunique(dropna=False) == 1 and not says(name, END_WORDS)
 
 
 def _follows(table: FoundTable, name: str, earlier: str) -> bool:
@@ -110,36 +125,17 @@ def find_period(table: FoundTable, entity: list[str]) -> None:
         table.settings["key"], table.comments["key"] = [*ids, table.time], "copies of a row count once"
 
 
-def leave_out_later_values(table: FoundTable, entity: list[str]) -> None:
-    """Timestamps cannot show that a value was overwritten, so a column that looks it stays out until the user says."""
-    one_each = any(name in table.columns and table.is_unique(name) for name in entity) or table.end is not None
+def leave_out_by_name(table: FoundTable, entity: list[str]) -> None:
+    """The run's check needs many rows to see that a column was overwritten, so one that is named so stays out too."""
+    if "snapshots" in table.settings:
+        return  # Each export shows its own day's values.
+    if table.time and _is_named_overwritten(table.time) and table.lists(entity):
+        table.leave_out(table.time, OVERWRITTEN)
+    one_each = table.lists(entity) or table.end is not None
     plain = table.of_type("number", "category", "flag", "text")
     is_log = not one_each and (len(plain) == 1 or table.step or table.is_one_series or "recorded" in table.settings)
     for name in plain:
-        column = table.columns[name]
-        if table.end and (reason := _leaks_end(table, name, table.end)):
-            column.settings["known"] = table.end
-            column.leave_out(reason)
-        elif not is_log and says(name, f"{OVERWRITTEN_WORDS}|{STATE_WORDS}") and not says(name, "name"):
-            column.leave_out("looks overwritten or filled in later: the past would see today's value")
+        if not is_log and says(name, f"{OVERWRITTEN_WORDS}|{STATE_WORDS}") and not says(name, "name"):
+            table.leave_out(name, "looks overwritten or filled in later: the past would see today's value")
         elif one_each and says(name, RUNNING_WORDS) and not says(name, "at|amount|price"):
-            column.leave_out("looks like a running figure as of the export, not as of the row's time")
-
-
-def _leaks_end(table: FoundTable, name: str, end: str) -> str | None:
-    values, ended = table.values(name), table.values(end).notna()
-    if min(ended.sum(), (~ended).sum()) >= 5:
-        filled = values.notna()
-        if filled[~ended].mean() < 0.05 * filled[ended].mean():
-            return f"is filled only where {end} is"
-        commonest = values[~ended].value_counts(dropna=False).index[:1]
-        usual = values.isin(commonest) | (values.isna() & commonest.hasnans)
-        if usual[~ended].mean() >= 0.8 and usual[ended].mean() <= 0.05:
-            return f"tells whether {end} is filled"
-    if values.dtype.kind == "f":
-        for start in set(table.dates) - {end}:
-            days = (table.values(end) - table.values(start)).dt.days
-            with np.errstate(all="ignore"):
-                if (values.notna() & days.notna()).sum() >= 10 and abs(values.corr(days.clip(lower=0))) > NEARLY_ALL:
-                    return f"can be computed from {end}"
-    return None
+            table.leave_out(name, "looks like a running figure as of the export, not as of the row's time")

@@ -1,0 +1,26 @@
+"""Drafting a roll-up of each table whose rows come in groups, as receipt lines do."""
+
+from typing import Any
+
+import pandas as pd
+
+from hitherto.draft.found import FoundTable, identifier
+from hitherto.features.groups import find_group
+
+MAX_SUMS = 3
+
+
+def find_rollup(table: FoundTable, entity: list[str], taken: list[str]) -> dict[str, Any]:
+    """The roll-up's settings under its name, or nothing. It counts the rows, and sums the first few numbers."""
+    ids = [name for name in table.of_type("id") if name not in entity]
+    if not table.time or not ids or table.step or not set(entity) <= set(table.columns):
+        return {}
+    frame = pd.DataFrame({name: table.values(name) for name in (*entity, table.time, *ids)})
+    group = find_group(frame, entity, table.time, ids)
+    if group not in ids:
+        return {}
+    numbers = [name for name in table.of_type("number") if "known" not in table.columns[name].settings]
+    columns: dict[str, Any] = {identifier("lines", table.columns): {"agg": "count"}}
+    columns |= {name: {"of": name, "agg": "sum"} for name in numbers[:MAX_SUMS]}
+    name = identifier(group.removesuffix("_id").removesuffix("_no") + "s", taken)
+    return {name: {"rollup": {"of": table.name, "by": [*entity, group]}, "columns": columns}}

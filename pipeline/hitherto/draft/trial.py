@@ -1,0 +1,129 @@
+"""Trying a draft with the readers and checks of a run, and repairing what they find."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import yaml
+
+from hitherto.checks.traces import Finding, findings
+from hitherto.clean import Cleaned, clean_tables
+from hitherto.clean.sensitive import SensitiveCopies
+from hitherto.draft.cutoffs import fitting_cutoffs
+from hitherto.draft.found import FoundTable
+from hitherto.draft.question import Question
+from hitherto.draft.text import as_yaml
+from hitherto.errors import InputError
+from hitherto.features.rollups import history_of
+from hitherto.spec import Spec
+from hitherto.spec.base import as_list
+from hitherto.spec.links import Field
+from hitherto.validate import read_spec
+
+MAX_TYPOS = 10
+
+
+@dataclass
+class Trial:
+    """`run` changes the tables and the question in place, until a run would accept them."""
+
+    top: dict[str, Any]
+    tables: list[FoundTable]
+    question: Question
+    rollups: dict[str, Any] = field(default_factory=dict)
+    cutoffs: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return as_yaml(self.top, self.tables, self.rollups, self.question, self.cutoffs)
+
+    def run(self) -> None:
+        """Each repair takes something out, so this ends."""
+        while True:
+            spec = read_spec(yaml.safe_load(self.text))
+            try:
+                if not self._repair(spec):
+                    return
+            except SensitiveCopies as error:
+                self._mark_sensitive(error.copies)
+            except InputError as error:
+                if not self._ignore_typos(spec):
+                    self.notes.append(f"A run will stop until this is put right: {error}")
+                    return
+
+    def _repair(self, spec: Spec) -> bool:
+        """Whether anything was changed. If not, the cutoffs and the notes are those of the final draft."""
+        cleaned = self._clean(spec)
+        history = history_of(spec, {name: each.table for name, each in cleaned.items()})
+        found = findings(history)
+        if sum(map(self._take_out, found)):
+            return True
+        self.cutoffs = fitting_cutoffs(history)
+        self.notes += [f"A run will stop until this is put right: {finding.message}" for finding in found]
+        self.notes += [note for each in cleaned.values() for note in each.notes]
+        if not self.cutoffs:
+            self.notes.append("The outcomes span too few months for a backtest to say much.")
+        return False
+
+    def _table(self, name: str) -> FoundTable:
+        return next(table for table in self.tables if table.name == name)
+
+    def _clean(self, spec: Spec) -> dict[str, Cleaned]:
+        raws = {}
+        for table in self.tables:
+            names = spec.tables[table.name].source_columns
+            frame = table.raw.frame[list(names.values())].set_axis(list(names), axis=1)
+            raws[table.name] = replace(table.raw, frame=frame)
+        return clean_tables(spec, raws)
+
+    def _mark_sensitive(self, copies: dict[Field, Field]) -> None:
+        for copy, original in copies.items():
+            column = self._table(copy.table).columns[copy.column]
+            column.settings["sensitive"], column.comment = True, f"repeats {original}, so it never reaches a model"
+            self.question.withhold(*copy)
+
+    def _ignore_typos(self, spec: Spec) -> bool:
+        """A few unreadable numbers become no value, so that their rows can stay. An outcome is never guessed at."""
+        changed = False
+        for table in self.tables:
+            for name in table.of_type("number"):
+                column = table.columns[name]
+                if 0 < len(column.unreadable) <= MAX_TYPOS and f"{table.name}.{name}" != spec.predict.of:
+                    column.settings["missing"] = [
+                        *as_list(column.settings.get("missing", [])),
+                        *column.unreadable.index,
+                    ]
+                    column.unreadable, changed = column.unreadable[:0], True
+        return changed
+
+    def _take_out(self, finding: Finding) -> bool:
+        """Leaves out the column or the table, unless the question needs it."""
+        if finding.table not in (table.name for table in self.tables):
+            return False  # An earlier finding took all of it.
+        table, reason = self._table(finding.table), finding.evidence
+        if self.question.needs(table, finding.column):
+            return False
+        if finding.column is None:
+            self._remove(table)
+            self.notes.append(f'Left out "{table.name}": it {reason}.')
+            return True
+        if finding.known_with:
+            table.columns[finding.column].settings["known"] = finding.known_with
+        table.leave_out(finding.column, reason)
+        self.question.withhold(table.name, finding.column)
+        self._remove_children(table)
+        return True
+
+    def _remove(self, gone: FoundTable) -> None:
+        self.tables[:] = [table for table in self.tables if table is not gone]
+        gone.make_static()
+        self._remove_children(gone)
+        for column in (column for table in self.tables for column in table.columns.values()):
+            if column.settings.get("to") == gone.name:
+                del column.settings["to"]
+
+    def _remove_children(self, parent: FoundTable) -> None:
+        """Those that take their time from a table that has none any more."""
+        for table in [table for table in self.tables if table.parent == parent.name and not parent.time]:
+            self.notes.append(f'Left out "{table.name}": it took its time from {parent.name}.')
+            self._remove(table)
