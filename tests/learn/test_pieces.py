@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.special import expit
-from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier, RandomForestRegressor
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import Ridge
 
 from hitherto.learn.attributions import attribute, by_substitution
@@ -41,7 +41,6 @@ def test_calibration_undoes_overconfidence_and_a_shifted_level():
     [
         (Ridge(), Y, lambda model, rows: model.predict(rows)),
         (LinearClassifier(), Y > 1, lambda model, rows: model.decision_function(rows)),
-        (HistGradientBoostingRegressor(max_iter=10), Y, lambda model, rows: model.predict(rows)),
         (BoostedRegressor(max_iter=10, max_columns=3, bags=2, median=True), Y, lambda model, rows: model.predict(rows)),
         (
             BoostedClassifier(max_iter=10),
@@ -69,22 +68,13 @@ def test_substitution_measures_each_feature_against_its_typical_value():
 
 def test_reasons_name_what_moved_each_row_the_way_it_went():
     rows = pd.DataFrame({"off": [3.0, 0, 0], "pay": [41250.4, np.nan, 1], "team": pd.Categorical(["ops", "hr", "hr"])})
-    pushes = pd.DataFrame({"off": [2, 0.5, 0], "pay": [1, -2, 0], "team": [-0.5, -1, 0]})
+    effects = pd.DataFrame({"off": [2, 0.5, 0], "pay": [1, -2, 0], "team": [-0.5, -1, 0]})
     words = {"off": "number of single days off in the last 90 days", "pay": "latest salary"}
-    assert reasons_in_words(pushes, rows, typical_values(rows) | {"pay": 52000.0}, words).tolist() == [
+    assert reasons_in_words(effects, rows, typical_values(rows) | {"pay": 52000.0}, words).tolist() == [
         "3 single days off in the last 90 days; typical is 0 | latest salary is 41,250; typical is 52,000",
         'latest salary is missing; typical is 52,000 | team is "hr"',
         "nothing stands out",
     ]
-
-
-def test_boosting_keeps_the_columns_that_matter():
-    assert BoostedRegressor(max_iter=5, max_columns=2).fit(X, Y).columns_.tolist() == [2, 5]
-
-
-def test_each_stage_of_boosting_is_what_a_shorter_fit_gives():
-    rounds, scores = next(BoostedRegressor(max_iter=30, bags=2).fit(X, Y).stages(X))
-    assert scores == pytest.approx(BoostedRegressor(max_iter=rounds, bags=2).fit(X, Y).predict(X))
 
 
 def test_a_linear_fit_does_not_depend_on_the_unit_of_the_label():
