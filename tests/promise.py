@@ -17,6 +17,8 @@ def times(frame, table, name):
 
 def has_passed(frame, table, name, at):
     """Whether the day, period or instant in a column was over, and its delay too, by `at`."""
+    if lag := table.lag(name):
+        return has_passed(frame, table, table.time, at - offset(lag))
     start = times(frame, table, name)
     if name == table.time and table.period:
         return start + offset(table.period) + offset(table.delay) <= at

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from hitherto.checks.leaks import feature_verdicts, labels_closed, overwritten_columns
+from hitherto.checks.near_perfect import near_perfect_columns
 from hitherto.features.query import QueryRows
 from tiny import SALES, SPELLS, C, project, stamp, with_columns
 
@@ -133,9 +134,10 @@ def test_a_column_that_alone_predicts_the_label_fails_until_vouched_for(declared
         features={"tier": {"of": "people.amount", "agg": "last"}},
         complete_until="2024-03-01",
     )
-    verdict = overwritten_columns(asked.kind, asked.features(asked.kind.rows(stamp("2024-01"))), stamp(C))
-    assert verdict.passed == passed
-    assert passed or 'people.amount alone predicts the label almost perfectly, through "tier"' in verdict.message
+    features = asked.features(asked.kind.rows(stamp("2024-01")))
+    assert overwritten_columns(asked.kind, features, stamp(C)).passed == passed
+    evidence = " ".join(message for _, message in near_perfect_columns(asked.kind, features, stamp(C)))
+    assert ('people.amount alone predicts the label almost perfectly, through "tier"' in evidence) != passed
 
 
 @pytest.mark.parametrize(("noise", "passed"), [(0, False), (0.02, False), (0.3, True)])

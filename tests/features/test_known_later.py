@@ -43,6 +43,12 @@ def test_a_windows_label_waits_for_a_lagged_outcome():
     assert [plain(kind.labels(rows, stamp(day))["label"]) for day in ("2024-03-02", "2024-03-04")] == [[None], [10]]
 
 
+def test_a_rows_own_lagged_value_is_not_among_its_outcomes():
+    question = {"kind": "window", "at": "sales", "of": "sales.amount", "agg": "sum", "horizon": "1mo"}
+    tables = {"sales": (LAGGED, "id,at,amount\na,2024-01-05 10:00,1\na,2024-01-09 10:00,2")}
+    assert list(project(tables, predict=question, complete_until="2024-04-01").labels("2024-01")["label"]) == [2, 0]
+
+
 def test_an_events_label_that_does_not_say_when_it_is_known_is_refused_with_the_choices():
     with pytest.raises(
         InputError, match=r"sales.columns.amount.*`known: paid`.*`known: 12h`.*`vouched: true`.*`delay`"

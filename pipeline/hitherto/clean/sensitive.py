@@ -49,7 +49,8 @@ def sensitive_copies(spec: Spec, tables: dict[str, Table]) -> dict[Field, Field]
 def _could_reach_a_model(spec: Spec, table: Table, column: str) -> bool:
     placing = (*spec.entity, *entity_link(spec, table.name).values(), *table.spec.key, table.spec.time)
     is_label = f"{table.name}.{column}" == spec.predict.of
-    return not (table.spec.columns[column].sensitive or column in placing or is_label)
+    declared = table.spec.columns[column]
+    return not (declared.sensitive or declared.expr or column in placing or is_label)
 
 
 def _paired(spec: Spec, table: Table, column: str, other: Table) -> tuple[pd.DataFrame, pd.Series]:

@@ -31,7 +31,7 @@ from hitherto.learn.examples import why_untrainable
 from hitherto.learn.schedule import Schedule
 from hitherto.spec.duration import Duration
 from hitherto.spec.features import Feature
-from hitherto.spec.links import Field, clock_of, entity_link, listing_tables
+from hitherto.spec.links import Field, date_clock, entity_link, listing_tables
 from hitherto.spec.rows import event_time
 from hitherto.time.calendar import NEVER, Instants
 
@@ -220,7 +220,7 @@ class Kind(ABC):
         """The outcomes in `[start, end)`, as known at `seen` (default: now). A row's own event is not among them."""
         question, query = self.spec.predict, QueryRows(self.history, rows, NEVER if seen is None else seen)
         window = query.between(question.of, question.where, start, end)
-        clock = clock_of(self.spec, question.table, question.column)
+        clock = date_clock(self.spec, question.table, question.column)
         if self.spec.row_table == question.table and clock in (None, self.occurrences.clock) and len(rows):
 
             def own_places(events: WindowSlice) -> Places:

@@ -12,8 +12,10 @@ def findings(history: History) -> list[Finding]:
     It reads all the data there is, whatever the cutoff. That judges the source, and changes no prediction.
     """
     found: dict[str, Finding] = {}
-    # A snapshot shows what its day knew.
-    for table in (table for table in history.tables.values() if len(table) and not table.spec.snapshots):
+    for table in history.tables.values():
+        # A snapshot shows what its day knew, and a roll-up is judged by the table that it is made of.
+        if not len(table) or table.spec.snapshots or table.spec.rollup:
+            continue
         for search in (by_later_dates, by_next_rows, by_other_tables, links_made_later):
             for finding in search(history, table):
                 found.setdefault(finding.name, finding)

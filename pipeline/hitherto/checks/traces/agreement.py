@@ -52,9 +52,9 @@ class Fit:
         return bool(gammaincc(self.last.sum() / unit + 1, least / unit) < BY_CHANCE)
 
 
-def is_exact(errors: NDArray, by_age: NDArray, young: NDArray[np.bool_]) -> bool:
+def is_exact(errors: NDArray, by_age: NDArray, young: NDArray[np.bool_], share: float = EXACT) -> bool:
     """Whether a rule holds nearly everywhere, and no less among the rows that are too young to have had their event."""
-    if np.count_nonzero(by_age) < MIN_EXAMPLES or errors.sum() > EXACT * by_age.sum():
+    if np.count_nonzero(by_age) < MIN_EXAMPLES or errors.sum() > share * by_age.sum():
         return False
     usual = errors[~young].sum() / max(np.count_nonzero(~young), 1)
     return bool(errors[young].sum() <= (3 * usual + by_age.mean() / 20) * young.sum())

@@ -72,9 +72,10 @@ class Events:
         return f"the time from {start} to {self.name}"
 
     def halfway(self, end: int) -> Instants:
-        """For each subject, when half of everyone's events between its birth and `end` had happened."""
+        """When each subject had half its age at `end`: by the clock, or by everyone's events if that is later."""
         before, by_end = (np.searchsorted(self.timeline, time, "right") for time in (self.born, end))
-        return np.maximum(self.timeline[np.maximum((before + by_end) // 2 - 1, 0)], np.minimum(self.born, end))
+        by_events = self.timeline[np.maximum((before + by_end) // 2 - 1, 0)]
+        return np.maximum(by_events, self.born + (end - self.born) // 2)
 
     def state(self, at: Instants) -> State:
         count = np.bincount(self.subject[self.times <= at[self.subject]], minlength=len(at))

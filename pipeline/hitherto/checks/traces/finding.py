@@ -56,6 +56,7 @@ def suspects(history: History, table: Table) -> list[tuple[str | None, list[str]
     """
     spec, groups = table.spec, dict[tuple[str | None, bool], list[str]]()
     exempt = {*history.spec.entity, *spec.key, spec.deleted, spec.time, spec.recorded, *later_dates(table)}
+    exempt |= {spec.export_date, spec.vanished, *spec.computed}  # What is computed is judged by its inputs.
     for name in table.frame:
         if name not in exempt and not spec.columns[name].vouched and not spec.columns[name].sensitive:
             groups.setdefault((spec.hidden_with(name), spec.columns[name].is_date), []).append(name)

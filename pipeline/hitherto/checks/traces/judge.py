@@ -20,6 +20,8 @@ MAX_LEVELS = 10
 MAX_GROUPINGS = 6
 MIN_ROWS = 5
 LIKE_AGE = 101
+MINORITY = 0.25
+SLIPS = 0.02
 
 
 class Reading(NamedTuple):
@@ -36,7 +38,7 @@ class Reading(NamedTuple):
 
 def readings(column: pd.Series, born: NDArray) -> Iterator[Reading]:
     name, filled = str(column.name), column.notna().to_numpy()
-    present, absent = ("lists them", "leaves them out") if name == MEMBERSHIP else ("is filled", "is empty")
+    present, absent = ("lists an entity", "leaves an entity out") if name == MEMBERSHIP else ("is filled", "is empty")
     flags = [Reading(name, filled, present, is_presence=True), Reading(name, ~filled, absent, is_presence=True)]
     counts = column.value_counts()
     is_graded = column.nunique() > MAX_LEVELS
@@ -75,8 +77,14 @@ class Comparison:
 
     @cached_property
     def readings(self) -> list[Reading]:
-        born = self.events.born
-        return [reading for _, column in self.columns.items() for reading in readings(column, born)]
+        found = [reading for _, column in self.columns.items() for reading in readings(column, self.events.born)]
+        # A status may have several words for having gone, and several for being there.
+        has_event = pd.Series(self.last.count > 0)
+        for name, column in self.columns.items() if self.is_outcome else ():
+            if 2 < column.nunique() <= MAX_LEVELS:
+                shares = has_event.groupby(pd.factorize(column)[0]).transform("mean")
+                found.append(Reading(str(name), (shares > 0.5).to_numpy()))
+        return found
 
     @cached_property
     def _young(self) -> NDArray[np.bool_]:
@@ -115,46 +123,61 @@ class Comparison:
             return
         values = np.array([each.values for each in chosen], dtype=np.float32)
         by_age = errors_along(values, -self.events.born, within)
-        words = list(self.last.facts) if within is None else self.last.timing
-        facts = [self.last.facts[each] for each in words]
-        left = np.array([errors_along(values, fact, within).sum(axis=1) for fact in facts])
-        for at in np.flatnonzero(left.min(axis=0) < MARGIN * by_age.sum(axis=1)):
-            reading, best, line = chosen[at], left[:, at].argmin(), values[[at]]
-            if not is_smooth(line, facts[best], within):
-                continue
-            errors = errors_along(line, facts[best], within)[0]
-            earlier = [self.halfway.facts[each] for each in (words[best], *self.halfway.timing)]
-            halfway = least_errors(line, earlier, within)[0]
-            # A wait that is measured from a due date also tells that date, which is no sign of anything later.
-            blind = least_errors(line, [-self.events.born, *self.events.dates_behind(words[best])], within)[0]
-            # A few classes may honestly split a wait, as shipping modes do. Many values, or an outcome, hardly will.
-            # And a date may be a promise that is always kept.
-            is_date = self.columns[reading.column].dtype.kind == "M"
-            is_telling = self.is_one_date and (reading.is_graded or self.is_outcome) and not is_date
-            if Fit(errors, halfway, blind, reading.is_graded).beats_any_cause() or (
-                is_telling and is_exact(errors, blind, self._young)
-            ):
-                yield reading.column, f"follows {words[best]} as of the export"
+        facts = list(self.last.facts) if within is None else self.last.timing
+        left = np.array([errors_along(values, self.last.facts[fact], within).sum(axis=1) for fact in facts])
+        for at, reading in enumerate(chosen):
+            promising = np.flatnonzero(left[:, at] < MARGIN * by_age[at].sum())
+            best_first = (facts[each] for each in sorted(promising, key=left[:, at].__getitem__))
+            if fact := next((fact for fact in best_first if self._follows(reading, fact, within)), None):
+                yield reading.column, f"follows {fact} as of the export"
+
+    def _follows(self, reading: Reading, fact: str, within: NDArray | None) -> bool:
+        line = np.array([reading.values], dtype=np.float32)
+        errors = errors_along(line, self.last.facts[fact], within)[0]
+        halfway = least_errors(line, [self.halfway.facts[each] for each in (fact, *self.halfway.timing)], within)[0]
+        # A wait that is measured from a due date also tells that date, which is no sign of anything later.
+        blind = least_errors(line, [-self.events.born, *self.events.dates_behind(fact)], within)[0]
+        # A few classes may honestly split a wait, as shipping modes do. A date may be a promise that is always kept,
+        # which only the rows that are still waiting can tell from one that is moved on.
+        may_be_promise = self.columns[reading.column].dtype.kind == "M" and np.mean(self.last.count == 0) < MINORITY
+        is_telling = self.is_one_date and (reading.is_graded or self.is_outcome) and not may_be_promise
+        is_trace = Fit(errors, halfway, blind, reading.is_graded).beats_any_cause()
+        is_trace = is_trace or (is_telling and is_exact(errors, blind, self._young))
+        return is_trace and is_smooth(line, self.last.facts[fact], within)
 
     def one_sided(self) -> Iterator[tuple[str, str]]:
         """Values that a subject has only once an event has come, as a reason for leaving, or only until then."""
-        last, halfway, name = self.last, self.halfway, self.events.name
+        has_none, had_none, name = self.last.count == 0, self.halfway.count == 0, self.events.name
         for reading in (each for each in self.readings if each.words):
-            exceptions = {f"there is a later {name}": (last.count == 0, halfway.count == 0)}
-            if reading.is_presence and self.is_one_date and self.is_outcome:
-                exceptions[f"there is no later {name}"] = last.count > 0, halfway.count > 0
-            if reading.column == MEMBERSHIP:
-                exceptions[f"{name} had stopped before the export"] = last.is_recent, halfway.is_recent
-            marked = reading.values * 1.0
-            for words, (now, then) in exceptions.items():
-                errors, by_age = marked * now, marked * uniform_filter1d(now * 1.0, LIKE_AGE)
-                if by_age.sum() < 3 * MIN_ROWS or errors.sum() >= MARGIN * by_age.sum():
-                    continue
-                is_telling = self.is_one_date and reading.is_presence
-                if Fit(errors, marked * then, marked).beats_any_cause() or (
-                    is_telling and is_exact(errors, by_age, self._young)
-                ):
-                    yield reading.column, f"{reading.words} only where {words}"
+            if self._never_with(reading, has_none, had_none):
+                yield reading.column, f"{reading.words} only where there is a later {name}"
+            elif reading.is_presence and self.is_outcome and self._never_with(reading, ~has_none, ~had_none):
+                yield reading.column, f"{reading.words} only where there is no later {name}"
+            elif reading.column == MEMBERSHIP and self._have_stopped(reading):
+                yield reading.column, f"{reading.words} only where {name} had stopped before the export"
+
+    def _never_with(self, flag: Reading, now: NDArray[np.bool_], halfway: NDArray[np.bool_]) -> bool:
+        """Whether the marked rows are hardly ever in a state that is common at their age."""
+        marked = flag.values * 1.0
+        errors, by_age = marked * now, marked * _share_at_like_age(now)
+        if by_age.sum() < 3 * MIN_ROWS or errors.sum() >= MARGIN * by_age.sum():
+            return False
+        if Fit(errors, marked * halfway, marked).beats_any_cause():
+            return True
+        # In time, all of a short-lived class are gone too. That is why slow events need the test above.
+        has_had_time = self._young.mean() > MINORITY and halfway.sum() > now.sum()
+        is_telling = self.is_one_date and flag.is_presence and not has_had_time
+        return is_telling and is_exact(errors, by_age, self._young, SLIPS)
+
+    def _have_stopped(self, flag: Reading) -> bool:
+        """Whether the marked rows kept up with others of their age at halfway, and have now fallen silent."""
+        marked, now, then = flag.values * 1.0, self.last.is_recent, self.halfway.is_recent
+        usual_now, usual_then = _share_at_like_age(now), _share_at_like_age(then)
+        return Fit(marked * now, marked * then, marked * usual_then**2 / usual_now.clip(0.01)).beats_any_cause()
+
+
+def _share_at_like_age(flags: NDArray[np.bool_]) -> NDArray:
+    return uniform_filter1d(flags * 1.0, LIKE_AGE).clip(0)
 
 
 def _days(dates: pd.Series) -> NDArray:

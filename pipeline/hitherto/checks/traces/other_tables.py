@@ -35,7 +35,7 @@ def by_other_tables(history: History, table: Table) -> Iterator[Finding]:
     for other in history.tables.values():
         for ours, theirs in joins(history, table.name, other.name):
             keys, their_keys = keys_of(history, table.name, ours), keys_of(history, other.name, theirs)
-            if other is table and is_list(keys):
+            if other.spec.rollup or (other is table and is_list(keys)):
                 continue
             for source in (source for source in sources(other) if (source.times < NEVER).any()):
                 yield from _attributes(history, table, keys, ours, source, their_keys)
@@ -51,6 +51,7 @@ def _attributes(
     size, codes = len(keys.labels), codes_among(theirs, keys.labels)
     happened = source.times[source.times < NEVER]
     is_one_date = is_list(Keys(np.where(source.times < NEVER, codes, -1), keys.labels))
+    earlier = [] if is_one_date else np.quantile(happened, EXPORTED_EARLIER, method="lower").tolist()
     steady = history.once(("steady", table.name, *ours), lambda: _steady_columns(table, keys))
     # A steady column beside itself, or beside another total, would seem to have been known all along.
     summed = [name for name in source.table.frame if source.table is not table or name not in steady]
@@ -65,7 +66,7 @@ def _attributes(
             shown = _shown(history, table, ours, keys.labels, without=source.table.name if is_one_date else None)
             shown = shown if is_one_date else np.minimum(shown, earliest(codes, source.times, size))
             born = np.where(shown < NEVER, shown, np.where(rows >= 0, happened.min() - 1, NEVER))
-        for end in np.quantile(happened, [1] if is_one_date else [1, *EXPORTED_EARLIER], method="lower").tolist():
+        for end in (source.end, *earlier):
             if sample := events_of(source, codes, born, end, summed):
                 some, events = rows[sample[0]], sample[1]
                 is_outcome = is_one_date and source.is_outcome(history)
@@ -84,7 +85,7 @@ def _latest_dates(history: History, table: Table, keys: Keys, source: Source, th
     if not is_list(keys) or is_list(theirs):
         return
     size, happened = len(theirs.labels), source.times < NEVER
-    end, born = source.times[happened].max(), earliest(theirs.codes, source.times, size)
+    end, born = source.end, earliest(theirs.codes, source.times, size)
     active = np.argsort(earliest(theirs.codes[happened], -source.times[happened], size))[:MIN_EXAMPLES]
     rows = first_rows(codes_among(keys, theirs.labels), table.known, size)
     for own in sources(table):
@@ -113,7 +114,7 @@ def _members(
     joined_later = (listed < NEVER) & (listed > born + DAY)
     if (listed < NEVER).all() or joined_later.sum() > (listed < NEVER).sum() / 2:
         return
-    end = source.times[source.times < NEVER].max()
+    end = source.end
     if sample := events_of(source, codes, np.where(joined_later, NEVER, born), end, ()):
         is_member = listed[sample[0]] < NEVER
         is_exit = source.is_outcome(history) and np.bincount(sample[1].subject).max() == 1

@@ -12,6 +12,7 @@ from hitherto.checks.traces.judge import Comparison
 from hitherto.checks.traces.subjects import (
     MIN_SUBJECTS,
     Source,
+    end_of,
     keys_of,
     later_dates,
     youngest_first,
@@ -19,7 +20,7 @@ from hitherto.checks.traces.subjects import (
 from hitherto.features.streams import Places
 from hitherto.history import History
 from hitherto.spec.links import entity_link
-from hitherto.time.calendar import NEVER, Instants
+from hitherto.time.calendar import ALWAYS, NEVER, Instants
 from hitherto.time.table import Table
 
 MAX_ROWS = 20_000
@@ -58,11 +59,9 @@ def _by_one_date(
     history: History, source: Source, columns: list[str], known: Instants, times: Instants, pending: Places
 ) -> Iterator[Finding]:
     table = source.table
-    end = times.max(where=times < NEVER, initial=-NEVER)
-    if source.clock:
-        end = max(end, table.at.max(where=table.at < NEVER, initial=end))
+    end = max(end_of(times), Source(table).end if not table.spec.ahead else ALWAYS)
     rows = youngest_first(pending[known[pending] <= end], known, MAX_ROWS)
-    dated = np.flatnonzero(times[rows] < NEVER)
+    dated = np.flatnonzero(times[rows] <= end)
     if len(dated) < MIN_SUBJECTS:
         return
     starts = {name: each[rows] for name, each in table.last_instants.items() if name not in (source.clock, *columns)}

@@ -14,13 +14,14 @@ from hitherto.features.keys import Keys
 from hitherto.features.streams import Places
 from hitherto.history import History
 from hitherto.spec.links import clock_of, entity_link, pointed_at
-from hitherto.time.calendar import NEVER, Instants
+from hitherto.time.calendar import ALWAYS, DAY, NEVER, Instants
 from hitherto.time.table import Table
 
 MAX_SUBJECTS = 4_000
 MAX_EVENTS = 300_000
 MIN_SUBJECTS = 12
-FEWEST_KEPT = 300
+MIN_KEPT = 300
+LAST_EVENTS = 100
 MOSTLY = 0.9
 
 
@@ -43,6 +44,10 @@ class Source:
         has_happened = times < pd.Timestamp.now("UTC").value // 1000
         return np.where(has_happened if table.until is None else has_happened & (table.until == NEVER), times, NEVER)
 
+    @cached_property
+    def end(self) -> int:
+        return end_of(self.times)
+
     def is_outcome(self, history: History) -> bool:
         """Whether these are the events that are predicted, or those that end a spell."""
         spec = history.spec
@@ -50,13 +55,19 @@ class Source:
         return any(clock_of(spec, each.table, each.column) == self.clock for each in named)
 
 
+def end_of(times: Instants) -> int:
+    """When the latest of these events happened, strays aside: those beyond Tukey's outer fence for the last few."""
+    last = np.sort(times[times < NEVER])[-LAST_EVENTS:]
+    if not len(last):
+        return ALWAYS
+    low, high = np.quantile(last, [0.25, 0.75])
+    return int(last[last <= high + max(3 * (high - low), 7 * DAY)][-1])
+
+
 def later_dates(table: Table) -> list[str]:
-    """The date columns that are hidden until they have passed."""
-    return [
-        name
-        for name in table.last_instants
-        if name in table.revealed and table.spec.columns[name].known in (None, name)
-    ]
+    """The source's date columns that are hidden until they have passed."""
+    hidden = {name: table.spec.columns[name] for name in table.last_instants if name in table.revealed}
+    return [name for name, column in hidden.items() if column.known in (None, name) and not column.expr]
 
 
 def sources(table: Table) -> list[Source]:
@@ -122,7 +133,7 @@ def events_of(
     """A sample of the groups that were born by `end`, and their events. `codes` has the group of each source row."""
     real = np.flatnonzero((codes >= 0) & (source.times <= end))
     affordable = MAX_EVENTS * len(born) // max(len(real), 1)
-    groups = youngest_first(np.flatnonzero(born <= end), born, min(MAX_SUBJECTS, max(affordable, FEWEST_KEPT)))
+    groups = youngest_first(np.flatnonzero(born <= end), born, min(MAX_SUBJECTS, max(affordable, MIN_KEPT)))
     subject_of = np.full(len(born), -1)
     subject_of[groups] = np.arange(len(groups))
     rows = real[subject_of[codes[real]] >= 0]
