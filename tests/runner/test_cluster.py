@@ -6,6 +6,8 @@ from contextlib import suppress
 import pandas as pd
 import pytest
 
+from hitherto import HithertoError
+
 distributed = pytest.importorskip("distributed", reason="install hitherto[cluster]")
 
 
@@ -51,3 +53,20 @@ def test_two_runs_at_once_on_s3_leave_the_results_of_one(shop, finished, bucket)
     assert [manifest.stage for manifest in last.built] == ["report"]
     for name in ("predictions.csv", "metrics.csv"):
         assert last.store.read(name) == (finished.out / name).read_bytes()
+
+
+def test_a_lost_scheduler_is_a_message_and_so_is_the_next_stage(shop):
+    class Stopping(distributed.SchedulerPlugin):
+        def update_graph(self, scheduler, **details):
+            scheduler.loop.add_callback(scheduler.close)
+
+    options = {"n_workers": 1, "processes": False, "protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "1s"}),
+        distributed.LocalCluster(**options, scheduler_port=0) as cluster,
+        shop.runner(dask=cluster.scheduler_address) as runner,
+    ):
+        cluster.scheduler.add_plugin(Stopping())
+        for _ in range(2):
+            with pytest.raises(HithertoError, match="the scheduler was lost while building features"):
+                runner.run("features")

@@ -11,6 +11,7 @@ import re
 import threading
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -75,6 +76,20 @@ class Cluster:
 
     def build(self, stage: str, keys: list[str]) -> Iterator[tuple[str, Outcome]]:
         """Each cutoff's outcome, as it is finished. The scheduler gives a lost worker's tasks to the others."""
+        from distributed.comm import CommClosedError
+
+        try:
+            yield from self._outcomes(stage, keys)
+        except Exception as error:
+            # A client that has lost its scheduler raises many kinds of error, by what it was doing.
+            if self.client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+                raise
+            raise HithertoError(
+                f"--dask: the scheduler was lost while building {stage}. Run again when it is back: "
+                "what was finished is kept."
+            ) from error
+
+    def _outcomes(self, stage: str, keys: list[str]) -> Iterator[tuple[str, Outcome]]:
         from distributed import KilledWorker, as_completed
 
         self._share()

@@ -97,7 +97,7 @@ def _shown(spec: Spec) -> dict[str, Any]:
     def redacted(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: redacted(item) for key, item in value.items()}
-        return redact(value) if isinstance(value, str) and "://" in value else value
+        return redact(value) if isinstance(value, str) and ("://" in value or "@" in value) else value
 
     shown = redacted(plain(spec.as_given()))
     return shown | {"webhook": "***"} if spec.webhook and not VARIABLE.fullmatch(spec.webhook) else shown
