@@ -114,4 +114,4 @@ def _about(kind: "Kind", rows: pd.DataFrame) -> History:
             column = entity_columns(history, name)[0]
             wanted = np.append(column.categories.isin(rows[next(iter(link))]), False)
             tables[name] = table.take(np.flatnonzero(wanted[column.codes]))
-    return History(kind.spec, tables)
+    return History(kind.spec, tables, history.now, sample_of=history)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hitherto.errors import suggest
-from hitherto.spec.features import EVERYONE, Aggregate
+from hitherto.spec.features import EVERYONE, Aggregate, Function, inputs_of
 from hitherto.spec.root import Spec
 from hitherto.spec.tables import Column, TableSpec
 
@@ -172,3 +172,11 @@ def listing_tables(spec: Spec) -> list[str]:
         return [spec.population.of]
     whole = [name for name in spec.tables if len(entity_link(spec, name)) == len(spec.entity)]
     return [name for name in whole if not spec.tables[name].static] or whole
+
+
+def tables_read(spec: Spec) -> list[str]:
+    """The source tables that features read. Automatic features may read any."""
+    named = {feature.of for feature in spec.features.values() if isinstance(feature, Aggregate | Function)}
+    named |= {name for feature in spec.features.values() for name in inputs_of(feature) if "." in name}
+    read = {spec.origin(table) for name in named if (table := name.partition(".")[0]) in spec.tables}
+    return [name for name in spec.source_tables if spec.automatic or name in read]

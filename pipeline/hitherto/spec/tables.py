@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from hitherto.errors import suggest
 from hitherto.spec.base import OneOrMany, Section, SpecError, TimeZone, placed_at
+from hitherto.spec.covers import Covers
 from hitherto.spec.duration import NO_TIME, Duration, Length
 from hitherto.spec.expression import Expression
 from hitherto.spec.features import Aggregate
@@ -210,6 +211,8 @@ class TableSpec(Section):
     """The flag column that marks a revision as a deletion."""
     where: Expression | None = None
     """Only the rows that match."""
+    covers: Covers = Field(default_factory=Covers)
+    """The time that the rows cover, in place of what is inferred from them."""
     max_bad_share: float = Field(0.05, ge=0, le=1)
     """The share of bad rows past which the run stops."""
     columns: dict[str, Column] = Field(min_length=1)

@@ -15,6 +15,7 @@ from hitherto.spec.duration import Duration
 Instants = NDArray[np.int64]
 
 DAY = 86_400_000_000
+_QUARTER_HOUR = DAY // 96  # Every zone's day starts on one, and there are few enough to convert cheaply.
 # Both are far outside any calendar, and far enough inside int64 that a step from them cannot overflow.
 NEVER = 2**62
 ALWAYS = -NEVER
@@ -41,7 +42,7 @@ class Calendar:
 
     def stamps(self, instants: Instants) -> pd.DatetimeIndex:
         """Zoned timestamps, missing for `NEVER` and `ALWAYS`."""
-        values = np.where((instants > _FIRST) & (instants < _LAST), instants, _NAT)
+        values = np.where(self.is_real(instants), instants, _NAT)
         return pd.DatetimeIndex(values.view("datetime64[us]"), copy=False).tz_localize("UTC").tz_convert(self.zone)
 
     def stamp(self, instant: int) -> pd.Timestamp:
@@ -49,7 +50,7 @@ class Calendar:
 
     def cutoff(self, month: Any) -> pd.Timestamp:
         """The first instant of the month that is named ("2024-01"), or that holds a time."""
-        return self.stamp(self.instant(self.stamp(self.instant(month)).strftime("%Y-%m-01")))
+        return self.stamp(self.instant(self.stamp(self.instant(month)).date().replace(day=1)))
 
     def shift(self, instants: Instants, by: Duration) -> Instants:
         """Each instant, `by` later (earlier, if negative). A month before March 31 is the last day of February."""
@@ -83,6 +84,27 @@ class Calendar:
 
     def start_of_day(self, instants: Instants) -> Instants:
         return self.from_wall_clock(self.to_wall_clock(instants) // DAY * DAY)
+
+    def is_real(self, instants: Instants) -> NDArray[np.bool_]:
+        """Which instants are on the calendar, unlike `NEVER`, `ALWAYS` and the last day of 9999."""
+        return (instants > _FIRST) & (instants < _LAST)
+
+    def days(self, instants: Instants) -> NDArray[np.int64]:
+        """The day of each instant, numbered from 1970-01-01 on the project's clock."""
+        if self.zone == "UTC":
+            return instants // DAY
+        codes, distinct = pd.factorize(instants // _QUARTER_HOUR)
+        return (self.to_wall_clock(distinct * _QUARTER_HOUR) // DAY)[codes]
+
+    def day(self, instant: int) -> int:
+        return int(self.to_wall_clock(np.array([instant]))[0] // DAY)
+
+    def midnights(self, days: NDArray[np.int64]) -> Instants:
+        """The first instant of each numbered day."""
+        return self.from_wall_clock(days * DAY)
+
+    def midnight(self, day: int) -> int:
+        return int(self.midnights(np.array([day]))[0])
 
     def days_between(self, earlier: Instants, later: Instants) -> NDArray[np.float64]:
         """Days on the project's clock, so that two midnights are whole days apart even across a clock change."""

@@ -40,6 +40,12 @@ class Table:
     def __len__(self) -> int:
         return len(self.frame)
 
+    def timing(self, clock: str | None) -> tuple[Instants, Instants]:
+        """When each row's event happens, and when it is known: at the date column `clock`, or at the row's time."""
+        if clock is None:
+            return self.at, self.known
+        return self.last_instants.get(clock, self.at), self.revealed.get(clock, self.known)
+
     def take(self, rows: NDArray) -> "Table":
         return replace(
             self,
