@@ -135,3 +135,11 @@ def test_a_feature_that_only_tells_the_date_stays_out_unless_its_effect_returns(
 def test_categories_and_bent_effects_count_as_relevant_and_noise_does_not():
     relevance = forward_test(0, 24, 0).relevance()
     assert min(relevance["bend"], relevance["kind"]) > 0.001 > relevance["noise"]
+
+
+def test_the_date_stays_out_while_no_horizon_has_passed(staff):
+    predict = {"kind": "time_to_event", "of": "staff.left", "horizon": "1y"}
+    spec = STAFF | {"predict": predict, "cutoffs": {"score_from": "2024-09", "points": "5d"}}
+    features = hitherto.load(spec, tables=staff).kind.features
+    assert reads_tickets(features)
+    assert not [name for name in features if name in ("month", "weekday") or name.endswith("everyone")]

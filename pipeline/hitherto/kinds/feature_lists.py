@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 Features = dict[str, Feature]
 
+FROM_THE_START = pd.Timestamp(0, tz="UTC")
+"""Names the one list of a spec whose features do not depend on the data."""
 GROWTH = 2
 MIN_NEW_VALUES = 30
 
@@ -48,10 +50,12 @@ def choosing_cutoffs(kind: "Kind") -> list[pd.Timestamp]:
 
     Doubling keeps the choices few, and all the work of redoing training rows within a small multiple of doing it once.
     """
-    first = min(kind.score_from, kind.history.complete_until)
     has_pivot = any(isinstance(each, Aggregate) and each.pivot for each in kind.spec.features.values())
+    if not (kind.spec.automatic or has_pivot):
+        return [FROM_THE_START]
+    first = min(kind.score_from, kind.history.complete_until)
     fits = [cutoff for cutoff in kind.cutoffs if cutoff > first and kind.schedule.fit_cutoff(cutoff) == cutoff]
-    if not fits or not (kind.spec.automatic or has_pivot):
+    if not fits:
         return [first]
     cutoffs = [first, *fits]
     instants = kind.calendar.instants(cutoffs)

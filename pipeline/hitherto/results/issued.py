@@ -17,7 +17,7 @@ UNKNOWN_QUESTION = "unknown"
 _INDEX = "issued/format-1.json"
 """The question and the checksum of each file from format 1, whose name and rows say neither."""
 _NAME = re.compile(r"issued/(\d{4}-\d\d-\d\d)/[\dT.]+Z-(\w{16})(?:-(\w{8})-(\w{8}))?\.parquet")
-_MEANING = ("kind", "of", "agg", "where", "is", "gap", "horizon", "at", "lead", "period", "blind")
+_MEANING = ("kind", "of", "agg", "where", "is", "gap", "horizon", "at", "lead", "period", "blind", "competing_exits")
 """The settings of `predict` that say what a prediction means, and not how it is made."""
 
 

@@ -91,7 +91,8 @@ def _look_at(kind: Kind, cutoff: pd.Timestamp) -> _Cutoff:
     closed = labels["label_known_at"][labels["label"].notna()]
     last_as_of = rows["as_of"].max() if len(rows) else cutoff
     last_label = max(closed.max(), last_as_of) if closed.count() else last_as_of
-    return _Cutoff(len(rows), frame_digest(rows), frame_digest(labels), last_as_of, last_label)
+    of_labels = digest([frame_digest(labels), len(kind.scorable(labels))])
+    return _Cutoff(len(rows), frame_digest(rows), of_labels, last_as_of, last_label)
 
 
 def _add_table_stages(graph: BuildGraph, kind: Kind, times: Sequence[pd.Timestamp]) -> dict[pd.Timestamp, str]:

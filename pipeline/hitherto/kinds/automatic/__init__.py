@@ -23,7 +23,7 @@ def choose_features(kind: "Kind", at: pd.Timestamp) -> dict[str, Feature]:
     """The candidates that fit the budget, without the constant and the duplicate."""
     assert kind.spec.automatic
     past = type(kind)(kind.history.before(at))
-    (rows, known), budget = sample_of(past), kind.spec.automatic.budget
+    (rows, outcomes), budget = sample_of(past), kind.spec.automatic.budget
     taken, given = {*kind.spec.features, *kind.id_columns, *kind.spec.given}, {*row_times(kind.spec), *kind.spec.given}
 
     tried: dict[str, Feature] = {}
@@ -44,9 +44,9 @@ def choose_features(kind: "Kind", at: pd.Timestamp) -> dict[str, Feature]:
         if (is_new or rows.empty) and set(inputs_of(feature)) <= {*given, *distinct}:
             distinct[name] = feature
             seen.add(signature)
-    if known.empty:
+    if rows.empty or not distinct:
         return dict(list(distinct.items())[:budget])
-    return most_useful(distinct, ForwardTest(values.loc[known.index, list(distinct)], known), budget)
+    return most_useful(distinct, ForwardTest(values[list(distinct)], outcomes), budget)
 
 
 def _signature(values: pd.Series) -> bytes:

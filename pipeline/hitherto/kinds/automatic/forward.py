@@ -22,13 +22,13 @@ CLEAR_GAIN = 1.5
 
 
 class ForwardTest:
-    def __init__(self, values: pd.DataFrame, known: pd.DataFrame) -> None:
-        """`known` has the `label`, `weight` and `as_of` of each row of `values`, in time order."""
+    def __init__(self, values: pd.DataFrame, outcomes: pd.DataFrame) -> None:
+        """`outcomes` has the `label`, `weight` and `as_of` of each row of `values`, in time order."""
         self.names = values.columns
-        self.weights = known["weight"].to_numpy() / known["weight"].mean()
+        self.weights = outcomes["weight"].to_numpy() / (outcomes["weight"].mean() or 1)
         # The rows of one instant stay in one period.
-        self.periods = ((known["as_of"].rank(method="min") - 1) * PERIODS // len(known)).to_numpy(int)
-        self.outcomes = _outcomes(known["label"])
+        self.periods = ((outcomes["as_of"].rank(method="min") - 1) * PERIODS // len(outcomes)).to_numpy(int)
+        self.outcomes = _outcomes(outcomes["label"])
         self.bins = [_bins(values[name]) for name in values]
         self.ranks = _scaled_ranks(values)
 
@@ -43,8 +43,8 @@ class ForwardTest:
     def idle_dates(self) -> list[str]:
         """The features that only tell the date, and do not clearly add to what the others say."""
         is_date = (self.ranks[1:] * self.ranks[:-1]).sum(axis=0) > DATE_LIKE
-        if not is_date.any():
-            return []
+        if not (is_date.any() and self.weights.any()):
+            return list(self.names[is_date])
         left = self._unexplained(self.ranks[:, ~is_date])
         return [self.names[at] for at in np.flatnonzero(is_date) if not _is_clear(self._gains(self.bins[at], left))]
 
@@ -67,10 +67,10 @@ class ForwardTest:
         for outcome in outcomes.T:
             sums = totals(self.weights * outcome)
             sums_before = sums.cumsum(axis=0)[:-1]
-            mean = (sums_before.sum(axis=1) / rows_before.sum(axis=1))[:, None]
+            mean = (sums_before.sum(axis=1) / np.maximum(rows_before.sum(axis=1), 1e-12))[:, None]
             effects = (sums_before - mean * rows_before) / (rows_before + PRIOR_ROWS)
             gains += (2 * effects * (sums[1:] - mean * rows[1:]) - effects**2 * rows[1:]).sum(axis=1)
-        return (gains[rows[1:].any(axis=1)] / len(bins)).round(12)
+        return (gains[rows[1:].any(axis=1) & rows_before.any(axis=1)] / len(bins)).round(12)
 
 
 def _is_clear(gains: Floats) -> bool:
@@ -80,7 +80,7 @@ def _is_clear(gains: Floats) -> bool:
 def _outcomes(labels: pd.Series) -> Floats:
     """A number's rank, which no outlier can dominate, or a flag for each of the commonest classes."""
     if pd.api.types.is_numeric_dtype(labels):
-        return labels.rank(pct=True).to_numpy()[:, None]
+        return labels.rank(pct=True).fillna(0).to_numpy()[:, None]
     return pd.get_dummies(labels, dtype=float)[labels.value_counts().index[:CLASSES]].to_numpy()
 
 

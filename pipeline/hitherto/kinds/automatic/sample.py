@@ -17,7 +17,7 @@ LATEST_ROWS = 500
 
 
 def sample_of(past: "Kind") -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Some rows, and the plain `label`, `weight` and `as_of` of those whose outcome is known, in time order."""
+    """Some rows in time order, and their plain `label`, `weight` and `as_of`. An open outcome weighs nothing."""
     now, history = past.history.complete_until, past.spec.training.history
     cutoffs = [each for each in past.cutoffs if not history or each >= past.calendar.after(now, -history)]
     cutoffs = cutoffs[-MAX_CUTOFFS:] or past.cutoffs[-1:]
@@ -35,8 +35,11 @@ def sample_of(past: "Kind") -> tuple[pd.DataFrame, pd.DataFrame]:
         )
     # The latest rows show the features that have only just begun to vary.
     latest = _at_most(rows.tail(len(rows) // len(cutoffs) + 1), LATEST_ROWS)
-    shuffled = known.sort_index().sample(frac=1, random_state=0)
-    return rows.loc[known.index.union(latest.index)], shuffled.sort_values("as_of", kind="stable")
+    picked = (
+        rows.loc[known.index.union(latest.index)].sample(frac=1, random_state=0).sort_values("as_of", kind="stable")
+    )
+    outcomes = picked[["as_of"]].join(known[["label", "weight"]])
+    return picked, outcomes.fillna({"weight": 0})
 
 
 def _known(past: "Kind", rows: pd.DataFrame) -> pd.DataFrame:
