@@ -39,8 +39,10 @@ def changes_sensor(group: AssetGroup) -> dg.SensorDefinition:
                 return requests
             if requests:
                 rest = f"{MAX_ATTEMPTS} attempts failed. The next is tomorrow, or when a source or the spec changes."
+            elif runner.failures():
+                rest = "A check failed, and nothing has changed since."
             else:
-                rest = "A check failed, and nothing has changed since." if runner.failures() else "Up to date."
+                rest = f"Up to date. {runner.graph.waiting}".strip()
             context.update_cursor(json.dumps(last | {"rest": rest}))
             return dg.SkipReason(rest)
 
@@ -69,7 +71,7 @@ def monthly_schedule(group: AssetGroup) -> dg.ScheduleDefinition:
                 return requests
         if requests and not predicted.issuperset(graph.cutoffs):
             return requests
-        return dg.SkipReason(f"{due} waits: the data is complete until {graph.complete_until}.")
+        return dg.SkipReason(graph.waiting or f"{due} has nothing to predict.")
 
     return new_cutoff
 

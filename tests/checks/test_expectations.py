@@ -7,6 +7,7 @@ import hitherto
 from hitherto import InputError
 from hitherto.catalog.checks import CHECKS, checks_of
 from hitherto.checks.expectations import label_verdicts, table_verdicts
+from hitherto.checks.label_feed import feed_verdict
 
 COLUMNS = {"id": "id", "day": "date", "amount": "number", "shop": "category", "paid": "date"}
 SPEC = {
@@ -153,8 +154,8 @@ def test_a_rare_outcome_is_no_silent_feed(orders, chance):
 
 
 def seems_silent(kind, history):
-    closed = {kind.cutoffs[0]: pd.DataFrame({"label": [0.0], "observed": 0, "label_known_at": history.complete_until})}
-    return not all(each.passed for each in label_verdicts(type(kind)(history), closed)[kind.cutoffs[0]])
+    label = pd.DataFrame({"as_of": [history.complete_until], "label_known_at": [history.complete_until]})
+    return not feed_verdict(type(kind)(history), label).passed
 
 
 DAYS = pd.date_range("2021-01-01", "2024-12-31")

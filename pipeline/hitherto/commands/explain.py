@@ -16,7 +16,7 @@ from hitherto.report.terminal import heading, table, text
 from hitherto.report.views.base import view_of
 from hitherto.results.ranking import beside_labels, of_model
 from hitherto.runner import Runner
-from hitherto.runner.predict import instant_of
+from hitherto.runner.predict import instant_to_predict
 
 MAX_POINTS = 24
 MAX_SOURCE_ROWS = 12
@@ -26,7 +26,7 @@ def show_explanation(runner: Runner, entity: Sequence[str], at: str | None = Non
     """`entity` has a value for each entity column. Without `at`, its latest stored prediction is explained."""
     kind = runner.project.kind
     ids, name = _ids(kind, entity), " / ".join(entity)
-    time = instant_of(at, kind)
+    time = instant_to_predict(at, kind)
     earlier = _stored(runner, ids, time)
     if at is None and len(earlier):
         time = earlier["as_of"].max()

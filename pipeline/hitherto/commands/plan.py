@@ -8,10 +8,12 @@ from rich.bar import Bar
 from rich.console import Group, RenderableType
 from rich.table import Table
 
+from hitherto.commands.coverage import coverage_bars
 from hitherto.kinds.base import Kind
 from hitherto.report import words
 from hitherto.report.terminal import heading, table, text
 from hitherto.report.views.base import view_of
+from hitherto.results.coverage import coverage_of_tables
 from hitherto.runner import Runner
 from hitherto.spec.features import Aggregate
 
@@ -33,8 +35,11 @@ def show_plan(runner: Runner) -> RenderableType:
             f"{words.counted(len(cutoffs), 'cutoff')}, {words.months(cutoffs, cutoffs)}, with models from "
             f"{words.month(graph.score_from)}. {words.counted(len(kind.features), 'feature')}."
         ),
+        *([text(graph.waiting)] if graph.waiting else []),
         *(text(note, "yellow") for note in dict.fromkeys([*graph.notes, *graph.strays])),
     ]
+    if tables := coverage_of_tables(kind.history):
+        parts += [heading("What each table covers"), coverage_bars(tables)]
     fit = kind.calendar.cutoff(graph.fitted_at.get(cutoffs[-1], cutoffs[-1]))
     parts += [heading(f"Windows of the model of {fit:%b %Y}"), _drawn(_spans(kind, fit))]
     for name, cleaned in runner.project.cleaned.items():

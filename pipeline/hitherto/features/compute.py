@@ -9,6 +9,7 @@ import pandas as pd
 
 from hitherto.errors import InputError, blaming, suggest
 from hitherto.expr.evaluate import evaluate
+from hitherto.features.coverage import where_covered
 from hitherto.features.functions import call_function
 from hitherto.features.keys import as_ids
 from hitherto.features.query import QueryRows
@@ -47,7 +48,8 @@ def compute(history: History, features: Mapping[str, Feature], rows: pd.DataFram
             if feature is None or (isinstance(feature, Aggregate) and name == feature.of and feature.column):
                 values[name], reads[name] = _input(query, name, stored)
             elif isinstance(feature, Aggregate):
-                values[name], reads[name] = windows[name].apply(feature.agg), windows[name].reads()
+                values[name] = where_covered(windows[name], windows[name].apply(feature.agg))
+                reads[name] = windows[name].reads()
             elif isinstance(feature, Function):
                 values[name], reads[name] = call_function(query, feature)
             else:

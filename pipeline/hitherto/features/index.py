@@ -65,7 +65,7 @@ def relative_column(history: History, table: str, name: str, group: str) -> pd.S
     def build() -> pd.Series:
         clock, values = clock_of(history.spec, table, name), column_of(history, table, name)
         key = () if group == EVERYONE else (group,)
-        stream, (at, known) = stream_of(history, StreamKey(table, key, clock)), _timing(history, table, clock)
+        stream, (at, known) = stream_of(history, StreamKey(table, key, clock)), history.tables[table].timing(clock)
         keys = Keys.of([as_categorical(column_of(history, table, each)) for each in key], len(at))
         grouped = GroupedQueries(keys, np.minimum(known + 1, NEVER))
         begin = history.calendar.shift(at, Duration(-1, "y"))
@@ -104,17 +104,9 @@ def pick(column: pd.Series, rows: Places) -> pd.Series:
     return pd.Series(pd.api.extensions.take(column.array, rows, allow_fill=True), dtype=column.dtype, copy=False)
 
 
-def _timing(history: History, table_name: str, clock: str | None) -> tuple[Instants, Instants]:
-    """When each row's event happens, and when it is known."""
-    table = history.tables[table_name]
-    if clock is None:
-        return table.at, table.known
-    return table.last_instants.get(clock, table.at), table.revealed.get(clock, table.known)
-
-
 def _ordered(history: History, source: StreamKey) -> Stream:
     table = history.tables[source.table]
-    at, known = _timing(history, source.table, source.clock)
+    at, known = table.timing(source.clock)
     keys = Keys.of([_key_column(history, source, part) for part in source.key], len(table))
     if source.clock:
         keys = Keys(np.where(at < NEVER, keys.codes, -1), keys.labels)
@@ -165,7 +157,7 @@ def _as_it_stood(
     history: History, table: str, clock: str | None, source: Field, join: dict[str, str], once_shown: bool = False
 ) -> pd.Series:
     """For each row of `table`, the latest value of `source` at the row's own time, as it was known with that row."""
-    at, known = _timing(history, table, clock)
+    at, known = history.tables[table].timing(clock)
     if once_shown:
         known = np.maximum(known, _first_shown(history, table))
     if history.tables[table].spec.static and clock is None:

@@ -9,7 +9,7 @@ from hitherto.features.query import QueryRows
 from hitherto.features.window import Window
 from hitherto.history import History
 from hitherto.spec.base import NamesEvents
-from hitherto.spec.links import listing_tables
+from hitherto.spec.links import entity_link, listing_tables
 from hitherto.time.calendar import ALWAYS, NEVER, Instants
 
 ROWS_AT_ONCE = 2_000_000
@@ -27,6 +27,21 @@ def population_at(history: History, points: list[pd.Timestamp]) -> pd.DataFrame:
 
 
 def is_member(query: QueryRows) -> NDArray[np.bool_]:
+    return _is_listed(query) & _has_been_shown(query)
+
+
+def _has_been_shown(query: QueryRows) -> NDArray[np.bool_]:
+    """A static list is of today, so it names entities before anyone had heard of them. An event shows its own."""
+    spec = query.spec
+    timed = [name for name, table in spec.tables.items() if not table.static]
+    timed = [name for name in timed if not (spec.exits and spec.exits.table == name)]
+    showing = [name for name in timed if len(entity_link(spec, name)) == len(spec.entity)]
+    if spec.row_table or not showing or not all(spec.tables[name].static for name in listing_tables(spec)):
+        return np.ones(len(query), bool)
+    return np.any([query.between(name, None, ALWAYS, NEVER).count() > 0 for name in showing], axis=0)
+
+
+def _is_listed(query: QueryRows) -> NDArray[np.bool_]:
     population, now = query.spec.population, query.as_of
     if population is None:
         seen = [query.between(table, None, ALWAYS, now).count() > 0 for table in listing_tables(query.spec)]

@@ -1,7 +1,7 @@
 """What every kind of problem supplies, and what they share."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import sqrt
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -14,6 +14,7 @@ from hitherto.catalog.kinds import KINDS
 from hitherto.catalog.metrics import PROBABILITY_PREFIX
 from hitherto.errors import InputError
 from hitherto.features.compute import compute
+from hitherto.features.coverage import outcome_monitor
 from hitherto.features.describe import describe_all
 from hitherto.features.index import column_of, pick
 from hitherto.features.population import is_member, population_at
@@ -34,6 +35,7 @@ from hitherto.spec.features import Feature
 from hitherto.spec.links import Field, date_clock, entity_link, listing_tables
 from hitherto.spec.rows import event_time
 from hitherto.time.calendar import NEVER, Instants
+from hitherto.time.coverage import Coverage
 
 if TYPE_CHECKING:
     from hitherto.learn.fitted import ModelSet
@@ -158,8 +160,9 @@ class Kind(ABC):
         if cutoff not in self._rows:
             if self.spec.row_table:
                 rows = self.occurrences.between(cutoff, self.calendar.after(cutoff, self.spec.cutoffs.every))
-                if event_time(self.spec):  # A schedule runs on past the data. Those rows wait for their instant.
-                    rows = rows[rows["as_of"] <= self.history.complete_until]
+                # A schedule runs on past the data, and so do events while another table has stopped. Those rows wait.
+                if event_time(self.spec) or self.history.ready_until < self.history.complete_until:
+                    rows = rows[rows["as_of"] <= self.history.ready_until]
                 rows = self._members(rows)
             else:
                 rows = self.rows_at(self.points(cutoff))
@@ -237,6 +240,16 @@ class Kind(ABC):
         if not self.spec.row_table:
             return np.ones(len(rows), bool)
         return self.occurrences.table_rows(rows, NEVER if known_at is None else self.calendar.instant(known_at)) >= 0
+
+    def coverage(self, known_at: pd.Timestamp | None) -> Coverage:
+        """What the outcomes covered, as far as could be told at `known_at` (default: now)."""
+        found, settle = outcome_monitor(self.history).at(self.closed_by(known_at)), self.spec.predict.settle
+        return found if settle is None else replace(found, settle=settle)
+
+    def closing_times(self, ends: Instants, known_at: pd.Timestamp | None) -> Instants:
+        """When the outcomes of windows that end at these instants have all arrived."""
+        arrived = self.calendar.shift(ends, self.spec.tables[self.spec.predict.table].delay)
+        return self.calendar.shift(arrived, self.coverage(known_at).settle)
 
     def closed_by(self, known_at: pd.Timestamp | None) -> int:
         """The instant up to which labels have closed."""

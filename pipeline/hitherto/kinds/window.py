@@ -34,12 +34,12 @@ class WindowKind(Supervised):
     def labels(self, rows: pd.DataFrame, known_at: pd.Timestamp | None = None) -> pd.DataFrame:
         question, query = self.question, QueryRows(self.history, rows)
         start, end = query.edge(question.gap), query.edge(question.gap, question.horizon)
-        known = self.calendar.shift(self.calendar.shift(end, self.spec.tables[question.table].delay), question.settle)
+        known = self.closing_times(end, known_at)
         label = self.outcomes(rows, start, end, known_at).apply(question.agg)
         if question.condition:
             label = self._meets(question.condition, label, rows)
         closed = (known <= self.closed_by(known_at)) & self.events_stand(rows, known_at)
-        return self.labelled(rows, label, known, closed)
+        return self.labelled(rows, label, known, closed & self.coverage(known_at).covers(start, end))
 
     def _meets(self, condition: Expression, value: pd.Series, rows: pd.DataFrame) -> pd.Series:
         """1 or 0, by the aggregate and the row's features at its `as_of`. Unknown if a missing one leaves it open."""

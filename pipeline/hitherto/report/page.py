@@ -9,7 +9,17 @@ from plotly.offline import get_plotlyjs
 from hitherto.report import words
 from hitherto.report.blocks import Code, is_long
 from hitherto.report.headline import headline
-from hitherto.report.sections import backtest, calibration, checks, drivers, fairness, predictions, settings, timeline
+from hitherto.report.sections import (
+    backtest,
+    calibration,
+    checks,
+    coverage,
+    drivers,
+    fairness,
+    predictions,
+    settings,
+    timeline,
+)
 from hitherto.results import Results
 
 FIRST_ROWS = 10
@@ -21,6 +31,7 @@ SECTIONS = (
     calibration.calibration,
     drivers.drivers,
     fairness.fairness,
+    coverage.coverage,
     checks.quality,
     settings.settings,
 )

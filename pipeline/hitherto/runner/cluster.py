@@ -22,7 +22,6 @@ import pandas as pd
 from hitherto.checks.leaks import feature_verdicts
 from hitherto.errors import HithertoError, InputError
 from hitherto.frames import stack
-from hitherto.history import History
 from hitherto.kinds import kind_of
 from hitherto.kinds.base import Kind
 from hitherto.runner.builder import Builder, Outcome, features_outcome
@@ -121,9 +120,7 @@ class Cluster:
                     self.store.remove(left_by_a_killed_run)
             kind = self.kind
             chosen = (kind.cutoffs, kind.score_from, kind.feature_lists)
-            # Pinned, so that a worker's clock decides nothing.
-            spec = kind.spec.model_copy(update={"complete_until": kind.history.complete_until})
-            self.store.write(self.snapshot.path, pickle.dumps((spec, kind.history.tables, chosen, self.graph), 5))
+            self.store.write(self.snapshot.path, pickle.dumps((kind.history, chosen, self.graph), 5))
 
     def _shards(self, key: str, idle_workers: int) -> int:
         rows = self.graph.rows[key]
@@ -174,7 +171,7 @@ def _load(snapshot: Snapshot) -> tuple[Kind, BuildGraph]:
     content = store.read(snapshot.path)
     if content is None:
         raise HithertoError(f"a Dask worker cannot see {store.url('')}. Choose an --out that all machines share.")
-    spec, tables, chosen, graph = pickle.loads(content)
-    kind = kind_of(History(spec, tables))
+    history, chosen, graph = pickle.loads(content)
+    kind = kind_of(history)
     kind.cutoffs, kind.score_from, kind.feature_lists = chosen
     return kind, graph

@@ -16,6 +16,8 @@ class BuildGraph:
     cutoffs: list[str]
     score_from: str
     complete_until: str
+    waiting: str
+    """Which month waits, for which table, and how to overrule that."""
     strays: list[str]
     notes: list[str]
     quarantined: dict[str, int]

@@ -9,6 +9,15 @@ from hitherto.errors import CheckFailed, InputError
 from hitherto.kinds.base import Kind
 
 
+def instant_to_predict(at: Any, kind: Kind) -> pd.Timestamp:
+    """The time that a user named, unless the data ends before it."""
+    stamp, limit = instant_of(at, kind), kind.history.completeness.points
+    if stamp > kind.history.ready_until:
+        cause = f'"{limit.table}" {limit.reason}' if limit.table else limit.reason
+        raise InputError(f"{stamp:%Y-%m-%d %H:%M} is beyond the data, so it cannot be predicted yet. {cause}")
+    return stamp
+
+
 def instant_of(at: Any, kind: Kind) -> pd.Timestamp:
     """The time that a user named, in the project's zone. Default: as far as the data is complete."""
     if at is None:

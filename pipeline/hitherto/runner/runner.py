@@ -186,11 +186,11 @@ class Runner:
 
     def _predict(self, at: Any) -> "pd.DataFrame":
         from hitherto.results.ranking import ranked
-        from hitherto.runner.predict import features_at, instant_of
+        from hitherto.runner.predict import features_at, instant_to_predict
 
         self._read_sources()
         kind = self.project.kind
-        at = instant_of(at, kind)
+        at = instant_to_predict(at, kind)
         _, fitted = self.model_at(at)
         # The new rows read everything that has arrived by `at`, which may be more than the model did.
         arrived = [key for key in self.graph.cutoffs if kind.calendar.cutoff(key) <= at]

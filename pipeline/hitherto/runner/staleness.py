@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from hitherto.checks.label_feed import feed_verdict
 from hitherto.clean import fingerprint
 from hitherto.dataset import Dataset
 from hitherto.errors import InputError
 from hitherto.kinds.base import Kind
 from hitherto.kinds.feature_lists import unused_tables
+from hitherto.results.coverage import coverage_notes, waiting
 from hitherto.runner import versions
 from hitherto.runner.graph import BuildGraph
 from hitherto.store import digest
@@ -57,13 +59,15 @@ def build_graph(project: Dataset, token: str, own_code: dict[str, str]) -> Build
     def holding(time: pd.Timestamp) -> str:
         return keys[min(bisect_left(times, time), len(keys) - 1)]
 
+    notes = [note for cleaned in project.cleaned.values() for note in cleaned.notes]
     graph = BuildGraph(
         token=token,
         cutoffs=keys,
         score_from=key_of(kind.score_from),
         complete_until=kind.history.complete_until.isoformat(),
+        waiting=waiting(kind),
         strays=kind.history.strays,
-        notes=[*(note for cleaned in project.cleaned.values() for note in cleaned.notes), *unused_tables(kind)],
+        notes=[*notes, *coverage_notes(kind.history), *unused_tables(kind)],
         quarantined={name: len(cleaned.quarantine) for name, cleaned in project.cleaned.items()},
         quarantine=digest([frame_digest(cleaned.quarantine) for cleaned in project.cleaned.values()]),
         rows={key: each.rows for key, each in found.items()},
@@ -91,7 +95,8 @@ def _look_at(kind: Kind, cutoff: pd.Timestamp) -> _Cutoff:
     closed = labels["label_known_at"][labels["label"].notna()]
     last_as_of = rows["as_of"].max() if len(rows) else cutoff
     last_label = max(closed.max(), last_as_of) if closed.count() else last_as_of
-    of_labels = digest([frame_digest(labels), len(kind.scorable(labels))])
+    # The verdict can change while the labels do not, and a grown store must give that of a fresh one.
+    of_labels = digest([frame_digest(labels), len(kind.scorable(labels)), feed_verdict(kind, labels).message])
     return _Cutoff(len(rows), frame_digest(rows), of_labels, last_as_of, last_label)
 
 
@@ -133,10 +138,7 @@ def _add_row_stages(
     of_models = [versions.settings(spec), spec.cutoffs.model_dump(include={"every", "points"}), graph.score_from]
     model_inputs = {"settings": digest(of_models), "your code": own_code["models"], "code": engine}
 
-    labels = {
-        key: {"labels": each.labels_digest, "settings": digest(spec.longest_silence), "code": engine}
-        for key, each in found.items()
-    }
+    labels = {key: {"labels": each.labels_digest, "code": engine} for key, each in found.items()}
     features = {
         key: {
             "rows": each.rows_digest,

@@ -14,7 +14,6 @@ from typing import Any
 from hitherto.spec import Spec
 from hitherto.spec.features import Encoded, Feature, Function, WithOptions
 from hitherto.spec.operations import Operations
-from hitherto.spec.quality import Quality
 from hitherto.store import digest
 
 _PACKAGE = Path(__file__).parents[1]
@@ -43,7 +42,7 @@ def report_version() -> str:
 
 def settings(spec: Spec, *left_out: str) -> dict[str, Any]:
     """The settings that can change a result. Where data comes from cannot: its content has its own fingerprint."""
-    unrelated = {*Operations.model_fields, *Quality.model_fields, "name", "complete_until", "cutoffs", *left_out}
+    unrelated = {*Operations.model_fields, "expect", "name", "complete_until", "cutoffs", *left_out}
     places = {"__all__": {"source", "table", "query", "asset", "cursor"}}
     return spec.model_dump(exclude=dict.fromkeys(unrelated, True) | {"tables": places})
 

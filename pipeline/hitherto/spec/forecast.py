@@ -60,6 +60,11 @@ class ForecastQuestion(Question):
         return self.gaps == "zero" if self.gaps else self.agg in ("sum", "count")
 
     @property
+    def combines_rows(self) -> bool:
+        """Whether a period has a value even while some or all of its rows are missing."""
+        return bool(self.agg or self.zero_gaps)
+
+    @property
     def holiday_place(self) -> dict[str, Any]:
         country, _, region = (self.holidays or "").partition("-")
         return {"country": country, "region": region or None}

@@ -41,4 +41,4 @@ class Quality(Section):
     expect: list[Expectation] = Field(default_factory=list)
     """What must hold of the rows that arrive before each cutoff. A failure blocks the cutoff."""
     longest_silence: Length | None = None
-    """How long the outcomes may pause before `complete_until`. Default: judged from their earlier pauses."""
+    """How long the outcomes may pause with nothing missing. Default: judged from their own rhythm."""

@@ -36,8 +36,8 @@ class Question(NamesEvents):
     """The outcome: a table, or `table.column`."""
     where: Expression | None = None
     """The outcomes that count."""
-    settle: Duration = NO_TIME
-    """Time allowed for late entries, before a label counts as known."""
+    settle: Duration | None = None
+    """Time allowed for late entries, before a label counts as known. Default: as late as rows have been entered."""
     metric: str | None = None
     """What `best` and tuning optimise."""
 

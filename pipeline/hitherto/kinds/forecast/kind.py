@@ -1,5 +1,7 @@
 """Rows are series x point. Labels and predictions repeat each by distance."""
 
+import math
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 
@@ -18,10 +20,11 @@ from hitherto.kinds.forecast.intervals import quantile_columns
 from hitherto.kinds.forecast.kernels import Integers, Values
 from hitherto.kinds.forecast.metrics import coverages, error, naive_errors
 from hitherto.kinds.forecast.series import Series, check_frequency, grid_of
-from hitherto.spec.duration import Duration
+from hitherto.spec.duration import NO_TIME, Duration
 from hitherto.spec.features import Feature
 from hitherto.spec.forecast import ForecastQuestion
 from hitherto.time.calendar import NEVER, Instants
+from hitherto.time.coverage import Coverage
 from hitherto.time.grid import Grid, MonthGrid, Periods, calendar_seasons, periods_in
 
 LONGEST_SCALE = 10_000
@@ -71,9 +74,17 @@ class Forecast(Kind):
 
     @cached_property
     def lead(self) -> int:
-        """The periods before a point that cannot be used, for `blind` or the table's `delay`."""
-        lengths = self.question.blind, self.spec.tables[self.question.table].delay
-        return max(periods_in(length, self.grid.step) for length in lengths)
+        """The periods before a point that cannot be used, for `blind`, or while the table's rows arrive."""
+        table = self.spec.tables[self.question.table]
+        arriving = table.delay
+        if self.question.combines_rows and table.recorded and (settle := self.coverage(self.score_from).settle):
+            arriving = Duration(math.ceil(table.delay.days + settle.days), "d")
+        return max(periods_in(length, self.grid.step) for length in (self.question.blind, arriving))
+
+    def coverage(self, known_at: pd.Timestamp | None) -> Coverage:
+        """A period that is one row is whole when that row arrives, so no wait is inferred for it."""
+        found = super().coverage(known_at)
+        return found if self.question.combines_rows else replace(found, settle=self.question.settle or NO_TIME)
 
     @cached_property
     def reach(self) -> int | None:
@@ -89,7 +100,7 @@ class Forecast(Kind):
     def points(self, cutoff: pd.Timestamp) -> list[pd.Timestamp]:
         """The start of each period in the cutoff's span, or of the first one from each of `cutoffs.points`."""
         end = self.calendar.instant(self.calendar.after(cutoff, self.spec.cutoffs.every))
-        latest = min(end - 1, self.calendar.instant(self.history.complete_until))
+        latest = min(end - 1, self.calendar.instant(self.history.ready_until))
         asked = super().points(cutoff) if self.spec.cutoffs.points else [cutoff]
         periods = np.unique(self.grid.containing(self.calendar.instants(asked) - 1) + 1)
         if not self.spec.cutoffs.points:
@@ -151,12 +162,12 @@ class Forecast(Kind):
     def labels_by_distance(self, rows: pd.DataFrame, known_at: pd.Timestamp | None) -> tuple[Values, Instants]:
         """The labels as they were known at `known_at`, and when each closes: a line a row, a column a distance."""
         starts, point = self._starts(rows)
-        ends = self.calendar.shift(starts[:, 1:].ravel(), self.spec.tables[self.question.table].delay)
-        closes = self.calendar.shift(ends, self.question.settle).reshape(len(starts), len(self.distances))
+        closes = self.closing_times(starts[:, 1:].ravel(), known_at).reshape(len(starts), len(self.distances))
+        covered = self.coverage(known_at).covers(starts[:, :-1], starts[:, 1:])
         seen = NEVER if known_at is None else self.calendar.instant(known_at)
         last = self.grid.containing(starts[:, -2])[point]
         labels = self.series.windows(rows, last, len(self.distances), np.full(len(rows), seen), from_first_row=False)
-        labels[(closes > self.closed_by(known_at))[point]] = np.nan
+        labels[((closes > self.closed_by(known_at)) | ~covered)[point]] = np.nan
         if self.spec.population:
             labels[starts[point, :-1] >= spell_ends(self.history, rows, seen)[:, None]] = np.nan
         return labels, closes[point]

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hitherto.errors import InputError
+from hitherto.features.coverage import outcome_monitor
 from hitherto.features.index import entity_columns
 from hitherto.features.query import QueryRows
 from hitherto.history import History
@@ -14,6 +15,7 @@ from hitherto.kinds.forecast.kernels import Integers, Values, read_windows
 from hitherto.spec.duration import Duration
 from hitherto.spec.forecast import ForecastQuestion
 from hitherto.time.calendar import NEVER, Instants
+from hitherto.time.coverage import Coverage, FeedMonitor
 from hitherto.time.grid import Grid, Periods
 from hitherto.time.patterns import in_words, infer_grid
 
@@ -51,6 +53,9 @@ class Series:
     values: Values
     stands: NDArray[np.bool_]
     gap: float
+    grid: Grid
+    monitor: FeedMonitor | None
+    """What the table covers, where missing rows would otherwise pass for a low value."""
 
     @classmethod
     def of(cls, history: History, question: ForecastQuestion, grid: Grid) -> "Series":
@@ -73,7 +78,9 @@ class Series:
         if not question.agg and (counts > 1).any():
             raise _crowded(history, grid, names[series[np.argmax(counts > 1)]], counts, edges[0])
         bounds = np.searchsorted(series, np.arange(len(names) + 1))
-        return cls(entity, names, bounds, periods, known, values, counts > 0, 0.0 if question.zero_gaps else np.nan)
+        gap = 0.0 if question.zero_gaps else np.nan
+        monitor = outcome_monitor(history) if question.combines_rows else None
+        return cls(entity, names, bounds, periods, known, values, counts > 0, gap, grid, monitor)
 
     def windows(
         self, rows: pd.DataFrame, last: Periods, width: int, seen: Instants, from_first_row: bool = True
@@ -83,7 +90,19 @@ class Series:
         versions = self.bounds, self.periods, self.known, self.values, self.stands
         # Fresh, writable arrays all have one type, so the kernel is compiled once.
         arrays = (np.require(array, requirements=["C", "W"]) for array in (*versions, series, last, seen))
-        return read_windows(*arrays, width, self.gap, from_first_row)  # type: ignore[call-arg]
+        values = read_windows(*arrays, width, self.gap, from_first_row)  # type: ignore[call-arg]
+        if self.monitor and from_first_row:
+            for some, coverage in self.monitor.lacking(seen, with_start=True):
+                self._blank_uncovered(values, some, last[some], coverage)
+        return values
+
+    def _blank_uncovered(self, values: Values, rows: Integers, last: Periods, coverage: Coverage) -> None:
+        width = values.shape[1]
+        periods = np.arange(max(last.min() + 1 - width, self.periods.min(initial=NEVER)), last.max() + 1)
+        uncovered = periods[~coverage.covers(self.grid.start(periods), self.grid.start(periods + 1))]
+        for end in np.unique(last) if len(uncovered) else ():
+            columns = uncovered[(uncovered > end - width) & (uncovered <= end)] - (end + 1 - width)
+            values[np.ix_(rows[last == end], columns)] = np.nan
 
 
 def _changes(history: History, grid: Grid, codes: Integers) -> tuple[Integers, Periods, Instants]:

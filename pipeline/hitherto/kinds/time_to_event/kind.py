@@ -55,17 +55,20 @@ class TimeToEvent(Kind):
     def labels(self, rows: pd.DataFrame, known_at: pd.Timestamp | None = None) -> pd.DataFrame:
         """The days until the event if `observed`, or else the days for which the row was watched without one.
 
-        Watching ends when the entity leaves the population, or where the data known at `known_at` ends. The label of
-        a row that had not been watched at all, or whose own event does not stand, is missing. Where it left in
-        another way, `exit` says how, and `ruled_out_for` how many days of the horizon have since been watched.
+        Watching ends when the entity leaves the population, or at a hole or the end of the data known at `known_at`.
+        The label of a row that had not been watched at all, or whose own event does not stand, is missing. Where it
+        left in another way, `exit` says how, and `ruled_out_for` how many days of the horizon have since been watched.
         """
         calendar, seen = self.calendar, self.closed_by(known_at)
-        as_of, watched_until = calendar.instants(rows["as_of"]), self._watched_until(seen)
+        as_of, coverage = calendar.instants(rows["as_of"]), self.coverage(known_at)
+        next_hole = coverage.watched_until(as_of, self.horizon)
+        watched_until = np.minimum(self._watched_until(seen, coverage.settle), next_hole)
         event = self.outcomes(rows, as_of, np.maximum(as_of, watched_until), seen).first_time()
         left = spell_ends(self.history, rows, seen)
         observed = (event < NEVER) & (self._as_exits_are_written(event) <= left)
         end = np.where(observed, event, np.minimum(left, watched_until))
-        closed = np.where(observed | (left < watched_until), np.minimum(self._settled(end), seen), seen)
+        settled = self.closing_times(calendar.shift(end, self._covered), known_at)
+        closed = np.where(observed | (left < watched_until), np.minimum(settled, seen), seen)
         watched = (as_of < watched_until) & self.events_stand(rows, calendar.stamp(seen))
         labels = rows[self.id_columns].assign(
             label=np.where(watched, np.maximum(calendar.days_between(as_of, end), 0), np.nan),
@@ -121,9 +124,9 @@ class TimeToEvent(Kind):
     def for_people(self, predictions: pd.DataFrame) -> pd.DataFrame:
         return predictions[[name for name in predictions if not str(name).startswith("cumulative_hazard_")]]
 
-    def horizon_closes(self, as_of: Instants) -> Instants:
+    def horizon_closes(self, as_of: Instants, known_at: pd.Timestamp) -> Instants:
         """When it is known whether the event came within the horizon."""
-        return self._after_waiting(self.calendar.shift(as_of, self.horizon))
+        return self.closing_times(self.calendar.shift(as_of, self.horizon), known_at)
 
     def metrics(self, scored: pd.DataFrame) -> dict[str, float]:
         from hitherto.kinds.time_to_event.metrics import Scorer
@@ -142,10 +145,10 @@ class TimeToEvent(Kind):
             return period
         return ONE_DAY if time_column(self.spec, name, column).type == "date" else NO_TIME
 
-    def _watched_until(self, seen: int) -> int:
+    def _watched_until(self, seen: int, settle: Duration) -> int:
         """Every event before this had arrived and settled by `seen`. A day or period counts only once it is whole."""
         shift, table = self.calendar.shift, self.history.tables[self.spec.predict.table]
-        until = shift(shift(np.array([seen]), -self.spec.predict.settle), -table.spec.delay)
+        until = shift(shift(np.array([seen]), -settle), -table.spec.delay)
         if self._covered and self._covered == table.spec.period:
             ended = table.at[(table.known < seen) & (table.at < until[0])]
             if len(ended):
@@ -160,10 +163,3 @@ class TimeToEvent(Kind):
         exits = self.spec.exits
         is_dated = exits and time_column(self.spec, exits.table, exits.column).type == "date"
         return self.calendar.start_of_day(events) if is_dated else events
-
-    def _settled(self, written: Instants) -> Instants:
-        return self._after_waiting(self.calendar.shift(written, self._covered))
-
-    def _after_waiting(self, instants: Instants) -> Instants:
-        delay = self.spec.tables[self.spec.predict.table].delay
-        return self.calendar.shift(self.calendar.shift(instants, delay), self.spec.predict.settle)

@@ -90,7 +90,7 @@ def training_rows(kind: "TimeToEvent", features: pd.DataFrame, cutoff: pd.Timest
 
     # Encoders that learn from the label get the question as a window would ask it, for the rows where that has closed.
     rows = features.loc[labels.index[drawn]].reset_index(drop=True)
-    closes = kind.horizon_closes(kind.calendar.instants(rows["as_of"]))
+    closes = kind.horizon_closes(kind.calendar.instants(rows["as_of"]), cutoff)
     answered = (closes <= kind.calendar.instant(cutoff)) & (soon | (kind.waits(labels).days[drawn] >= horizon))
     preprocessor = Preprocessor(kind.problem.encoded, "linear", True, kind.spec.folder)
     given = beside(

@@ -1,0 +1,104 @@
+"""What each table covers at `complete_until`, as data and in sentences, for the run, the plan and the report."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import pandas as pd
+
+from hitherto.features.coverage import outcome_monitor
+from hitherto.history import History
+from hitherto.kinds.base import Kind
+from hitherto.spec.links import tables_read
+from hitherto.time.completeness import lists_entities
+from hitherto.time.coverage import FeedMonitor
+
+Span = tuple[pd.Timestamp, pd.Timestamp]
+HOLES_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Covered:
+    name: str
+    """A table, or the outcome in words."""
+    table: str
+    is_outcome: bool
+    covered: list[Span]
+    holes: list[Span]
+    """Between its first row and `complete_until`. The last may be a silence that has not ended."""
+    entry_lag_days: int
+
+
+def coverage_of_tables(history: History) -> list[Covered]:
+    """One entry for each timed table that has rows, and one for the outcomes where they are not a table's rows."""
+    spec, question = history.spec, history.spec.predict
+    timed = [name for name, table in spec.source_tables.items() if not table.static and not table.ahead]
+    monitors = {name: (name, history.monitor(name, None)) for name in timed}
+    outcomes = outcome_monitor(history) if spec.label_window else None
+    if outcomes and outcomes is not history.monitor(question.table, None):
+        name = f"{question.of} where {question.where}" if question.where else f"{question.of} (outcome)"
+        monitors[name] = spec.origin(question.table), outcomes
+    found = (_covered(history, name, table, each, each is outcomes) for name, (table, each) in monitors.items())
+    return [each for each in found if each]
+
+
+def _covered(history: History, name: str, table: str, monitor: FeedMonitor, is_outcome: bool) -> Covered | None:
+    calendar = history.calendar
+    end = calendar.instant(history.complete_until)
+    coverage, rhythm = monitor.at(end), monitor.feed.before(calendar.day(end)).rhythm()
+    if not len(rhythm):
+        return None
+    start = max(calendar.midnight(rhythm.days[0]), coverage.start)
+    holes = [(max(a, start), min(b, end)) for a, b in coverage.uncovered if max(a, start) < min(b, end)]
+    edges = [calendar.stamp(edge) for edge in (start, *(edge for hole in holes for edge in hole), end)]
+    spans = list(pairwise(edges))
+    covered = [(a, b) for a, b in spans[::2] if a < b]
+    return Covered(name, table, is_outcome, covered, spans[1::2], coverage.settle.count)
+
+
+def coverage_notes(history: History) -> list[str]:
+    """A sentence for each thing that was inferred and changes labels or features. What `covers` states is no news."""
+    spec, limits = history.spec, dict.fromkeys([history.completeness.labels, history.completeness.points])
+    notes = [f'"{limit.table}" {limit.reason}' for limit in limits if limit.is_inferred]
+    for each in coverage_of_tables(history):
+        table = history.tables[each.table]
+        if not each.holes or table.spec.covers.holes is not None or table.spec.covers.until:
+            continue
+        if each.is_outcome or (each.name in tables_read(spec) and not lists_entities(spec, table)):
+            named = ", ".join(f"{start:%Y-%m-%d} until {end:%Y-%m-%d}" for start, end in each.holes[-HOLES_NAMED:])
+            more = f" (and {len(each.holes) - HOLES_NAMED} times before)" if len(each.holes) > HOLES_NAMED else ""
+            notes.append(
+                f'"{each.name}" has no rows from {named}{more}, which is taken as missing data: labels and counts that '
+                f'reach into it are unknown. If nothing happened then, give "{each.table}" `covers: {{except: []}}`.'
+            )
+    return [*notes, *_outcome_notes(history)]
+
+
+def _outcome_notes(history: History) -> list[str]:
+    spec, calendar = history.spec, history.calendar
+    notes: list[str] = []
+    if not spec.label_window:
+        return notes
+    coverage = outcome_monitor(history).at(calendar.instant(history.complete_until))
+    if coverage.settle and spec.predict.settle is None:
+        notes.append(
+            f'"{spec.predict.of}" is entered up to {coverage.settle.count:,} days late, so each label waits that long. '
+            "`predict.settle` sets another wait."
+        )
+    asked = calendar.instant(spec.cutoffs.start) if spec.cutoffs.start else coverage.start
+    table = spec.origin(spec.predict.table)
+    if asked < coverage.start and not spec.tables[table].covers.start:
+        notes.append(
+            f'"{spec.predict.of}" starts around {calendar.stamp(coverage.start):%Y-%m-%d}, so earlier labels are '
+            f'unknown. If there were none, give "{table}" `covers: {{from: {spec.cutoffs.start}}}`.'
+        )
+    return notes
+
+
+def waiting(kind: Kind) -> str:
+    """Which month waits, for which table, and how to overrule that. Empty once `cutoffs.end` is reached."""
+    cutoffs, limit = kind.spec.cutoffs, kind.history.completeness.points
+    following = kind.calendar.after(kind.cutoffs[-1], cutoffs.every)
+    if cutoffs.end and following > kind.calendar.cutoff(cutoffs.end):
+        return ""
+    cause = f' for "{limit.table}", which' if limit.table else ":"
+    return f"{following:%Y-%m} waits{cause} {limit.reason}"
