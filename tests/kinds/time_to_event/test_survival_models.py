@@ -55,9 +55,14 @@ def test_the_stored_curve_gives_the_stored_answers(results):
     assert predictions["expected"].between(0, 61).all()
 
 
-def test_weibull_models_give_their_alpha_and_beta(results):
+def test_weibull_models_give_the_alpha_and_beta_of_those_who_do_not_leave(results, pumps):
     linear, boosted = (results.predictions.query("model == @name") for name in ("linear", "boosted"))
-    np.testing.assert_allclose(linear["alpha"] * np.log(2) ** (1 / linear["beta"]), linear["prediction"])
+    assert (linear["alpha"] * np.log(2) ** (1 / linear["beta"]) < 1.01 * linear["prediction"]).all()
+    spec, frames = pumps(models=["linear"])
+    spec["predict"]["competing_exits"] = False
+    kind, models, features = fit(spec, frames)
+    alone = models.predict(kind, features)
+    np.testing.assert_allclose(alone["alpha"] * np.log(2) ** (1 / alone["beta"]), alone["prediction"])
     assert boosted[["alpha", "beta"]].isna().all(axis=None)
 
 
@@ -193,14 +198,11 @@ def test_without_the_extra_the_network_says_how_to_install_it(pumps, monkeypatch
         hitherto.load(*pumps(models=["wtte_rnn"]))
 
 
-def test_automatic_features_leave_out_what_everyone_has_done(pumps):
+def test_automatic_features_leave_out_what_only_tells_the_date(pumps):
     spec, frames = pumps(features={})
-    as_window = spec | {"predict": spec["predict"] | {"kind": "window"}}
-    groups = [
-        {getattr(feature, "by", None) for feature in hitherto.load(each, tables=frames).kind.features.values()}
-        for each in (as_window, spec)
-    ]
-    assert groups[0] - groups[1] == {"everyone"}
+    features = hitherto.load(spec, tables=frames).kind.features
+    assert "readings_heat_last" in features
+    assert not [name for name in features if name in ("month", "weekday") or name.endswith("by_everyone")]
 
 
 @pytest.fixture(scope="module")
