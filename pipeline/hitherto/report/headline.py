@@ -27,7 +27,20 @@ class Headline:
 
 
 def headline(summary: Summary) -> Headline:
-    return Headline(_sentence(summary), [*_score_tiles(summary), _check_tile(summary)], _alerts(summary))
+    tiles = [*_score_tiles(summary), *_trust_tiles(summary), _check_tile(summary)]
+    return Headline(_sentence(summary), tiles, _alerts(summary))
+
+
+def without_trust(summary: Summary) -> str | None:
+    """What the score comes to without the features that rest on the user's word."""
+    trust, metric = summary["on_trust"], summary["metric"]
+    if trust["score_without"] is None:
+        return None
+    return (
+        f"Without what rests on your word ({words.listed(list(trust['sources']))}), the {words.metric_name(metric)} "
+        f"for {words.month(trust['cutoff'])} is {words.score(metric, trust['score_without'])}, against "
+        f"{words.score(metric, trust['score'])} with it."
+    )
 
 
 def blend_of(details: Mapping[str, Any]) -> dict[str, float]:
@@ -99,6 +112,14 @@ def _score_tiles(summary: Summary) -> list[Tile]:
         if name != metric and (line := spread(summary, "best", name)):
             return [*tiles, Tile(label, words.score(name, line["median"]), note)]
     return tiles
+
+
+def _trust_tiles(summary: Summary) -> list[Tile]:
+    trust, metric = summary["on_trust"], summary["metric"]
+    if trust["score_without"] is None:
+        return []
+    note = f"Against {words.score(metric, trust['score'])} with it, for {words.month(trust['cutoff'])}"
+    return [Tile("Without what rests on your word", words.score(metric, trust["score_without"]), note)]
 
 
 def _check_tile(summary: Summary) -> Tile:

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hitherto.report import words
-from hitherto.report.headline import headline
+from hitherto.report.headline import headline, without_trust
 
 
 def text(value: object, style: str = "") -> Text:
@@ -35,6 +35,8 @@ def show_results(summary: Mapping[str, Any]) -> RenderableType:
     """The verdict, each model's main metric, and what is missing, from the content of `summary.json`."""
     verdict, metric = headline(summary), summary["metric"]
     parts: list[RenderableType] = [text(verdict.sentence)]
+    if sentence := without_trust(summary):
+        parts.append(text(sentence))
     if lines := [line for line in summary["scores"] if line["metric"] == metric]:
         columns = ["model", f"median {words.metric_name(metric)}", "25th pct", "75th pct", "cutoffs"]
         rows = [

@@ -56,6 +56,8 @@ class Results:
     """The scored rows of `best`, with their value of each sensitive column. Empty where there is none."""
     live: pd.DataFrame
     """Each metric of the predictions that were issued before their outcomes were known, and of the backtest's."""
+    on_trust: dict[str, Any]
+    """The `sources` and `features` that rest on the user's word, and one `cutoff`'s `score` and `score_without`."""
     project_kind: Kind
     render: Callable[["Results"], str]
     """Makes the report's HTML. It is handed in, since the report is built on this class."""
@@ -92,7 +94,7 @@ class Results:
             if verdict.measured
         ]
         return plain(
-            {name: getattr(self, name) for name in (*copied, *calendar)}
+            {name: getattr(self, name) for name in (*copied, *calendar, "on_trust")}
             | {"scores": comparison.summarise(self.metrics)}
             | {"checks": {"run": len(checks), "failed": [check for check in checks if not check["passed"]]}}
             | {name: getattr(self, name) for name in findings}

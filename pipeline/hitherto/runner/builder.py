@@ -87,7 +87,7 @@ class Builder:
         if not self._model or self._model.fingerprint != fingerprint:
             self._model = self._load(key, fingerprint)
         if not self._model:
-            self._model = self._fit(key, self._training_features(key))
+            self._model = self._fit(key, self.training_features(key))
             with suppress(HithertoError):
                 for path, content in _pickled(key, self._model).items():
                     self.states.store.write(path, content)
@@ -125,7 +125,7 @@ class Builder:
             return Outcome(serving.metadata, serving.verdicts, skipped=serving.reason)
         cutoff = self.kind.calendar.cutoff(key)
         try:
-            features = self._training_features(key)
+            features = self.training_features(key)
             overwritten = leaks.overwritten_columns(self._kind_at(key), features, cutoff)
             if not overwritten.passed:
                 return Outcome(verdicts=[overwritten])
@@ -157,7 +157,7 @@ class Builder:
         metrics = {model: self.kind.metrics(rows.reset_index(drop=True)) for model, rows in models}
         return Outcome({"rows": int((scored["model"] == "best").sum()), "metrics": metrics})
 
-    def _training_features(self, key: str) -> pd.DataFrame:
+    def training_features(self, key: str) -> pd.DataFrame:
         """The rows before the cutoff and in its reach. Neighbouring cutoffs share most of them."""
         keys, kind = self.graph.training_cutoffs(key), self._kind_at(key)
         if not any(self.graph.rows[earlier] for earlier in keys):

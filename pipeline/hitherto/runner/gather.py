@@ -14,6 +14,7 @@ from hitherto.results.live import live_metrics
 from hitherto.results.ranking import beside_labels, ranked
 from hitherto.runner import versions
 from hitherto.runner.builder import Builder
+from hitherto.runner.on_trust import on_trust
 from hitherto.sources import redact
 from hitherto.sources.secrets import VARIABLE
 from hitherto.spec import Spec
@@ -83,6 +84,7 @@ def gather(builder: Builder, tenant: str | None) -> Results:
         sensitive=sensitive,
         groups=groups,
         live=live,
+        on_trust=on_trust(builder, of_best[closed], metric),
         project_kind=kind,
         render=write_html,
     )

@@ -21,9 +21,12 @@ def leaks(results: Results) -> PageSection:
     findings = _findings(results)
     rows = [[claim, *_outcome(findings[name])] for name, claim in LEAK_CHECKS.items()]
     lead = "A model that has seen the future looks better than it is. A cutoff that fails any of these is stopped."
-    return PageSection(
-        "leaks", "Did it see the future?", lead, [DataTable("", "", ["Check", "Result", "Evidence"], rows)]
-    )
+    blocks: list[Block] = [DataTable("", "", ["Check", "Result", "Evidence"], rows)]
+    if sources := results.on_trust["sources"]:
+        caption = "No timestamp shows that these were always as they are now, and a check sees only strong traces."
+        trusted = [[name, words.capital(why)] for name, why in sources.items()]
+        blocks.append(DataTable("What rests on your word", caption, ["Table or column", "Why"], trusted))
+    return PageSection("leaks", "Did it see the future?", lead, blocks)
 
 
 def quality(results: Results) -> PageSection:
