@@ -117,9 +117,13 @@ def test_someone_elses_table_is_refused(shop):
         deliver(shop.project().spec, None, rows("b"), ["customer", "as_of"], "orders")
 
 
+def with_a_broken_counter(visits):
+    return visits.assign(pages=visits["pages"].mask(visits["day"] >= "2024-05-01", 0))
+
+
 def test_a_feed_that_breaks_is_a_warning_that_reaches_the_webhook_once(ran, hook):
     ran.spec["webhook"] = hook.url
-    ran.write("visits", ran.table("visits").query("day < '2024-05-01'"))
+    ran.write("visits", with_a_broken_counter(ran.table("visits")))
     hook.statuses = [503]
     ran.run(accept_changes=True)
     ran.run()
@@ -155,7 +159,7 @@ def test_bad_input_reaches_the_webhook_and_a_broken_webhook_hides_nothing(ran, h
 
 def test_a_backtest_issues_delivers_and_announces_nothing(ran, hook):
     ran.spec |= {"webhook": hook.url, "deliver": {"url": "sqlite:///scores.db", "table": "scores"}}
-    ran.write("visits", ran.table("visits").query("day < '2024-05-01'"))
+    ran.write("visits", with_a_broken_counter(ran.table("visits")))
     issued = ran.files("issued/*/*")
     results = ran.project().backtest(out=ran.out, accept_changes=True)
     assert not all(verdict.passed for manifest in results.manifests for verdict in manifest.verdicts)
