@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hitherto.dataset import Dataset
+from hitherto.report.notebook import progress_bar, project_html
 from hitherto.runner import Runner
 from hitherto.validate import read_spec
 
@@ -25,6 +26,9 @@ def load(source: str | Path | Mapping[str, Any], tables: "Mapping[str, pd.DataFr
 
 class Project(Dataset):
     """A spec and its data. Each source is read once, when it is first needed: load again to see later changes."""
+
+    def _repr_html_(self) -> str:
+        return project_html(self.spec)
 
     def features(self, rows: "pd.DataFrame") -> "pd.DataFrame":
         """Any frame of entity and `as_of`: those rows, in that order, with their features."""
@@ -52,7 +56,7 @@ class Project(Dataset):
     def _runner(self, out: str | Path | None, accept_changes: bool = False) -> Iterator[Runner]:
         """A runner that tells no one. Without `out`, its store is in memory, and ends with it."""
         location = f"memory://{uuid.uuid4().hex}" if out is None else out
-        runner = Runner(self, location, announce=False, accept_changes=accept_changes)
+        runner = Runner(self, location, progress_bar(), announce=False, accept_changes=accept_changes)
         if out is None:
             self.use_store(None)
         try:

@@ -86,3 +86,22 @@ def test_the_weather_at_the_one_airport_is_found_through_its_shared_id(airport):
     scored = results.scored.query("model == 'best'")
     assert any(name.startswith("weather_wind") for name in results.descriptions)
     assert np.corrcoef(scored["prediction"], scored["label"])[0, 1] > 0.9
+
+
+def test_a_live_run_repeats_the_backtest_and_predicts_the_flights_to_come_from_what_it_knows(airport):
+    spec, tables, results = airport
+    now, flights, weather = pd.Timestamp("2024-03-20 09:00"), tables["flights"], tables["weather"]
+    schedule = flights[flights["due"] < now + pd.Timedelta(days=2)]
+    then = {
+        "flights": schedule.assign(delay=schedule["delay"].where(schedule["due"] + pd.Timedelta(hours=3) < now)),
+        "weather": weather[weather["at"] + pd.Timedelta(hours=1) <= now],
+    }
+    live = hitherto.load(spec | {"complete_until": now.to_pydatetime()}, then).predict()
+    is_later = live["due"] > stamp("2024-03-20 11:00")
+    assert is_later.sum() == (schedule["due"] > "2024-03-20 11:00").sum() > 10
+    assert (live["as_of"][is_later] == stamp(now)).all()
+
+    ids = ["id", "occurrence", "due", "as_of"]
+    both = live[~is_later].merge(results.predictions.query("model == 'best'"), on=ids)
+    assert len(both) == (~is_later).sum() > 200
+    np.testing.assert_allclose(both["prediction_x"], both["prediction_y"], rtol=1e-9)

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from hitherto.clean.dates import NO_TIME, Times, parse_times, typed_times
 from hitherto.clean.numbers import parse_numbers
 from hitherto.clean.spellings import Distinct, Mask, Unclear, tidy
+from hitherto.spec.columns import Column
 from hitherto.spec.duration import Duration
-from hitherto.spec.tables import Column
 from hitherto.time.calendar import Calendar, Instants
 
 FLAGS = dict.fromkeys(("1", "true", "t", "yes", "y"), 1.0) | dict.fromkeys(("0", "false", "f", "no", "n"), 0.0)

@@ -8,8 +8,8 @@ import pandas as pd
 import pyarrow as pa
 
 from hitherto.clean.spellings import Mask, Unclear
+from hitherto.spec.columns import COUNTED_FORMATS, Column
 from hitherto.spec.duration import Duration
-from hitherto.spec.tables import COUNTED_FORMATS, Column
 from hitherto.time.calendar import DAY, Calendar, Instants
 
 NO_TIME = np.iinfo(np.int64).min

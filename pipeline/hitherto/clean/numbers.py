@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from hitherto.clean.spellings import Unclear
-from hitherto.spec.tables import Column
+from hitherto.spec.columns import Column
 
 _PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)"
 _EXPONENT = r"[eE][+-]?\d+"

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from hitherto.clean.columns import Parsed
 from hitherto.clean.spellings import respell
-from hitherto.spec.tables import Column, TableSpec
+from hitherto.spec.columns import Column
+from hitherto.spec.tables import TableSpec
 
 if TYPE_CHECKING:
     import pandera.pandas as pandera

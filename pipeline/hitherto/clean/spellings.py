@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from hitherto.spec.tables import Column
+from hitherto.spec.columns import Column
 from hitherto.text import normalize
 
 Mask = NDArray[np.bool_]

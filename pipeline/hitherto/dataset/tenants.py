@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from hitherto.errors import InputError
 from hitherto.spec import Spec
-from hitherto.spec.tables import Column
+from hitherto.spec.columns import Column
 from hitherto.store import digest
 
 if TYPE_CHECKING:

@@ -23,9 +23,9 @@ from hitherto.expr.functions import (
     is_text,
     on_distinct,
 )
+from hitherto.spec.columns import Column
 from hitherto.spec.expression import CONSTANTS, UNITS, Expression, is_missing, slice_of
 from hitherto.spec.expression_types import type_of
-from hitherto.spec.tables import Column
 from hitherto.text import normalize
 from hitherto.time.calendar import NEVER, Calendar, Instants
 

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hitherto.clean.columns import parse_column
-from hitherto.spec.tables import Column
+from hitherto.spec.columns import Column
 from hitherto.time.calendar import Calendar
 
 _ID = Column(type="id")

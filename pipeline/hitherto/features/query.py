@@ -18,7 +18,16 @@ from hitherto.lazy import Memo
 from hitherto.spec.duration import NO_TIME, Duration
 from hitherto.spec.expression import Expression
 from hitherto.spec.features import Aggregate
-from hitherto.spec.links import Field, clock_of, column_named, entity_link, field_named, group_column, group_of
+from hitherto.spec.links import (
+    Field,
+    clock_of,
+    column_named,
+    entity_link,
+    field_named,
+    group_column,
+    group_of,
+    shared_id,
+)
 from hitherto.time.calendar import ALWAYS, NEVER, Calendar, Instants
 
 
@@ -56,9 +65,10 @@ class QueryRows:
         return Window(self, feature, begin, end)
 
     def between(self, of: str, where: Expression | None, start: Instants | int, end: Instants | int) -> Window:
-        """The entity's events in `[start, end)`, wherever that lies."""
+        """The entity's events in `[start, end)`, wherever that lies. A table without it is reached by a shared id."""
+        feature = Aggregate(of=of, agg="count", where=where, by=shared_id(self.spec, of.partition(".")[0]))
         begin, stop = (edge if isinstance(edge, np.ndarray) else np.full(len(self), edge) for edge in (start, end))
-        return Window(self, Aggregate(of=of, agg="count", where=where), begin, stop, shared=False)
+        return Window(self, feature, begin, stop, shared=False)
 
     def edge(self, first: Duration, second: Duration = NO_TIME) -> Instants:
         """Each row's instant after two steps. Steps in one unit are added up first, so that month ends do not drift."""

@@ -23,10 +23,11 @@ from hitherto.history import History
 from hitherto.kernels.sorting import sort_groups
 from hitherto.lazy import Memo
 from hitherto.spec import Spec
+from hitherto.spec.columns import Column
 from hitherto.spec.dependencies import build_order
 from hitherto.spec.features import Aggregate
 from hitherto.spec.links import Field, clock_of, entity_link
-from hitherto.spec.tables import Column, Rollup, TableSpec
+from hitherto.spec.tables import Rollup, TableSpec
 from hitherto.time.calendar import NEVER, Instants
 from hitherto.time.table import Table, place_in_time, reveal_computed
 from hitherto.validate.derived_tables import with_rollup
@@ -62,7 +63,9 @@ def windows_of(query: QueryRows, features: Mapping[str, Aggregate]) -> dict[str,
 
 def _with_groups(history: History, table: str, per: str, summed: tuple[str, ...]) -> History:
     links = [link.partition(".")[0] for link in entity_link(history.spec, table).values()]
-    columns = {name: Column(of=name, agg="sum") for name in summed} or {_GROUPS: Column(agg="count")}
+    columns = {name: Column(type="number", of=name, agg="sum") for name in summed} or {
+        _GROUPS: Column(type="number", agg="count")
+    }
     declared = TableSpec(rollup=Rollup(of=table, by=list(dict.fromkeys([*links, per]))), columns=columns)
     spec = with_rollup(history.spec, _GROUPS, declared)
     return History(spec, history.tables | {_GROUPS: roll_up(history, _GROUPS, spec.tables[_GROUPS])})

@@ -81,7 +81,7 @@ def unused_tables(kind: "Kind") -> list[str]:
             group = group_of(spec, feature)
             used |= {feature.table, group and group.table}
     used |= {spec.tables[name].parent for name in used if name}
-    used |= {step for step in behind(spec, *filter(None, used)) if isinstance(step, str)}
+    used |= {step for step in behind(spec, *(name for name in spec.tables if name in used)) if isinstance(step, str)}
     notes = []
     for name in (name for name in spec.tables if name not in used):
         if not (kind.history.tables[name].known < kind.calendar.instant(at)).any():

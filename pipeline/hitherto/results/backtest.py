@@ -61,6 +61,8 @@ class Results:
     project_kind: Kind
     render: Callable[["Results"], str]
     """Makes the report's HTML. It is handed in, since the report is built on this class."""
+    render_summary: Callable[["Results"], str]
+    """Makes what a notebook shows."""
     latest_cutoff: str | None = None
     """The newest cutoff that has predictions."""
     latest_model: Fitted | None = None
@@ -69,6 +71,9 @@ class Results:
 
     def __repr__(self) -> str:
         return f"<Results of {self.name}: {self.metrics['cutoff'].nunique()} of {len(self.cutoffs)} cutoffs scored>"
+
+    def _repr_html_(self) -> str:
+        return self.render_summary(self)
 
     @cached_property
     def labels(self) -> pd.DataFrame:

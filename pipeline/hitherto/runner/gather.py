@@ -9,6 +9,7 @@ from hitherto.checks.drift import metric_verdict
 from hitherto.kinds.base import Kind
 from hitherto.metrics import comparison
 from hitherto.report import write_html
+from hitherto.report.notebook import results_html
 from hitherto.results.backtest import Results, by_cutoff
 from hitherto.results.live import live_metrics
 from hitherto.results.ranking import beside_labels, ranked
@@ -87,6 +88,7 @@ def gather(builder: Builder, tenant: str | None) -> Results:
         on_trust=on_trust(builder, of_best[closed], metric),
         project_kind=kind,
         render=write_html,
+        render_summary=results_html,
     )
     if predictions:
         key = results.latest_cutoff = max(predictions)

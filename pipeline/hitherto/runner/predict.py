@@ -34,7 +34,7 @@ def instant_of(at: Any, kind: Kind) -> pd.Timestamp:
 def _latest_instant(kind: Kind) -> pd.Timestamp:
     """Where rows are events, the newest cutoff may have none yet, and the latest are those of the one before."""
     until = kind.history.complete_until
-    for cutoff in reversed(kind.cutoffs if kind.spec.row_table else []):
+    for cutoff in reversed(kind.cutoffs if kind.spec.row_table and not kind.spec.predict.row_lead else []):
         times = kind.rows(cutoff)["as_of"]
         if (times <= until).any():
             return until if cutoff == kind.cutoffs[-1] else times[times <= until].max()
@@ -42,12 +42,8 @@ def _latest_instant(kind: Kind) -> pd.Timestamp:
 
 
 def features_at(kind: Kind, at: pd.Timestamp) -> pd.DataFrame:
-    """The population at `at`, or where rows are events, those of its cutoff up to then. Leak checks apply."""
-    if kind.spec.row_table:
-        rows = kind.rows(max(cutoff for cutoff in kind.cutoffs if cutoff <= at))
-        rows = rows[rows["as_of"] <= at].reset_index(drop=True)
-    else:
-        rows = kind.rows_at([at])
+    """The population at `at`, or where rows are events, those that are due a prediction. Leak checks apply."""
+    rows = kind.events_to_predict(at) if kind.spec.row_table else kind.rows_at([at])
     if rows.empty:
         raise InputError(
             f"there is nothing to predict at {at:%Y-%m-%d %H:%M}. The data is complete until "

@@ -11,7 +11,8 @@ from pandas.api.types import infer_dtype
 from hitherto.errors import InputError
 from hitherto.sources.headers import Wanted, find_columns, same_name
 from hitherto.sources.raw import one_type
-from hitherto.spec.tables import Column, TableSpec
+from hitherto.spec.columns import Column
+from hitherto.spec.tables import TableSpec
 
 _UNDECLARED = Column(type="id")
 

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from hitherto.errors import suggest
+from hitherto.spec.columns import Column
 from hitherto.spec.features import EVERYONE, Aggregate, Function, inputs_of
 from hitherto.spec.root import Spec
-from hitherto.spec.tables import Column, TableSpec
+from hitherto.spec.tables import TableSpec
 
 
 class Field(NamedTuple):
@@ -102,6 +103,25 @@ def entity_link(spec: Spec, table: str) -> dict[str, str]:
             target = pointed_at(spec, table, link).column
             return {part: link if part == target else f"{link}.{part}" for part in parts}
     return {}
+
+
+def shared_id(spec: Spec, table: str) -> str | None:
+    """For a table without the entity: the `table.column` that leads to it, such as a store's region."""
+
+    def names_of(name: str) -> dict[str, Column]:
+        declared = spec.tables[name]
+        names = {each: column for each, column in declared.columns.items() if column.type in ("id", "category")}
+        return {each: names[each] for each in names if not names[each].sensitive and not declared.hidden_with(each)}
+
+    if entity_link(spec, table):
+        return None
+    theirs = names_of(table)
+    for home in (name for name in spec.tables if entity_link(spec, name)):
+        for name, column in names_of(home).items():
+            # Two categories may share a name, such as `type`, by chance.
+            if column.to == table or (name in theirs and "id" in (column.type, theirs[name].type)):
+                return f"{home}.{name}"
+    return None
 
 
 def group_of(spec: Spec, feature: Aggregate) -> Field | None:

@@ -4,12 +4,13 @@ from graphlib import CycleError, TopologicalSorter
 
 from hitherto.catalog.aggregations import AGGREGATIONS
 from hitherto.spec.base import SpecError, placed_at, refuse
+from hitherto.spec.columns import Column
 from hitherto.spec.dependencies import build_order
 from hitherto.spec.expression import tested_for_missing
 from hitherto.spec.expression_types import type_of
 from hitherto.spec.links import Field, column_named, table_named
 from hitherto.spec.root import Spec
-from hitherto.spec.tables import Column, TableSpec
+from hitherto.spec.tables import TableSpec
 from hitherto.validate.features import check_summary, check_visible
 
 _DECLARED_AS = {
@@ -125,8 +126,7 @@ def _summary_column(spec: Spec, table: str, name: str) -> Column:
     refuse(aggregation.moves_with_time, f"{summary.agg} changes as time passes. Write it as a feature of the roll-up.")
     inputs = [column_named(spec, summary.table, each) for each in declared.summarised]
     result = _copy_of(inputs[0]) if aggregation.gives == "value" else Column.model_validate(aggregation.gives)
-    stated = declared.model_dump(include=declared.model_fields_set & {"type"})
-    refuse(stated and declared.type != result.type, f"{summary.agg} gives a {result.type}. Remove `type`.")
+    refuse(declared.type not in ("number", result.type), f"{summary.agg} gives a {result.type}. Remove `type`.")
     settings = {
         "type": result.type,
         "fold": result.fold,

@@ -11,8 +11,8 @@ from hitherto.clean.spellings import respell
 from hitherto.errors import InputError
 from hitherto.history import History
 from hitherto.kinds import kind_of
+from hitherto.spec.columns import Column
 from hitherto.spec.quality import Expectation
-from hitherto.spec.tables import Column
 from hitherto.time.calendar import ALWAYS
 from hitherto.time.table import Table
 from hitherto.verdict import Verdict

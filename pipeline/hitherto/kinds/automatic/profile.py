@@ -9,9 +9,9 @@ import pandas as pd
 
 from hitherto.features.index import StreamKey, column_of, stream_of
 from hitherto.history import History
+from hitherto.spec.columns import Column
 from hitherto.spec.duration import Duration
 from hitherto.spec.links import clock_of, entity_link
-from hitherto.spec.tables import Column
 from hitherto.time.calendar import DAY
 
 LADDER = [Duration.parse(text) for text in ("1h", "6h", "1d", "3d", "7d", "30d", "90d", "1y", "3y", "10y")]

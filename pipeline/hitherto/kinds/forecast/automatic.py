@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from hitherto.spec.columns import Column
 from hitherto.spec.expression import Expression
 from hitherto.spec.features import Aggregate, Derived, Feature, Formula
-from hitherto.spec.links import entity_link
-from hitherto.spec.tables import Column, TableSpec
+from hitherto.spec.links import entity_link, shared_id
+from hitherto.spec.tables import TableSpec
 from hitherto.time.grid import calendar_seasons
 
 if TYPE_CHECKING:
@@ -22,11 +23,13 @@ def automatic_features(kind: "Forecast") -> dict[str, Feature]:
     """They follow from the spec alone. The target's come first, so that the budget cuts covariates."""
     features = dict(_of_target(kind))
     for name, table in kind.spec.tables.items():
-        if table.static and not entity_link(kind.spec, name):
+        by = shared_id(kind.spec, name)
+        if table.static and not (entity_link(kind.spec, name) or by):
             continue
         for label, column in input_columns(kind, table).items():
             if not table.ahead and f"{name}.{label}" != kind.question.of:
-                features |= _of_covariate(kind, name, label, column)
+                for each, feature in _of_covariate(kind, name, label, column):
+                    features[each] = feature.model_copy(update={"by": by} if isinstance(feature, Aggregate) else {})
     return features
 
 
