@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import hitherto
 from hitherto import InputError
 from hitherto.checks.label_feed import feed_verdict
 from hitherto.results.coverage import coverage_notes, waiting
 from hitherto.runner.predict import instant_to_predict
-from promise import as_it_was
+from promise import as_it_was, assert_promise
 from tiny import project, stamp
 
 DATED = {"time": "day", "columns": {"id": "id", "day": "date", "amount": "number"}}
@@ -64,7 +65,7 @@ def blocked_months(asked):
 def test_missing_months_are_unknown_and_named(kind):
     asked = shop(without(without(events(), "2023-05", "2023-07"), "2024-02", "2024-03"), kind)
     assert unknown_months(asked) == ["2023-05", "2023-06", "2024-02"]
-    assert "no rows from 2023-05-01 until 2023-07-01, 2024-02-01 until 2024-03-01" in coverage_notes(asked.history)[0]
+    assert "silent from 2023-05-01 until 2023-07-01, 2024-02-01 until 2024-03-01" in coverage_notes(asked.history)[0]
     assert not blocked_months(asked)
 
 
@@ -90,6 +91,36 @@ def test_a_rare_outcome_shares_the_holes_of_its_table():
     orders = without(events(), "2023-05", "2023-06")
     orders.loc[orders.index % 200 == 0, "amount"] = 50
     assert unknown_months(shop(orders, predict=QUESTIONS["window"] | {"where": "amount > 10"})) == ["2023-05"]
+
+
+@pytest.mark.parametrize("rate", [8, 200])
+def test_a_few_misfiled_rows_do_not_fill_a_hole(rate):
+    orders = events(rate=rate)
+    misfiled = orders[orders.index % 150 == 0]
+    assert unknown_months(shop(pd.concat([without(orders, "2023-05", "2023-07"), misfiled]))) == ["2023-05", "2023-06"]
+    assert blocked_months(shop(pd.concat([without(orders, "2024-04", "2025"), misfiled]), complete_until="2024-07-01"))
+
+
+def test_a_rollup_has_the_holes_of_its_source():
+    days = {"rollup": {"of": "orders", "by": ["id", "day"]}, "columns": {"total": {"of": "amount", "agg": "sum"}}}
+    tables = {"orders": DATED, "days": days}
+    spec = {"name": "shop", "entity": "id", "tables": tables, "predict": QUESTIONS["window"] | {"of": "days"}}
+    asked = hitherto.load(spec, tables={"orders": without(events(), "2023-05", "2023-06")})
+    assert unknown_months(asked) == ["2023-05"] and asked.history.complete_until == stamp("2024-07")
+
+
+@pytest.mark.parametrize("left", ["date", {"type": "date", "vanished": True}])
+def test_monthly_snapshots_cover_the_time_up_to_the_last_of_them(left):
+    everyone, exports = staff(600), []
+    for day in pd.date_range("2023-01-31", "2024-06-30", freq="ME"):
+        known = everyone[everyone["hired"] <= day].assign(exported=day)
+        has_left = known["left"] <= day
+        exports.append(known.assign(left=known["left"].where(has_left)) if left == "date" else known[~has_left])
+    columns = STAFF["columns"] | {"exported": "date", "left": left}
+    table = STAFF | {"snapshots": "exported", "key": "id", "columns": columns}
+    asked = project({"staff": (table, pd.concat(exports))}, **QUITS)
+    assert asked.history.complete_until == stamp("2024-07")
+    assert (unknown_months(asked), blocked_months(asked), coverage_notes(asked.history)) == ([], [], [])
 
 
 def test_a_missing_month_end_batch_costs_only_its_own_month():
@@ -288,7 +319,7 @@ def test_points_wait_for_a_table_of_features_unless_it_has_ended_for_good(predic
     top = {"table": ENTERED, "predict": predict, "features": COUNT}
     kind = shop(orders, others={"visits": (DATED, visits)}, **top).kind
     assert stamp("2024-05-01") <= kind.rows(kind.cutoffs[-1])["as_of"].max() <= stamp("2024-05-02")
-    assert waiting(kind).startswith('2024-06 waits for "visits", which has had no rows since 2024-04-30.')
+    assert waiting(kind).startswith('2024-06 waits for "visits", which has been silent since 2024-04-30.')
     with pytest.raises(InputError, match=r"beyond the data.*covers: \{until: 2024-05-01\}"):
         instant_to_predict(None, kind)
     kind = shop(orders, others={"visits": (DATED | {"covers": {"until": "2024-05-01"}}, visits)}, **top).kind
@@ -300,7 +331,7 @@ def test_a_table_that_no_feature_reads_makes_nothing_wait():
 
 
 def test_the_daily_job_refuses_a_clock_that_has_left_the_data_behind():
-    with pytest.raises(InputError, match=r'beyond the data.*"orders" has had no rows since 2024-06-30'):
+    with pytest.raises(InputError, match=r'beyond the data.*"orders" has been silent since 2024-06-30'):
         instant_to_predict(None, shop(events(), complete_until="now", auto_features=True).kind)
 
 
@@ -339,3 +370,18 @@ def test_deleting_the_future_changes_no_coverage_lag_label_or_feature(kind, at):
     assert later.coverage(stamp(at)) == then.coverage(None) and later.cutoffs[: len(then.cutoffs)] == then.cutoffs
     for ours, theirs in zip(found, expected, strict=True):
         pd.testing.assert_frame_equal(ours, theirs, check_categorical=False)
+
+
+@every_kind_with_a_window
+def test_the_promise_holds_across_a_hole_with_late_entries(kind):
+    predict = QUESTIONS[kind] | ({"period": "1w"} if kind == "forecast" else {})
+    spec = {
+        "name": "shop",
+        "entity": "id",
+        "tables": {"orders": ENTERED},
+        "predict": predict,
+        "cutoffs": {"score_from": "2024-01", "end": "2024-01"},
+        "features": {"recent": COUNT["recent"] | {"of": "orders", "window": "90d"}},
+        "models": ["baseline", "linear"],
+    }
+    assert_promise(spec, {"orders": entered_late(without(events(rate=3), "2023-08", "2023-10"))}, "2024-01-01")

@@ -27,8 +27,10 @@ def feed_verdict(kind: Kind, labels: pd.DataFrame) -> Verdict:
         return passed
     last, silent = calendar.stamp(stopped - 1), calendar.day(calendar.instant(until)) - calendar.day(stopped)
     where = f" where {question.where}" if question.where else ""
+    has_trickle = (outcome_monitor(kind.history).feed.days >= calendar.day(stopped)).any()
+    amount = "next to nothing" if has_trickle else "nothing"
     message = (
-        f'"{question.of}"{where} has had nothing since {last:%Y-%m-%d}, {silent:,} days before `complete_until` '
+        f'"{question.of}"{where} has had {amount} since {last:%Y-%m-%d}, {silent:,} days before `complete_until` '
         f"({until:%Y-%m-%d}), which its own rhythm cannot explain. {affected:,} labels reach into that time. "
         "Restore the feed, or set `complete_until` to when it stopped. If the pause is real, set "
         f"`longest_silence: {silent + 1}d` or more."

@@ -61,16 +61,26 @@ def coverage_notes(history: History) -> list[str]:
     notes = [f'"{limit.table}" {limit.reason}' for limit in limits if limit.is_inferred]
     for each in coverage_of_tables(history):
         table = history.tables[each.table]
-        if not each.holes or table.spec.covers.holes is not None or table.spec.covers.until:
-            continue
         if each.is_outcome or (each.name in tables_read(spec) and not lists_entities(spec, table)):
-            named = ", ".join(f"{start:%Y-%m-%d} until {end:%Y-%m-%d}" for start, end in each.holes[-HOLES_NAMED:])
-            more = f" (and {len(each.holes) - HOLES_NAMED} times before)" if len(each.holes) > HOLES_NAMED else ""
-            notes.append(
-                f'"{each.name}" has no rows from {named}{more}, which is taken as missing data: labels and counts that '
-                f'reach into it are unknown. If nothing happened then, give "{each.table}" `covers: {{except: []}}`.'
-            )
+            notes += _silence_notes(history, each)
     return [*notes, *_outcome_notes(history)]
+
+
+def _silence_notes(history: History, each: Covered) -> list[str]:
+    covers, until = history.spec.tables[each.table].covers, history.complete_until
+    holes, notes = [hole for hole in each.holes if hole[1] < until], []
+    effect = "which is taken as missing data: labels and counts that reach into it are unknown"
+    if holes and covers.holes is None:
+        named = ", ".join(f"{start:%Y-%m-%d} until {end:%Y-%m-%d}" for start, end in holes[-HOLES_NAMED:])
+        more = f" (and {len(holes) - HOLES_NAMED} times before)" if len(holes) > HOLES_NAMED else ""
+        fix = f'If nothing happened then, give "{each.table}" `covers: {{except: []}}`.'
+        notes.append(f'"{each.name}" is silent from {named}{more}, {effect}. {fix}')
+    # A table that points wait for has been named already.
+    if len(holes) < len(each.holes) and not covers.until and history.ready_until == until:
+        since = each.holes[-1][0]
+        fix = f" If the pause is real, set `longest_silence: {(until - since).days + 1}d`." if each.is_outcome else ""
+        notes.append(f'"{each.name}" is silent from {since:%Y-%m-%d} on, {effect}.{fix}')
+    return notes
 
 
 def _outcome_notes(history: History) -> list[str]:

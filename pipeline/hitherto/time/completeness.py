@@ -173,14 +173,14 @@ class Completeness:
             if len(days) < MIN_DAYS or today - days[-1] <= LONG_STEP * np.diff(days).max():
                 return None
             last, pause = int(days[-1]), rhythm.usual_step
-        elif self.monitor(table.name, None).at(end).stopped == NEVER or lists_entities(spec, table):
-            return None
         else:
-            rhythm = self._rhythm(table, [None, *filter(None, [table.spec.recorded])])
-            rhythm = rhythm[rhythm.days < today]
-            last, pause = int(rhythm.days[-1]), rhythm.ordinary_silence()
+            monitor = self.monitor(table.name, None)
+            if (stopped := monitor.at(end).stopped) == NEVER or lists_entities(spec, table):
+                return None
+            last, rhythm = self.calendar.day(stopped) - 1, monitor.feed.before(today).rhythm()
+            pause = rhythm[rhythm.days <= last].ordinary_silence()
         reason = (
-            f"has had no rows since {_day(last)}. Bring it up to date or, if it has ended for good, give it "
+            f"has been silent since {_day(last)}. Bring it up to date or, if it has ended for good, give it "
             f"`covers: {{until: {_day(last + 1)}}}`."
         )
         due = self.calendar.midnights(np.array([last + 1 + pause]))

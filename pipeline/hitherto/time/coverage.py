@@ -131,6 +131,7 @@ def _silences(
     rhythm: Rhythm, table: TableSpec, today: int, calendar: Calendar, longest: Duration | None
 ) -> tuple[tuple[Stretch, ...], int]:
     """The holes, and when the feed stopped. The rows of the days from `today` on may be yet to arrive."""
+    rhythm = rhythm.without_trickle()
     rhythm = rhythm[: int(np.searchsorted(rhythm.days, today)) + 1]
     starts, ends = rhythm.holes(today)
     silent_from = int(rhythm.days[-1]) + 1

@@ -22,6 +22,8 @@ CYCLES = 8
 """A stretch is compared with this many like it on each side."""
 LONG_STEP = 1.5
 """Only a step between days with rows that is this many times the usual one is looked into."""
+TRICKLE = 0.02
+"""Rows at less than this share of the usual rate are a silence."""
 LONGEST_HOLIDAY = 21
 YEAR = 365.25
 
@@ -59,12 +61,22 @@ class Rhythm:
     def rows_between(self, start: Days, end: Days) -> NDArray[np.int64]:
         return self._totals[np.searchsorted(self.days, end)] - self._totals[np.searchsorted(self.days, start)]
 
+    def without_trickle(self) -> "Rhythm":
+        """Leaves out the days that are next to nothing beside the half year before, so that they break no silence."""
+        if not self.is_established:
+            return self
+        # A backlog or a record day must not set the standard.
+        usual = Rhythm(self.days, np.minimum(self.counts, np.sort(self.counts)[len(self) * 9 // 10 - 1]))
+        daily = usual.rows_between(self.days - 182, self.days) / np.clip(self.days - self.days[0], 28, 182)
+        return self[self.counts > TRICKLE * daily * np.gradient(self.days).clip(max=LONGEST_HOLIDAY)]
+
     def holes(self, today: int) -> tuple[Days, Days]:
         """The start and end of each silence that the rhythm cannot explain. One that has not ended ends `today`."""
         if not self.is_established:
             return self.days[:0], self.days[:0]
         starts, ends = self.days + 1, np.append(self.days[1:], today)
         is_pause = ends - self.days > self.usual_step
+        is_pause[0] &= self.counts[0] < 10 * np.median(self.counts)  # Opening balances are dated before a feed starts.
         starts, ends = starts[is_pause], ends[is_pause]
         suspect = np.flatnonzero(ends - starts + 1 > LONG_STEP * self.usual_step)
         if len(suspect):
