@@ -17,7 +17,7 @@ def fitting_cutoffs(history: History) -> dict[str, str]:
     spec, calendar = history.spec, history.calendar
     table = history.tables[spec.predict.table]
     times = table.last_instants.get(clock_of(spec, table.name, spec.predict.column) or "", table.at)
-    gap, horizon = spec.label_window or (NO_TIME, NO_TIME)
+    gap, horizon = spec.label_window or (table.spec.lag(spec.predict.column or "") or NO_TIME, spec.cutoffs.every)
     period = spec.predict.step(spec.tables)
     step = max(1, period.months) if period else 1
     if not (times < NEVER).any():

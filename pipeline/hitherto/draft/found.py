@@ -37,7 +37,8 @@ class FoundColumn:
     def make_id(self) -> None:
         if self.type == "number":
             self.values = self.values.astype("str").str.removesuffix(".0").astype("category")
-        self.settings, self.left_out = {"type": "id"}, False
+        missing = {"missing": self.settings["missing"]} if "missing" in self.settings else {}
+        self.settings, self.left_out = {"type": "id", **missing}, False
 
     def leave_out(self, reason: str) -> None:
         self.left_out, self.comment = True, reason

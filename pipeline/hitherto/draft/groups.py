@@ -12,8 +12,10 @@ MAX_SUMS = 3
 
 def find_rollup(table: FoundTable, entity: list[str], taken: list[str]) -> dict[str, Any]:
     """The roll-up's settings under its name, or nothing. It counts the rows, and sums the first few numbers."""
-    ids = [name for name in table.of_type("id") if name not in entity]
-    if not table.time or not ids or table.step or not set(entity) <= set(table.columns):
+    if not table.time or table.step or not set(entity) <= set(table.columns):
+        return {}
+    ids = [name for name in table.of_type("id") if name not in entity and _has_one_owner(table, name, entity)]
+    if not ids:
         return {}
     frame = pd.DataFrame({name: table.values(name) for name in (*entity, table.time, *ids)})
     group = find_group(frame, entity, table.time, ids)
@@ -24,3 +26,8 @@ def find_rollup(table: FoundTable, entity: list[str], taken: list[str]) -> dict[
     columns |= {name: {"of": name, "agg": "sum"} for name in numbers[:MAX_SUMS]}
     name = identifier(group.removesuffix("_id").removesuffix("_no") + "s", taken)
     return {name: {"rollup": {"of": table.name, "by": [*entity, group]}, "columns": columns}}
+
+
+def _has_one_owner(table: FoundTable, name: str, entity: list[str]) -> bool:
+    """A receipt is one customer's. A campaign is many customers', though each may answer it on a single day."""
+    return table.values(name).nunique() > table.count_distinct(name, *entity) / 2

@@ -67,6 +67,9 @@ def choose_question(tables: list[FoundTable], entity: list[str], answers: Answer
     if kind == "event":
         return _event(table, str(column), tables, entity, answers, ask)
     if kind == "forecast":
+        for other in tables:
+            if other is not table and "period" in other.settings:
+                other.comments["period"] += ". If these are plans, say how early they are known: `ahead: 8w`"
         return _forecast(table, str(column), entity, answers, ask)
     return _forward(kind, table, column, entity, timed, answers, ask)
 

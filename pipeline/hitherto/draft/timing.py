@@ -135,7 +135,7 @@ def leave_out_by_name(table: FoundTable, entity: list[str]) -> None:
     plain = table.of_type("number", "category", "flag", "text")
     is_log = not one_each and (len(plain) == 1 or table.step or table.is_one_series or "recorded" in table.settings)
     for name in plain:
-        if not is_log and says(name, f"{OVERWRITTEN_WORDS}|{STATE_WORDS}") and not says(name, "name"):
+        if not is_log and says(name, f"{OVERWRITTEN_WORDS}|{STATE_WORDS}") and not says(name, "name|marital"):
             table.leave_out(name, "looks overwritten or filled in later: the past would see today's value")
         elif one_each and says(name, RUNNING_WORDS) and not says(name, "at|amount|price"):
             table.leave_out(name, "looks like a running figure as of the export, not as of the row's time")

@@ -5,6 +5,7 @@ import re
 import pandas as pd
 
 from hitherto.clean.quarantine import quoted
+from hitherto.clean.spellings import MISSING_UNLESS_A_NAME
 from hitherto.draft.dates import DayFirst, as_date
 from hitherto.draft.found import FoundColumn, FoundTable, identifier, says
 from hitherto.draft.parts import join_times
@@ -16,6 +17,7 @@ from hitherto.spec.tables import DATES, TableSpec
 from hitherto.text import fold
 from hitherto.time.calendar import Calendar
 
+NA = "NA"
 FEW = 20
 """A column with at most this many distinct values may be a list of choices."""
 ID_NAME = r"(?:^|_)(?:id|key|uuid|guid|no|nr|number|sku|ref|upc|ean|gtin|isbn|barcode)$|^id_"
@@ -48,10 +50,20 @@ def find_types(table: FoundTable, ids: list[str], calendar: Calendar, day_first:
         if says(name, PROTECTED_WORDS) and column.type in ("category", "flag"):
             column.settings["sensitive"] = True
             column.comment = "never reaches a model; the report compares its groups"
+    _read_na_alike(table)
     join_times(table, calendar, day_first)
     # Neither a ragged line nor a copy of a row should cost an id its place as the key.
     values = pd.DataFrame({name: column.values for name, column in table.columns.items()})
     table.keep(values.notna().any(axis=1) & ~values.duplicated())
+
+
+def _read_na_alike(table: FoundTable) -> None:
+    """`NA` may be Namibia, but not in a file that also writes it for a missing number, as R does."""
+    numbers = (table.raw.frame[table.columns[name].source_name] for name in table.of_type("number"))
+    if any((raw == NA).any() for raw in numbers if raw.dtype.kind not in "iufb"):
+        for column in map(table.columns.__getitem__, table.of_type("id", "category")):
+            if NA in column.values.cat.categories:
+                column.settings["missing"], column.values = NA, column.values.cat.remove_categories(NA)
 
 
 def _typed(reader: ColumnReader, name: str, is_id: bool, day_first: DayFirst) -> FoundColumn:
@@ -93,7 +105,7 @@ def _as_number(reader: ColumnReader, name: str) -> FoundColumn | None:
         return None
     is_few = len(reader.names) <= FEW
     ends = {} if is_few else _open_ends(reader.names)
-    column = reader.fits(type="number", **({"map": ends} if ends else {}))
+    column = reader.fits(MOSTLY, type="number", **({"map": ends} if ends else {}))
     # Among a few choices, one that recurs and is no number ("5+", "refused") is a choice like the rest.
     return None if column and is_few and (column.unreadable > 1).any() else column
 
@@ -128,7 +140,7 @@ def _without_stand_in(reader: ColumnReader, name: str, day_first: DayFirst) -> F
     if len(counts) <= FEW or counts.iloc[0] < max(3, 0.02 * counts.sum()) or reader.share_like(r".*\d.*") < HALF:
         return None
     is_no_date, is_no_number = re.fullmatch(_NO_DATE, common), re.fullmatch(_NO_NUMBER, common)
-    if not (is_no_date or is_no_number):
+    if not (is_no_date or is_no_number) or common in MISSING_UNLESS_A_NAME:
         return None
     rest = ColumnReader(reader.table, reader.raw, reader.calendar, missing=common)
     # Beside empty dates, a word says something else: that there is a date, but nobody knows it.
