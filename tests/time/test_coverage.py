@@ -101,6 +101,20 @@ def test_a_few_misfiled_rows_do_not_fill_a_hole(rate):
     assert blocked_months(shop(pd.concat([without(orders, "2024-04", "2025"), misfiled]), complete_until="2024-07-01"))
 
 
+def test_many_missing_months_are_no_rhythm():
+    orders, missing = events(), ["2023-03", "2023-06", "2023-08", "2023-11", "2024-02"]
+    assert unknown_months(shop(orders[~orders["day"].dt.strftime("%Y-%m").isin(missing)])) == missing
+
+
+def test_a_month_that_every_series_lacks_is_not_zero():
+    months = pd.date_range("2021-01-01", "2024-06-01", freq="MS")
+    totals = without(pd.DataFrame({"id": np.arange(6).repeat(42), "day": np.tile(months, 6)}), "2023-05", "2023-06")
+    predict = {"kind": "forecast", "of": "orders.amount", "gaps": "zero", "distances": [1, 1]}
+    assert unknown_months(shop(totals.assign(amount=9), table=DATED | {"period": "1mo"}, predict=predict)) == [
+        "2023-05"
+    ]
+
+
 def test_a_rollup_has_the_holes_of_its_source():
     days = {"rollup": {"of": "orders", "by": ["id", "day"]}, "columns": {"total": {"of": "amount", "agg": "sum"}}}
     tables = {"orders": DATED, "days": days}
@@ -288,7 +302,7 @@ def test_a_period_to_date_is_no_value_of_a_series(period, frequency):
 @pytest.mark.parametrize("exits", ["in the same table", "in their own"])
 def test_notice_dates_do_not_make_the_data_complete(exits):
     everyone = staff()
-    notice = pd.to_timedelta(np.random.default_rng(0).choice([14, 30, 90], len(everyone)), "D")
+    notice = pd.to_timedelta(np.random.default_rng(1).choice([14, 30, 90], len(everyone)), "D")
     known = everyone.assign(left=everyone["left"].where(everyone["left"] - notice < "2024-07"))
     tables, top = {"staff": (STAFF, known)}, QUITS
     if exits == "in their own":

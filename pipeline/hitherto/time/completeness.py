@@ -187,11 +187,11 @@ class Completeness:
         return Limit(int(self.calendar.shift(due, table.spec.delay)[0]), table.name, reason, is_inferred=True)
 
     def _other_ends(self, outcomes: Table) -> list[int]:
-        """The last day that each other table is sure to have reached. A period may have been written as it began."""
+        """The last day that each other table has surely reached. A long period may be written as it begins."""
         tables = [self.tables[name] for name in self.spec.source_tables if name != outcomes.name]
         others = [each for each in tables if None in _clocks(each)]
-        lengths = [int(np.ceil(each.spec.period.days)) if each.spec.period else 1 for each in others]
-        return [self._last_day(each, [None]) + 1 - days for each, days in zip(others, lengths, strict=True)]
+        lengths = [int(each.spec.period.days) if each.spec.period else 0 for each in others]
+        return [self._last_day(each, [None]) - days * (days > 31) for each, days in zip(others, lengths, strict=True)]
 
     def _exported_until(self, table: Table) -> int | None:
         """The end of a table's latest snapshot, if it has any."""

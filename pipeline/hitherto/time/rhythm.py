@@ -22,6 +22,8 @@ CYCLES = 8
 """A stretch is compared with this many like it on each side."""
 LONG_STEP = 1.5
 """Only a step between days with rows that is this many times the usual one is looked into."""
+REGULAR_MISS = 0.05
+"""The chance that one row is absent from a feed whose rows come like clockwork."""
 TRICKLE = 0.02
 """Rows at less than this share of the usual rate are a silence."""
 LONGEST_HOLIDAY = 21
@@ -82,7 +84,11 @@ class Rhythm:
         if len(suspect):
             suspect = suspect[~_are_holidays(starts, ends, suspect)]
         if len(suspect):
-            unlikely = suspect[self.chance_of_silence(starts[suspect], ends[suspect]) < HOLE_CHANCE]
+            stretches = starts[suspect], ends[suspect]
+            is_hole = self.chance_of_silence(*stretches) < HOLE_CHANCE
+            # Several missing months pass for each other's precedent. Week by week, each is still an abrupt stop.
+            is_abrupt = self.chance_of_silence(*stretches, week_by_week=True) < HOLE_CHANCE / 500
+            unlikely = suspect[is_hole | (is_abrupt & (stretches[1] - stretches[0] > LONGEST_HOLIDAY))]
             suspect = np.array([at for at in unlikely if not self._is_yearly(starts[at], ends[at])], int)
         return starts[suspect], ends[suspect]
 
@@ -94,7 +100,7 @@ class Rhythm:
         ordinary = np.logical_and.accumulate(self.chance_of_silence(starts, ends) > ORDINARY_CHANCE)
         return int(lengths[ordinary].max(initial=0))
 
-    def chance_of_silence(self, starts: Days, ends: Days) -> Floats:
+    def chance_of_silence(self, starts: Days, ends: Days, week_by_week: bool = False) -> Floats:
         """How likely each stretch was to have no rows.
 
         It is compared with the same stretch whole weeks away, and whole months away, so that weekends and month ends
@@ -103,7 +109,7 @@ class Rhythm:
         first, stop = self.days[0], self.days[-1] + 1
         longer_side = np.maximum(starts - first, stop - ends)
         # A silence that is long beside the feed's life is judged from shorter stretches, scaled up.
-        length = np.clip(ends - starts, 1, np.maximum(longer_side // 5, 1))[:, None]
+        length = np.clip(ends - starts, 1, np.clip(longer_side // 5, 1, 7 if week_by_week else None))[:, None]
         cycles = np.concatenate([np.arange(-CYCLES, 0), np.arange(1, CYCLES + 1)])
         origin = np.where(cycles < 0, starts[:, None], ends[:, None] - length)
         weeks, months = 7 * cycles * -(-length // 7), cycles * -(-length // 31)
@@ -111,16 +117,17 @@ class Rhythm:
         by_month = _add_months(origin, months), _add_months(origin + length, months)
 
         chances = []
-        for begin, end in (by_week, by_month):
+        for begin, end in [by_week] if week_by_week else [by_week, by_month]:
             in_life = (begin >= first) & (end <= stop)
-            rows = np.where(in_life, self.rows_between(begin, end), np.nan)
+            rows = np.where(in_life, self.rows_between(begin, np.maximum(begin, end)), np.nan)
             active_days = np.searchsorted(self.days, end[:, -1]) - np.searchsorted(self.days, begin[:, 0])
             level, dispersion = _level_and_dispersion(rows)
             # Rows come in batches, so the level is only as sure as the number of days that it rests on.
             dispersion += 2 / np.maximum(active_days, 1)
             expected = np.where(in_life.sum(axis=1) >= 3, level * (ends - starts) / length[:, 0], np.nan)
-            chances.append((1 + expected * dispersion) ** (-1 / dispersion))  # A negative binomial's chance of zero.
-        return np.nan_to_num(np.fmax(*chances), nan=1)
+            chance = (1 + expected * dispersion) ** (-1 / dispersion)  # A negative binomial's chance of zero.
+            chances.append(np.where(_is_regular(rows), np.minimum(chance, REGULAR_MISS**expected), chance))
+        return np.nan_to_num(np.fmax.reduce(chances), nan=1)
 
     def _is_yearly(self, start: int, end: int) -> bool:
         """Whether most years nearby were nearly silent at about the same dates. A holiday moves as much as Easter."""
@@ -157,6 +164,13 @@ def _level_and_dispersion(rows: Floats) -> tuple[Floats, Floats]:
     earlier, later = rows[:, :-1], rows[:, 1:]
     beyond_chance = np.nansum((later - earlier) ** 2 - later - earlier, axis=1)
     return level, np.maximum(beyond_chance, 0) / np.maximum(2 * np.nansum(earlier * later, axis=1), 1)
+
+
+def _is_regular(rows: Floats) -> NDArray[np.bool_]:
+    """Which lines of counts are too even to be chance, as where each store has a row each month."""
+    steps = np.diff(rows)
+    is_long_enough = np.isfinite(steps).sum(axis=1) >= CYCLES - 1
+    return is_long_enough & (np.nansum(steps**2, axis=1) < np.nansum(rows, axis=1) / 4)
 
 
 def month_starts(days: Days, months_later: int | Days = 0) -> Days:

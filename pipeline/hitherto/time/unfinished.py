@@ -21,7 +21,8 @@ def cut_off_at(times: Instants, day: int, calendar: Calendar) -> int | None:
     recent = times[(times >= begin) & (times < end)]
     last, days = recent.max(keepdims=True), calendar.days(recent)
     rest, whole = [], []
-    for back in range(7, 7 * WEEKS_COMPARED + 1, 7):
+    step = 7 if day - days.min() >= 21 else 1  # A young feed has too few of each weekday.
+    for back in range(step, step * WEEKS_COMPARED + 1, step):
         if len(then := recent[days == day - back]):
             rest.append(np.count_nonzero(then > calendar.shift(last, Duration(-back, "d"))))
             whole.append(len(then))
@@ -72,4 +73,6 @@ def thins_out(outcomes: Rhythm, spells: Rhythm | None, end: int, last: int) -> b
     before, exposure_before = count_and_exposure(end - 180, end + 1)
     after, exposure_after = count_and_exposure((end + last) // 2 + 1, last + 1)
     expected = before * exposure_after / max(exposure_before, 1)
-    return bool(after < min(0.7 * expected, expected - 2 * np.sqrt(expected)))
+    # Spells that stop beginning all at once are a sign of the export's day too, so less evidence will do.
+    has_stopped = spells and spells.is_established and last - spells.days[-1] > spells.ordinary_silence()
+    return bool(after < min(0.75 * expected, expected - (1 if has_stopped else 2) * np.sqrt(expected)))
