@@ -62,6 +62,15 @@ def test_a_column_or_a_list_that_is_vouched_for_passes():
     assert findings(project_of(tables, True, "orders").history) == []
 
 
+def test_a_bare_list_of_those_who_stayed_matters_only_where_it_is_used():
+    orders, _ = small_shop()
+    stayers = orders.loc[orders["am"] > dates(660), ["id"]].drop_duplicates()
+    tables = {"orders": declared(orders, "am"), "kunden": declared(stayers)}
+    unused = project_of(tables, True, "orders", cutoffs={"start": "2023-01", "score_from": "2023-03", "end": "2023-03"})
+    assert findings(unused.history) == [] and "kunden" not in str(unused.kind.features)
+    assert named_by(findings(project_of(tables, True, "orders", population={"of": "kunden"}).history)) == {"kunden"}
+
+
 def test_a_total_of_something_other_than_the_entity_is_found_through_its_id():
     orders, products = small_shop()
     orders = orders.rename(columns={"id": "product_id"}).assign(id=np.arange(len(orders)) % 40)

@@ -42,7 +42,7 @@ class Finding:
         if self.timed_by:
             fix = f"Replace `static: true` by `time: {self.timed_by}`, with `to:` on the id that points there."
         elif not self.column:
-            fix = f"Export those who have gone too, {history}, or remove it. If it is complete, mark its id `vouched`."
+            fix = f"Remove it, add those who have gone, {history}. If it is complete, mark its id `vouched: true`."
         else:
             first = f"Declare it `known: {self.known_with}`" if self.known_with else "Remove it"
             fix = f"{first}, {history}. If it really is known with its row, say `vouched: true`."
@@ -88,7 +88,7 @@ def example_of(history: History, table: Table, rows: Places, comparison: Compari
     has_later = (last.count > 0) & (last.latest > events.born)
     at = np.argsort(2 * has_later + comparison.columns[column].notna().to_numpy(), kind="stable")[-1]
     value, stamp = comparison.columns[column].iloc[at], history.calendar.stamp
-    shown = f"{value:.12g}" if isinstance(value, float) else str(value)
+    shown = f"{value:.8g}" if isinstance(value, float) else str(value)
     shown = f"{value:%Y-%m-%d}" if isinstance(value, pd.Timestamp) else shown
     return (
         f'{who(history, table, rows[at])} shows "{shown}" from {stamp(events.born[at]):%Y-%m-%d}, and its latest '

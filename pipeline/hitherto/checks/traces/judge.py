@@ -22,10 +22,11 @@ MIN_ROWS = 5
 LIKE_AGE = 101
 MINORITY = 0.25
 SLIPS = 0.02
+SOONER = 0.15
 
 
 class Reading(NamedTuple):
-    """One way to read a column as numbers: its ranks, or a flag."""
+    """One way to read a column as numbers: its ranks, its amounts, or a flag."""
 
     column: str
     values: NDArray
@@ -47,6 +48,10 @@ def readings(column: pd.Series, born: NDArray) -> Iterator[Reading]:
         yield from (Reading(name, _ranks(each), is_graded=is_graded) for each in (days, days - born / DAY))
     elif column.dtype.kind == "f" and is_graded:
         yield Reading(name, _ranks(column), is_graded=True)
+        # Ranks magnify a slip of one among the many small counts, and amounts do not.
+        low, high = column.quantile([0.02, 0.98])
+        if low < high:
+            yield Reading(name, ((column.clip(low, high) - low) / (high - low)).fillna(0).to_numpy(), is_graded=True)
         for marked, words in ((column == 0, "is 0"), (column.abs() > 0, "is not 0")):
             flags.append(Reading(name, marked.to_numpy(), words, is_presence=True))
     elif len(counts) > 1:
@@ -114,7 +119,7 @@ class Comparison:
                 errors, by_chance = (compared & _differ(values, each, column) for each in (fact, np.roll(fact, 1)))
                 if errors.sum() < MARGIN * by_chance.sum():
                     earlier = compared & pd.notna(halfway[words]) & _differ(values, halfway[words], column)
-                    if Fit(errors * 1.0, earlier * 1.0, compared * 1.0, is_graded=not is_number).beats_any_cause():
+                    if Fit(errors * 1.0, earlier * 1.0, compared * 1.0, is_graded=True).beats_any_cause():
                         yield str(name), f"equals {words} as of the export"
 
     def functions(self, chosen: list[Reading], within: NDArray | None = None) -> Iterator[tuple[str, str]]:
@@ -129,7 +134,8 @@ class Comparison:
             promising = np.flatnonzero(left[:, at] < MARGIN * by_age[at].sum())
             best_first = (facts[each] for each in sorted(promising, key=left[:, at].__getitem__))
             if fact := next((fact for fact in best_first if self._follows(reading, fact, within)), None):
-                yield reading.column, f"follows {fact} as of the export"
+                verb = "has a list of members that follows" if reading.column == MEMBERSHIP else "follows"
+                yield reading.column, f"{verb} {fact} as of the export"
 
     def _follows(self, reading: Reading, fact: str, within: NDArray | None) -> bool:
         line = np.array([reading.values], dtype=np.float32)
@@ -164,9 +170,10 @@ class Comparison:
             return False
         if Fit(errors, marked * halfway, marked).beats_any_cause():
             return True
-        # In time, all of a short-lived class are gone too. That is why slow events need the test above.
-        has_had_time = self._young.mean() > MINORITY and halfway.sum() > now.sum()
-        is_telling = self.is_one_date and flag.is_presence and not has_had_time
+        # In time, all of a short-lived class are gone too. But they went sooner than the others who have gone.
+        others = halfway[~flag.values & ~now]
+        went_sooner = len(others) > 0 and others.mean() - halfway[flag.values].mean() > SOONER
+        is_telling = self.is_one_date and flag.is_presence and not went_sooner
         return is_telling and is_exact(errors, by_age, self._young, SLIPS)
 
     def _have_stopped(self, flag: Reading) -> bool:

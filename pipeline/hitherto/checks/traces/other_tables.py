@@ -22,7 +22,8 @@ from hitherto.checks.traces.subjects import (
 )
 from hitherto.features.keys import Keys
 from hitherto.history import History
-from hitherto.spec.links import entity_link
+from hitherto.spec.features import Aggregate, Function
+from hitherto.spec.links import entity_link, listing_tables
 from hitherto.time.calendar import DAY, NEVER, Instants
 from hitherto.time.table import Table
 
@@ -105,7 +106,7 @@ def _members(
     history: History, table: Table, keys: Keys, ours: list[str], source: Source, theirs: Keys
 ) -> Iterator[Finding]:
     """Whether an entity is in the table at all, where its row claims to date from the entity's beginning."""
-    if any(table.spec.columns[name].vouched for name in ours if name in table.frame):
+    if any(table.spec.columns[name].vouched for name in ours if name in table.frame) or _is_unread(history, table):
         return
     labels = theirs.labels.union(_everyone(history, ours, table, theirs.labels), sort=False)
     codes = codes_among(theirs, labels)
@@ -146,6 +147,14 @@ def links_made_later(history: History, table: Table) -> Iterator[Finding]:
                 example = f"{who(history, table, row)} has {column} {table.frame[column].iloc[row]}"
                 example += f", whose {date} is {when:%Y-%m-%d}"
                 yield Finding(table.name, None, evidence, example, timed_by=f"{parent.name}.{date}")
+
+
+def _is_unread(history: History, table: Table) -> bool:
+    """A static table of nothing but the entity gives no automatic feature, so it matters only where it is named."""
+    spec = history.spec
+    named = {line.of.partition(".")[0] for line in spec.features.values() if isinstance(line, Aggregate | Function)}
+    is_bare = table.spec.static and table.spec.columns.keys() <= set(spec.entity)
+    return is_bare and table.name not in (*named, *listing_tables(spec))
 
 
 def _holders(history: History, table: Table, ours: list[str], without: str | None) -> Iterator[tuple[Table, Keys]]:
