@@ -11,7 +11,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 shared = Path(os.environ.get("HITHERTO_SHARED", HERE.parents[1] / "shared"))
 
-scripts = [["features.py"], ["shapes.py"], ["toolbox.py"], ["operations.py", "monthly"], ["operations.py", "scale"]]
+scripts = [["features.py"], ["rollups.py"], ["shapes.py"], ["toolbox.py"]]
+scripts += [["operations.py", "monthly"], ["operations.py", "scale"]]
 if (shared / "data").is_dir():
     scripts += [["accuracy.py", shared], ["backtests.py", shared, sys.argv[1]]]
 else:

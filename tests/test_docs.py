@@ -2,6 +2,7 @@
 
 import re
 import runpy
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -26,15 +27,26 @@ def test_the_readme_s_project_runs_on_the_demo_s_database(tmp_path):
     assert auc.mean()["best"] > auc.mean()["baseline"] == 0.5
 
 
-@pytest.mark.parametrize("example", examples("docs/features.md") + examples("docs/questions.md"), ids=range(5))
+@pytest.mark.parametrize("example", examples("docs/features.md") + examples("docs/questions.md"), ids=count())
 def test_an_example_of_features_or_a_question_is_valid(example, tmp_path):
     spec = yaml.safe_load(write_demo("retention", tmp_path, 0.05).read_text())
-    columns = {"worker_id": "id", "at": "date", "discharged": "date", "score": "number"}
+    columns = {"worker_id": "id", "at": "date", "discharged": "date", "score": {"type": "number", "known": "1d"}}
     other = {"time": "at", "columns": columns | dict.fromkeys(("ward", "type", "inspector"), "category")}
     spec["tables"] |= dict.fromkeys(("invoices", "stays", "inspections"), other)
     changes = yaml.safe_load(example)
     read = read_spec(spec | changes)
     assert read.predict.kind == changes.get("predict", spec["predict"])["kind"]
+
+
+def test_the_examples_of_computed_columns_and_rollups_are_valid():
+    tables, features = {}, []
+    for example in map(yaml.safe_load, examples("docs/derived-data.md")):
+        tables |= example.get("tables", {})
+        features += [example["features"]] if "features" in example else []
+    spec = {"name": "docs", "entity": "customer", "tables": tables, "predict": {"kind": "event", "of": "invoices.late"}}
+    assert [list(read_spec(spec | {"features": each}).features) for each in features] == [
+        ["trip_gap", "usual_spend"]
+    ] * 2
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.yaml")), ids=lambda path: path.name)

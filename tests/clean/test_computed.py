@@ -159,9 +159,9 @@ def test_deleting_the_future_changes_no_prediction_made_from_computed_columns():
             "bill": "id",
             "entered": "date",
             "void": "flag",
-            "late": computed("flag", "paid - sent > 10d", vouched=True),
+            "late": computed("flag", "paid - sent > 10d"),
         },
-        **{"cost": computed("number", "fee * (paid - sent)", vouched=True), "review": computed("date", "paid + 7d")},
+        **{"cost": computed("number", "fee * (paid - sent)"), "review": computed("date", "paid + 7d")},
     )
     spec = {
         "name": "bills",

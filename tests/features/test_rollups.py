@@ -322,3 +322,13 @@ def test_a_condition_reads_the_row_that_an_id_points_to_as_it_stood_then():
     )
     assert feature(tables, {"of": "sales", "agg": "count", "where": "item.price > 2"}) == 4
     assert feature(tables, {"of": "baskets.dear", "agg": "first"}) == 1
+
+
+def test_a_hole_in_the_lines_is_a_hole_in_their_groups():
+    lines = random_lines(3, size=3000, ids=10, baskets=400, hours=24 * 200)
+    lines = lines[~lines["at"].between("2024-04-01", "2024-05-01")]
+    counts = {"lines": {"of": "lines"}, "baskets": {"of": "baskets"}, "per": {"of": "lines", "per": "basket"}}
+    features = {name: line | {"agg": "count", "window": "14d"} for name, line in counts.items()}
+    asked = project({"lines": (LINES, lines), "baskets": (rollup(COUNT), None)}, features=features)
+    rows = pd.DataFrame({"id": "0", "as_of": pd.to_datetime(["2024-03-20", "2024-05-02"])})
+    assert asked.features(rows)[list(counts)].isna().to_numpy().tolist() == [[False] * 3, [True] * 3]

@@ -121,7 +121,9 @@ def _profile(kind: Kind, name: str) -> Table:
             summary = f"{len(shares):,} distinct" + (f": {', '.join(common)}" if declared.type == "category" else "")
         hidden = source.spec.hidden_with(column)
         known = "once past" if hidden == column else f"with {hidden}" if hidden else str(declared.known or "")
-        if lag := source.spec.lag(column):
+        if len(source.spec.clocks_of(column)) > 1:
+            known = "with its inputs"
+        elif lag := source.spec.lag(hidden):
             known = f"after {lag}"
         rows.append([column, declared.type, words.percent(1 - len(present) / max(len(values), 1)), summary, known])
     return table(["column", "type", "missing", "values", "known"], rows, [2])

@@ -68,7 +68,9 @@ def _with_groups(history: History, table: str, per: str, summed: tuple[str, ...]
     }
     declared = TableSpec(rollup=Rollup(of=table, by=list(dict.fromkeys([*links, per]))), columns=columns)
     spec = with_rollup(history.spec, _GROUPS, declared)
-    return History(spec, history.tables | {_GROUPS: roll_up(history, _GROUPS, spec.tables[_GROUPS])})
+    return replace(
+        history, spec=spec, tables=history.tables | {_GROUPS: roll_up(history, _GROUPS, spec.tables[_GROUPS])}
+    )
 
 
 class _Revisions(QueryRows):
