@@ -20,6 +20,9 @@ from hitherto.spec.time_to_event import TimeToEventQuestion
 from hitherto.time.calendar import NEVER, Instants
 from hitherto.time.table import ONE_DAY
 
+# From here on a chance reads ">99.9%", and its further digits mean nothing.
+ALL_BUT_CERTAIN = 0.9995
+
 
 class TimeToEvent(Kind):
     score_column = "probability"
@@ -119,7 +122,8 @@ class TimeToEvent(Kind):
         return {"The number of events per 1,000 days watched": Rate(rate, rate, events + 1)}
 
     def ranking_keys(self, best: pd.DataFrame) -> list[pd.Series]:
-        return [best["prediction"], -best["probability"]]
+        """The likeliest first. Of those that are all but certain, the soonest."""
+        return [best["prediction"], -best["probability"].clip(upper=ALL_BUT_CERTAIN)]
 
     def for_people(self, predictions: pd.DataFrame) -> pd.DataFrame:
         return predictions[[name for name in predictions if not str(name).startswith("cumulative_hazard_")]]

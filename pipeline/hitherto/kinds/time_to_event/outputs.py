@@ -82,13 +82,16 @@ class CurveOutputs:
     def types(self) -> dict[str, str]:
         stored = SurvivalCurves(self.knots, np.zeros((0, len(self.knots)))).columns()
         others = [PROBABILITY_PREFIX + way for way in self.ways_out]
-        return dict.fromkeys(["prediction", "probability", *others, "expected", "alpha", "beta", *stored], "float64")
+        names = ["prediction", "lower", "upper", "probability", *others, "expected", "alpha", "beta", *stored]
+        return dict.fromkeys(names, "float64")
 
     def columns(self, batch: SurvivalRows, predictions: dict[str, SurvivalPrediction]) -> dict[str, dict[str, Any]]:
         horizon = batch.kind.horizon_days(batch.features)
         return {
             name: {
                 "prediction": each.curves.quantile(0.5),
+                "lower": each.curves.quantile(0.1),
+                "upper": each.curves.quantile(0.9),
                 "probability": each.curves.probability(horizon),
                 **{PROBABILITY_PREFIX + way: curves.probability(horizon) for way, curves in each.exits.items()},
                 "expected": expected_label(each.curves, horizon, batch.kind.resolution),
