@@ -17,7 +17,7 @@ from exports import EXPORTS, named_by, planted_in
 
 SIZES = (300, 1000, 3000)
 
-count, first = (int(word) for word in [*sys.argv[1:], *["50", "1000"][len(sys.argv) - 1 :]])
+count, first = (int(word) for word in [*sys.argv[1:], *["30", "1000"][len(sys.argv) - 1 :]])
 for name, make in EXPORTS.items():
     stopped, blamed, caught, seconds = 0, Counter(), Counter(), 0.0
     for size in SIZES:

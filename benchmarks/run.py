@@ -13,6 +13,7 @@ shared = Path(os.environ.get("HITHERTO_SHARED", HERE.parents[1] / "shared"))
 
 scripts = [["features.py"], ["rollups.py"], ["shapes.py"], ["toolbox.py"]]
 scripts += [["operations.py", "monthly"], ["operations.py", "scale"]]
+scripts.append(["leaks.py"])
 if (shared / "data").is_dir():
     scripts += [["accuracy.py", shared], ["backtests.py", shared, sys.argv[1]]]
 else:
