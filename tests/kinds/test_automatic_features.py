@@ -111,21 +111,24 @@ def test_time_to_event_keeps_the_useful_column_that_is_declared_last():
     assert "machines_c29_last" in hitherto.load(spec, tables={"machines": machines}).kind.features
 
 
-def forward_test(seed, months, season):
+def forward_test(seed, months, season, luck=0.4):
     """Each month has its own luck, which a feature that tells the date can memorise."""
     random = np.random.default_rng(seed)
-    time = np.arange(months).repeat(100)
+    day = np.arange(months * 10).repeat(10)
+    time = day // 10
     bend, kind = random.normal(size=len(time)), random.choice(list("abc"), len(time))
-    label = bend**2 + (kind == "b") + random.normal(0, 0.4, months)[time] + season * (time % 12 < 3)
+    label = bend**2 + (kind == "b") + random.normal(0, luck, months)[time] + season * (time % 12 < 3)
     values = {"bend": bend, "kind": pd.Categorical(kind), "noise": random.normal(size=len(time))}
     values |= {"month": time % 12 * 1.0, "clock": time * 1.0}
-    return ForwardTest(pd.DataFrame(values), pd.DataFrame({"label": label, "weight": 1.0, "as_of": time}))
+    outcomes = {"label": label, "weight": 1.0, "as_of": day, "cutoff": time * 10, "ends": day + 1}
+    return ForwardTest(pd.DataFrame(values), pd.DataFrame(outcomes))
 
 
 def test_a_feature_that_only_tells_the_date_stays_out_unless_its_effect_returns():
-    def admitted(months, season):
-        return sum("month" not in forward_test(seed, months, season).idle_dates() for seed in range(20))
+    def admitted(months, season, luck=0.4):
+        return sum("month" not in forward_test(seed, months, season, luck).idle_dates() for seed in range(20))
 
+    assert admitted(4, 0, luck=3) == 0
     assert admitted(20, 0) <= 2
     assert admitted(48, 0) <= 2
     assert admitted(48, 2) >= 18
@@ -139,7 +142,7 @@ def test_categories_and_bent_effects_count_as_relevant_and_noise_does_not():
 
 def test_the_date_stays_out_while_no_horizon_has_passed(staff):
     predict = {"kind": "time_to_event", "of": "staff.left", "horizon": "1y"}
-    spec = STAFF | {"predict": predict, "cutoffs": {"score_from": "2024-09", "points": "5d"}}
+    spec = STAFF | {"predict": predict, "cutoffs": {"score_from": "2024-09", "points": "1d"}}
     features = hitherto.load(spec, tables=staff).kind.features
     assert reads_tickets(features)
     assert not [name for name in features if name in ("month", "weekday") or name.endswith("everyone")]

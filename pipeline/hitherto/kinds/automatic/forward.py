@@ -23,30 +23,49 @@ CLEAR_GAIN = 1.5
 
 class ForwardTest:
     def __init__(self, values: pd.DataFrame, outcomes: pd.DataFrame) -> None:
-        """`outcomes` has the `label`, `weight` and `as_of` of each row of `values`, in time order."""
+        """`outcomes` has a line for each row of `values`, in time order: its plain `label` and `weight`, its `as_of`,
+        its `cutoff`, and when its horizon `ends`.
+        """
         self.names = values.columns
         self.weights = outcomes["weight"].to_numpy() / (outcomes["weight"].mean() or 1)
         # The rows of one instant stay in one period.
         self.periods = ((outcomes["as_of"].rank(method="min") - 1) * PERIODS // len(outcomes)).to_numpy(int)
+        ends = outcomes["ends"].groupby(self.periods).max().reindex(range(PERIODS)).ffill()
+        cutoffs = outcomes["cutoff"].groupby(self.periods).min().reindex(range(PERIODS)).ffill()
+        self.closed = np.minimum(ends.searchsorted(cutoffs, "right"), np.arange(PERIODS))
+        """For each period, how many had closed by its cutoff."""
+        self.shares_instant = outcomes["as_of"].duplicated().to_numpy()[1:]
         self.outcomes = _outcomes(outcomes["label"])
         self.bins = [_bins(values[name]) for name in values]
         self.ranks = _scaled_ranks(values)
 
     def relevance(self) -> pd.Series:
         """For each feature, its gain over all periods, or zero."""
-        return pd.Series([max(self._gains(bins, self.outcomes).sum(), 0) for bins in self.bins], self.names)
+        gains = [self._gains(bins, self.outcomes, np.arange(PERIODS)).sum() for bins in self.bins]
+        return pd.Series(np.maximum(gains, 0), self.names)
 
     def likeness(self) -> pd.DataFrame:
         """The size of the rank correlation between each two features."""
         return pd.DataFrame(np.abs(self.ranks.T @ self.ranks).round(9), self.names, self.names)
 
     def idle_dates(self) -> list[str]:
-        """The features that only tell the date, and do not clearly add to what the others say."""
-        is_date = (self.ranks[1:] * self.ranks[:-1]).sum(axis=0) > DATE_LIKE
+        """The features that only tell the date, and do not clearly add to what the others say.
+
+        Neighbouring dates share their luck, so these learn only from the periods that a model would have had.
+        """
+        is_date = self._agreement() > DATE_LIKE
         if not (is_date.any() and self.weights.any()):
             return list(self.names[is_date])
         left = self._unexplained(self.ranks[:, ~is_date])
-        return [self.names[at] for at in np.flatnonzero(is_date) if not _is_clear(self._gains(self.bins[at], left))]
+        gains = {self.names[at]: self._gains(self.bins[at], left, self.closed) for at in np.flatnonzero(is_date)}
+        return [name for name, own in gains.items() if not _is_clear(own)]
+
+    def _agreement(self) -> Floats:
+        """Each feature's rank correlation between neighbouring rows. Where most share an instant, only those count."""
+        steps = np.diff(self.ranks, axis=0)
+        if self.shares_instant.sum() > len(steps) / 2:
+            steps = steps[self.shares_instant]
+        return (self.ranks**2).sum(axis=0) - (steps**2).sum(axis=0) * len(self.ranks) / max(2 * len(steps), 1)
 
     def _unexplained(self, columns: Floats) -> Floats:
         """What is left of the outcomes by a ridge regression on these columns."""
@@ -55,22 +74,22 @@ class ForwardTest:
         slopes: Floats = np.linalg.solve(weighted @ columns + RIDGE * np.eye(len(weighted)), weighted @ self.outcomes)
         return self.outcomes - columns @ slopes
 
-    def _gains(self, bins: NDArray[np.intp], outcomes: Floats) -> Floats:
-        """A gain for each period that has rows, and has periods before it."""
+    def _gains(self, bins: NDArray[np.intp], outcomes: Floats, learned: NDArray[np.intp]) -> Floats:
+        """A gain for each period that has rows, and rows to learn from in as many of the first periods as `learned`."""
         size = int(bins.max()) + 1
 
-        def totals(values: Floats) -> NDArray:
-            return np.bincount(self.periods * size + bins, values, PERIODS * size).reshape(PERIODS, size)
+        def totals(values: Floats) -> tuple[NDArray, NDArray]:
+            """By period and bin: the period's own, and those that it learns from."""
+            own = np.bincount(self.periods * size + bins, values, PERIODS * size).reshape(PERIODS, size)
+            return own, np.vstack([np.zeros(size), own.cumsum(axis=0)])[learned]
 
-        rows, gains = totals(self.weights), np.zeros(PERIODS - 1)
-        rows_before = rows.cumsum(axis=0)[:-1]
+        (rows, rows_before), gains = totals(self.weights), np.zeros(PERIODS)
         for outcome in outcomes.T:
-            sums = totals(self.weights * outcome)
-            sums_before = sums.cumsum(axis=0)[:-1]
+            sums, sums_before = totals(self.weights * outcome)
             mean = (sums_before.sum(axis=1) / np.maximum(rows_before.sum(axis=1), 1e-12))[:, None]
             effects = (sums_before - mean * rows_before) / (rows_before + PRIOR_ROWS)
-            gains += (2 * effects * (sums[1:] - mean * rows[1:]) - effects**2 * rows[1:]).sum(axis=1)
-        return (gains[rows[1:].any(axis=1) & rows_before.any(axis=1)] / len(bins)).round(12)
+            gains += (2 * effects * (sums - mean * rows) - effects**2 * rows).sum(axis=1)
+        return (gains[rows.any(axis=1) & rows_before.any(axis=1)] / len(bins)).round(12)
 
 
 def _is_clear(gains: Floats) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hitherto.frames import stack
+from hitherto.spec.duration import NO_TIME
 
 if TYPE_CHECKING:
     from hitherto.kinds.base import Kind
@@ -17,7 +18,7 @@ LATEST_ROWS = 500
 
 
 def sample_of(past: "Kind") -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Some rows in time order, and their plain `label`, `weight` and `as_of`. An open outcome weighs nothing."""
+    """Some rows in time order, and their outcomes as `ForwardTest` takes them. An open outcome weighs nothing."""
     now, history = past.history.complete_until, past.spec.training.history
     cutoffs = [each for each in past.cutoffs if not history or each >= past.calendar.after(now, -history)]
     cutoffs = cutoffs[-MAX_CUTOFFS:] or past.cutoffs[-1:]
@@ -39,7 +40,10 @@ def sample_of(past: "Kind") -> tuple[pd.DataFrame, pd.DataFrame]:
         rows.loc[known.index.union(latest.index)].sample(frac=1, random_state=0).sort_values("as_of", kind="stable")
     )
     outcomes = picked[["as_of"]].join(known[["label", "weight"]])
-    return picked, outcomes.fillna({"weight": 0})
+    as_of, starts = past.calendar.instants(picked["as_of"]), past.calendar.instants(cutoffs)
+    cutoff = starts[np.searchsorted(starts, as_of, "right") - 1]
+    ends = past.calendar.shift(as_of, past.horizon or NO_TIME)
+    return picked, outcomes.fillna({"weight": 0}).assign(cutoff=cutoff, ends=ends)
 
 
 def _known(past: "Kind", rows: pd.DataFrame) -> pd.DataFrame:
