@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from hitherto.errors import InputError
+from promise import assert_promise
 from tiny import SALES, feature, plain, project, stamp, with_columns
 
 LAGGED = with_columns(SALES, amount={"type": "number", "known": "12h"})
@@ -91,3 +92,19 @@ def test_the_rest_of_an_events_row_is_known_with_its_label_unless_it_says_otherw
 def test_a_lag_that_cannot_be_meant_is_refused(table, words):
     with pytest.raises(InputError, match=words):
         project({"sales": (SALES, "id,at,amount"), "other": (table, "id,at,amount")})
+
+
+def test_deleting_what_was_not_yet_known_changes_no_prediction_of_an_event():
+    random, times = np.random.default_rng(0), pd.date_range("2024-01-01", "2024-03-20", freq="3h")
+    sales = pd.DataFrame({"id": random.choice(list("abc"), len(times)), "at": times})
+    sales["amount"], sales["fee"] = random.normal(size=(2, len(times))).cumsum(axis=1)
+    spec = {
+        "name": "lagged",
+        "entity": "id",
+        "tables": {"sales": with_columns(LAGGED, fee="number")},
+        "predict": EVENT,
+        "cutoffs": {"score_from": "2024-03"},
+        "features": {name: {"of": f"sales.{name}", "agg": "last", "by": "everyone"} for name in ("amount", "fee")},
+        "models": ["linear"],
+    }
+    assert_promise(spec, {"sales": sales}, "2024-03-01")
