@@ -62,6 +62,7 @@ def test_digits_are_an_amount_only_if_they_count_something_and_every_row_stays(o
 def test_numbers_that_repeat_the_calendar_are_left_out(orders, tmp_path):
     date = orders["datum"].dt
     parts = {"jahr": date.year, "kw": date.strftime("%U").astype(int), "monat": date.month, "tag": date.day_of_week + 1}
+    parts["ordner"] = date.strftime("%Y-%m")
     project, said = shop(tmp_path, auftraege=orders.assign(**parts, stueck=orders.index % 3 + 1))
     assert list(project.spec.tables["auftraege"].columns) == ["kunde", "datum", "betrag", "stueck"]
     assert "auftraege.kw: it repeats the week of datum" in said
@@ -113,8 +114,9 @@ def test_a_figure_as_of_the_export_is_left_out_and_an_honest_one_stays(orders, t
 def test_a_list_of_those_who_stayed_is_left_out(orders, tmp_path):
     current = orders[orders["datum"] >= "2024-09-01"][["kunde"]].drop_duplicates().assign(region="nord")
     project, said = shop(tmp_path, auftraege=orders, kunden=current)
-    assert list(project.spec.tables) == ["auftraege"]
-    assert 'Left out "kunden"' in said
+    assert list(project.spec.tables["kunden"].columns) == ["kunde"]
+    assert "Left out kunden.region: it is in a table that" in said
+    assert "A run will stop" not in said
 
 
 def test_a_copy_of_a_sensitive_column_is_sensitive(orders, tmp_path):

@@ -84,6 +84,10 @@ class FoundTable:
         return None if self.time else self.settings.get("time", "").partition(".")[0]
 
     @property
+    def declared(self) -> list[str]:
+        return [name for name, column in self.columns.items() if not column.left_out]
+
+    @property
     def dates(self) -> list[str]:
         return self.of_type(*DATES)
 

@@ -39,7 +39,7 @@ def guesses_that_could_leak(tables: list[FoundTable], entity: list[str], questio
 
 
 def _guesses_of(table: FoundTable, entity: list[str]) -> Iterator[str]:
-    columns = {name: column for name, column in table.columns.items() if not column.left_out}
+    columns = {name: table.columns[name] for name in table.declared}
     attributes = [
         name
         for name, column in columns.items()
@@ -47,7 +47,7 @@ def _guesses_of(table: FoundTable, entity: list[str]) -> Iterator[str]:
         and not {"known", "sensitive", "vouched"} & set(column.settings)
     ]
     is_list = table.lists(entity) or table.end or "duplicates" in table.settings
-    if "static" in table.settings:
+    if "static" in table.settings and not set(columns) <= set(entity):
         yield f"{table.name} has no date, so its rows are taken to have always been there, as they are now."
     elif attributes and is_list and "snapshots" not in table.settings:
         yield f"In {table.name}, these are taken never to change once a row is written: {', '.join(attributes)}."

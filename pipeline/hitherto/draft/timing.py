@@ -1,5 +1,7 @@
 """Guessing when a table's rows happen, and which of its columns were probably written later."""
 
+from itertools import permutations
+
 import pandas as pd
 
 from hitherto.draft.found import NEARLY_ALL, FoundTable, says
@@ -33,6 +35,9 @@ def find_times(table: FoundTable, latest: pd.Timestamp) -> None:
     for name in table.dates:
         if _is_named_overwritten(name) and len(table.dates) > 1:
             table.columns[name].leave_out(OVERWRITTEN)
+    for coarse, fine in permutations(table.dates, 2):
+        if _is_truncated(table.values(coarse), table.values(fine)):
+            table.columns[coarse].leave_out(f"repeats a part of {fine}")
     table.births = [name for name in table.dates if _is_birth(table, name, latest)]
     dates = [name for name in table.dates if name not in table.births]
     full = [name for name in dates if table.values(name).notna().mean() >= REGULAR]
@@ -54,6 +59,14 @@ def find_times(table: FoundTable, latest: pd.Timestamp) -> None:
 
 def _is_named_overwritten(name: str) -> bool:
     return says(name, OVERWRITTEN_WORDS) and not says(name, "last_day")
+
+
+def _is_truncated(coarse: pd.Series, fine: pd.Series) -> bool:
+    """Whether one date is only the day or the month of another, as a folder's name often is."""
+    if not 1 < coarse.nunique() < fine.nunique():
+        return False
+    days = fine.dt.normalize()
+    return bool((coarse == days).all() or ((coarse.dt.day == 1) & (days - coarse).dt.days.between(0, 30)).all())
 
 
 def _is_birth(table: FoundTable, name: str, latest: pd.Timestamp) -> bool:

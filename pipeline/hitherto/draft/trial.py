@@ -56,7 +56,7 @@ class Trial:
         cleaned = self._clean(spec)
         history = history_of(spec, {name: each.table for name, each in cleaned.items()})
         found = findings(history)
-        if sum(map(self._take_out, found)):
+        if sum(self._take_out(finding, spec.entity) for finding in found):
             return True
         self.cutoffs = fitting_cutoffs(history)
         self.notes += [f"A run will stop until this is put right: {finding.message}" for finding in found]
@@ -89,41 +89,36 @@ class Trial:
             for name in table.of_type("number"):
                 column = table.columns[name]
                 if 0 < len(column.unreadable) <= MAX_TYPOS and f"{table.name}.{name}" != spec.predict.of:
-                    column.settings["missing"] = [
-                        *as_list(column.settings.get("missing", [])),
-                        *column.unreadable.index,
-                    ]
+                    missing = as_list(column.settings.get("missing", []))
+                    column.settings["missing"] = [*missing, *column.unreadable.index]
                     column.unreadable, changed = column.unreadable[:0], True
         return changed
 
-    def _take_out(self, finding: Finding) -> bool:
-        """Leaves out the column or the table, unless the question needs it."""
-        if finding.table not in (table.name for table in self.tables):
-            return False  # An earlier finding took all of it.
-        table, reason = self._table(finding.table), finding.evidence
+    def _take_out(self, finding: Finding, entity: list[str]) -> bool:
+        """Leaves out the column, or all that the table says, unless the question needs it."""
+        table = self._table(finding.table)
         if self.question.needs(table, finding.column):
             return False
         if finding.column is None:
-            self._remove(table)
-            self.notes.append(f'Left out "{table.name}": it {reason}.')
-            return True
+            return self._empty(table, entity, f"is in a table that {finding.evidence}")
         if finding.known_with:
             table.columns[finding.column].settings["known"] = finding.known_with
-        table.leave_out(finding.column, reason)
+        table.leave_out(finding.column, finding.evidence)
         self.question.withhold(table.name, finding.column)
-        self._remove_children(table)
+        self._empty_children(table, entity)
         return True
 
-    def _remove(self, gone: FoundTable) -> None:
-        self.tables[:] = [table for table in self.tables if table is not gone]
-        gone.make_static()
-        self._remove_children(gone)
-        for column in (column for table in self.tables for column in table.columns.values()):
-            if column.settings.get("to") == gone.name:
-                del column.settings["to"]
+    def _empty(self, table: FoundTable, entity: list[str], reason: str) -> bool:
+        """Only the ids that name its rows stay. The rest become comments, for when it has been exported whole."""
+        naming = [name for name in (*entity, table.settings.get("key")) if name in table.columns]
+        others = [name for name in table.declared if name not in (naming or table.of_type("id")[:1])]
+        for name in others:
+            table.leave_out(name, reason)
+        table.make_static()
+        self._empty_children(table, entity)
+        return bool(others)
 
-    def _remove_children(self, parent: FoundTable) -> None:
-        """Those that take their time from a table that has none any more."""
-        for table in [table for table in self.tables if table.parent == parent.name and not parent.time]:
-            self.notes.append(f'Left out "{table.name}": it took its time from {parent.name}.')
-            self._remove(table)
+    def _empty_children(self, parent: FoundTable, entity: list[str]) -> None:
+        for table in self.tables:
+            if table.parent == parent.name and not parent.time:
+                self._empty(table, entity, f"took its time from {parent.name}, which has none now")
