@@ -54,11 +54,11 @@ def test_changed_models_rebuild_no_features(ran):
     assert list(ran.stale()) == ["models", "predictions", "scores", "report"]
 
 
-def test_a_backdated_row_rebuilds_later_features_and_the_label_that_holds_it(ran):
+def test_a_backdated_row_rebuilds_later_features_its_label_and_those_compared_with_that(ran):
     idle = ran.project().labels("2024-02").query("label == 0")["customer"].iloc[0]
     ran.add("orders", f"{idle},2024-02-10,5")
     stale = ran.stale()
-    assert (stale["raw/orders"], stale["labels"], stale["features"]) == ([3], [2], [3, 4, 5, 6])
+    assert (stale["raw/orders"], stale["labels"], stale["features"]) == ([3], [2, 3, 4, 5, 6], [3, 4, 5, 6])
     assert "clean/visits" not in stale
     ran.run()
     ran.run(out=ran.folder / "afresh")

@@ -8,6 +8,7 @@ import hitherto
 from hitherto import InputError
 from hitherto.checks.label_feed import feed_verdict
 from hitherto.results.coverage import coverage_notes, waiting
+from hitherto.runner import Runner
 from hitherto.runner.predict import instant_to_predict
 from promise import as_it_was, assert_promise
 from tiny import project, stamp
@@ -65,7 +66,7 @@ def blocked_months(asked):
 def test_missing_months_are_unknown_and_named(kind):
     asked = shop(without(without(events(), "2023-05", "2023-07"), "2024-02", "2024-03"), kind)
     assert unknown_months(asked) == ["2023-05", "2023-06", "2024-02"]
-    assert "silent from 2023-05-01 until 2023-07-01, 2024-02-01 until 2024-03-01" in coverage_notes(asked.history)[0]
+    assert "silent from 2023-05-01 until 2023-07-01, 2024-02-01 until 2024-03-01" in coverage_notes(asked.kind)[0]
     assert not blocked_months(asked)
 
 
@@ -134,7 +135,7 @@ def test_monthly_snapshots_cover_the_time_up_to_the_last_of_them(left):
     table = STAFF | {"snapshots": "exported", "key": "id", "columns": columns}
     asked = project({"staff": (table, pd.concat(exports))}, **QUITS)
     assert asked.history.complete_until == stamp("2024-07")
-    assert (unknown_months(asked), blocked_months(asked), coverage_notes(asked.history)) == ([], [], [])
+    assert (unknown_months(asked), blocked_months(asked), coverage_notes(asked.kind)) == ([], [], [])
 
 
 def test_a_missing_month_end_batch_costs_only_its_own_month():
@@ -193,7 +194,7 @@ def test_outcomes_that_start_after_the_population_start_the_calendar(kind):
     assert project(tables, **top).kind.cutoffs[0] == stamp("2023-07")
     asked = project(tables, **top, cutoffs={"start": "2023-04"})
     assert unknown_months(asked) == ["2023-04", "2023-05", "2023-06"]
-    assert "earlier labels are unknown" in coverage_notes(asked.history)[0]
+    assert "earlier labels are unknown" in coverage_notes(asked.kind)[0]
 
 
 def test_the_calendar_does_not_depend_on_the_order_of_the_tables():
@@ -399,3 +400,18 @@ def test_the_promise_holds_across_a_hole_with_late_entries(kind):
         "models": ["baseline", "linear"],
     }
     assert_promise(spec, {"orders": entered_late(without(events(rate=3), "2023-08", "2023-10"))}, "2024-01-01")
+
+
+@pytest.mark.parametrize("fault", ["the outcomes stop", "an old month is filled in"])
+def test_a_grown_store_gives_the_verdicts_of_a_fresh_one(fault, tmp_path):
+    orders = events("2023-07-01", rate=2)
+    earlier = without(orders, "2024-05-10", "2025")
+    later = earlier if "stop" in fault else pd.concat([orders, events("2024-01-01", "2024-01-31", rate=30)])
+
+    def verdicts(rows, until, store):
+        asked = shop(rows, complete_until=until, cutoffs={"score_from": "2025-01"})
+        with Runner(asked, out=tmp_path / store, accept_changes=True) as runner:
+            return [manifest.verdicts for manifest in runner.run("labels", runner.graph.cutoffs)]
+
+    verdicts(earlier, "2024-05-10", "grown")
+    assert verdicts(later, "2024-07-01", "grown") == verdicts(later, "2024-07-01", "fresh")

@@ -79,7 +79,7 @@ def _run(project: Project, out: str | None, dask: str | None, accept_changes: bo
 def _show_graph(graph: BuildGraph) -> None:
     until = graph.complete_until.replace("T00:00:00", " 00:00").replace("+00:00", " UTC")
     say(f"complete_until: {until}. {len(graph.cutoffs)} cutoffs, {graph.cutoffs[0]} to {graph.cutoffs[-1]}.")
-    if graph.waiting:
+    if graph.waiting not in ("", *graph.notes):
         say(graph.waiting)
     for note in (*graph.strays, *graph.notes):
         say(note, "yellow")

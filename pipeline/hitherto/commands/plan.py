@@ -35,7 +35,7 @@ def show_plan(runner: Runner) -> RenderableType:
             f"{words.counted(len(cutoffs), 'cutoff')}, {words.months(cutoffs, cutoffs)}, with models from "
             f"{words.month(graph.score_from)}. {words.counted(len(kind.features), 'feature')}."
         ),
-        *([text(graph.waiting)] if graph.waiting else []),
+        *([text(graph.waiting)] if graph.waiting not in ("", *graph.notes) else []),
         *(text(note, "yellow") for note in dict.fromkeys([*graph.notes, *graph.strays])),
     ]
     if tables := coverage_of_tables(kind.history):

@@ -55,10 +55,14 @@ def _covered(history: History, name: str, table: str, monitor: FeedMonitor, is_o
     return Covered(name, table, is_outcome, covered, spans[1::2], coverage.settle.count)
 
 
-def coverage_notes(history: History) -> list[str]:
+def coverage_notes(kind: Kind) -> list[str]:
     """A sentence for each thing that was inferred and changes labels or features. What `covers` states is no news."""
-    spec, limits = history.spec, dict.fromkeys([history.completeness.labels, history.completeness.points])
-    notes = [f'"{limit.table}" {limit.reason}' for limit in limits if limit.is_inferred]
+    history, spec, notes = kind.history, kind.spec, []
+    labels, points = history.completeness.labels, history.completeness.points
+    if points.is_inferred and waiting(kind):
+        notes.append(waiting(kind))
+    if labels.is_inferred and not (notes and labels == points):
+        notes.append(f'"{labels.table}" {labels.reason}')
     for each in coverage_of_tables(history):
         table = history.tables[each.table]
         if each.is_outcome or (each.name in tables_read(spec) and not lists_entities(spec, table)):

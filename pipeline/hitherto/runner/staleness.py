@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from hitherto.checks.expectations.ranges import EARLIER_PERIODS
 from hitherto.checks.label_feed import feed_verdict
 from hitherto.clean import fingerprint
 from hitherto.dataset import Dataset
@@ -67,7 +68,7 @@ def build_graph(project: Dataset, token: str, own_code: dict[str, str]) -> Build
         complete_until=kind.history.complete_until.isoformat(),
         waiting=waiting(kind),
         strays=kind.history.strays,
-        notes=[*notes, *coverage_notes(kind.history), *unused_tables(kind)],
+        notes=[*notes, *coverage_notes(kind), *unused_tables(kind)],
         quarantined={name: len(cleaned.quarantine) for name, cleaned in project.cleaned.items()},
         quarantine=digest([frame_digest(cleaned.quarantine) for cleaned in project.cleaned.values()]),
         rows={key: each.rows for key, each in found.items()},
@@ -138,7 +139,16 @@ def _add_row_stages(
     of_models = [versions.settings(spec), spec.cutoffs.model_dump(include={"every", "points"}), graph.score_from]
     model_inputs = {"settings": digest(of_models), "your code": own_code["models"], "code": engine}
 
-    labels = {key: {"labels": each.labels_digest, "code": engine} for key, each in found.items()}
+    # `label_rate` compares a cutoff's labels with those before, so its verdict is stale when they change.
+    digests = [each.labels_digest for each in found.values()]
+    labels = {
+        key: {
+            "labels": digests[at],
+            "earlier labels": digest(digests[max(at - EARLIER_PERIODS, 0) : at]),
+            "code": engine,
+        }
+        for at, key in enumerate(found)
+    }
     features = {
         key: {
             "rows": each.rows_digest,
@@ -155,7 +165,7 @@ def _add_row_stages(
         data = visible[kind.calendar.cutoff(fitted_at)]
         models[key] = {"cutoff": fitted_at, "features": training, "data": data, **model_inputs}
         predictions[key] = {"features": digest(features[key]), "models": digest(models[key])}
-        scores[key] = {"labels": digest(labels[key]), "predictions": digest(predictions[key])}
+        scores[key] = {"labels": labels[key]["labels"], "predictions": digest(predictions[key])}
     graph.inputs.update(labels=labels, features=features, models=models, predictions=predictions, scores=scores)
 
 
