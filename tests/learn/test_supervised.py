@@ -9,6 +9,7 @@ from threadpoolctl import threadpool_limits
 from hitherto.catalog.metrics import LABEL_TYPES
 from hitherto.catalog.models import MODELS, models_for
 from hitherto.errors import CannotTrain, InputError
+from hitherto.learn import examples
 from hitherto.metrics.measures import score
 
 QUICK = {"forest": {"n_estimators": 20}, "boosted": {"max_iter": 40, "learning_rate": 0.15, "bags": 1}}
@@ -152,6 +153,18 @@ def test_a_half_life_lets_a_model_follow_a_change_even_if_it_takes_no_weights(vi
         problem.frame.loc[problem.frame["day"] < "2023-01-01", "outcome"] *= -1
         errors.append(score(problem.fit().scored(), "number")["rmse"])
     assert errors[1] < errors[0] / 2
+
+
+@pytest.mark.parametrize(
+    ("intricate", "training", "rows"), [(True, {}, 4500), (False, {}, 1500), (True, {"max_rows": 1500}, 1500)]
+)
+def test_the_sample_grows_while_the_inner_splits_gain(visits, monkeypatch, intricate, training, rows):
+    monkeypatch.setattr(examples, "MAX_ROWS", 1500)
+    problem = visits("number", rows=8000, models=["boosted" if intricate else "linear"], training=training)
+    if intricate:
+        problem.frame["outcome"] = np.sin(3 * problem.frame["signal"]) * problem.frame["noise"]
+    sampled = problem.fit().fitted.details["training"]["sampled_rows"]
+    assert sampled >= rows if rows > 1500 else sampled == rows
 
 
 def test_with_no_room_for_an_inner_split_best_is_the_plain_mean(visits):

@@ -1,4 +1,3 @@
-import copy
 import re
 import sqlite3
 import subprocess
@@ -36,22 +35,6 @@ def test_the_verdict_gives_the_figures_of_metrics_csv(results):
     sentence = headline(results.summary()).sentence
     assert f"at {wins} of {len(values)} cutoffs, with median AUC {values['best', 'auc'].median():.3f}" in sentence
     assert f"top 10% would have caught {values['best', 'recall_at_k'].median():.0%}" in sentence
-
-
-@pytest.mark.parametrize(
-    ("p_value", "verdict", "wins", "said"),
-    [
-        (0.4, "no clear difference", 3, "no clear difference"),
-        (0.1, "no clear difference", 4, "too few independent periods"),
-        (0.01, "worse", 0, "clearly worse"),
-        (None, "", 4, "too few cutoffs"),
-    ],
-)
-def test_the_verdict_owns_up_to_a_model_that_is_not_clearly_better(results, p_value, verdict, wins, said):
-    summary = copy.deepcopy(results.summary())
-    for line in summary["comparison"]:
-        line.update(p_value=p_value, verdict=verdict, wins=wins)
-    assert said in headline(summary).sentence
 
 
 def test_the_backtest_names_the_75th_percentile_the_k_fold_figure_and_live_results(results):

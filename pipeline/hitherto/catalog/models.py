@@ -11,7 +11,8 @@ from hitherto.spec.root import Spec
 from hitherto.spec.training import ModelSpec
 
 SEED = 0
-DEFAULT_MODELS = ("baseline", "ets", "linear", "boosted")
+BASELINES = ("baseline", "null")
+DEFAULT_MODELS = ("baseline", "rule", "ets", "linear", "boosted")
 """Each kind gets those that work in it."""
 
 _dummy, _ensemble = Lazy("sklearn.dummy:"), Lazy("sklearn.ensemble:")
@@ -44,7 +45,7 @@ class Variant:
 @dataclass(frozen=True)
 class Model:
     make: Callable[[Task], Any] | None = None
-    """Returns a scikit-learn estimator. None for a model that exists only as `variants`."""
+    """Returns a scikit-learn estimator. None for `rule`, and for a model that exists only as `variants`."""
     family: Literal["linear", "forest", "boosted"] | None = None
     """Which default encoding it gets. None reads no features."""
     search: Callable[[Task], list[dict[str, Any]]] | None = None
@@ -55,6 +56,8 @@ class Model:
     """Checks its `params` without importing the estimator. Default: the estimator is asked."""
     variants: dict[str, Variant] = field(default_factory=dict)
     """By kind. Any other kind uses `make`."""
+    is_rule: bool = False
+    """People could do it without a model, so the verdict is against the strongest of these."""
 
 
 MODELS: dict[str, Model] = {}
@@ -83,6 +86,7 @@ def _penalties(*penalties: float) -> Callable[[Task], list[dict[str, Any]]]:
 def _linear_search(task: Task) -> list[dict[str, Any]]:
     """Where features drift, a heavy penalty and clipped inputs keep a model from extrapolating."""
     pairs = [(0.3, 4.0), (2.0, 2.0), (0.3, 2.0), (0.03, 4.0), (0.003, 4.0), (0.0001, None)]
+    pairs += [] if task.classifies else [(0.3, None), (0.01, None)]
     return [{"penalty": penalty, "clip": clip} for penalty, clip in pairs]
 
 
@@ -103,7 +107,11 @@ def _boosted_search(task: Task) -> list[dict[str, Any]]:
 
 
 @model(
-    "baseline", "null", params=NoParams, variants=_forecast("local:SeasonalNaive") | _survival("estimators:KaplanMeier")
+    "baseline",
+    "null",
+    params=NoParams,
+    is_rule=True,
+    variants=_forecast("local:SeasonalNaive") | _survival("estimators:KaplanMeier"),
 )
 def constant(task: Task) -> Any:
     """The training rows' rate or mean (their median, under `mae`) for everyone."""
@@ -160,8 +168,9 @@ def boosted(task: Task) -> Any:
 
 
 MODELS |= {
-    "naive": Model(variants=_forecast("local:Naive")),
-    "seasonal_naive": Model(variants=_forecast("local:SeasonalNaive")),
+    "rule": Model(params=NoParams, is_rule=True),
+    "naive": Model(variants=_forecast("local:Naive"), is_rule=True),
+    "seasonal_naive": Model(variants=_forecast("local:SeasonalNaive"), is_rule=True),
     "ets": Model(variants=_forecast("local:Local")),
     "theta": Model(variants=_forecast("local:Local")),
     "arima": Model(variants=_forecast("local:Local", ArimaParams)),
@@ -170,7 +179,7 @@ MODELS |= {
 
 
 def models_for(kind: str) -> list[str]:
-    return [name for name, entry in MODELS.items() if entry.make or kind in entry.variants]
+    return [name for name, entry in MODELS.items() if entry.make or kind in entry.variants or not entry.variants]
 
 
 def variant_of(name: str, kind: str) -> Variant | None:
@@ -182,3 +191,7 @@ def model_specs(spec: Spec) -> list[ModelSpec]:
     """The spec's models or the defaults. `best` may be listed, but is always added."""
     listed = [line for line in spec.models or () if line.model != "best"]
     return listed or [ModelSpec(model=name) for name in DEFAULT_MODELS if name in models_for(spec.predict.kind)]
+
+
+def rule_titles(spec: Spec) -> list[str]:
+    return [line.title for line in model_specs(spec) if line.model in MODELS and MODELS[line.model].is_rule]

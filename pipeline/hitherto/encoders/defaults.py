@@ -50,7 +50,7 @@ class Defaults(Transformer):
         ]
         numbers, matrices = self._expand(X)
         made_from = {output: name for name, step in self.steps_ for output in step.names_}
-        self.numbers_ = PlainNumbers(numbers, self.family, self.scaled)
+        self.numbers_ = PlainNumbers(numbers, self.family, self.scaled, y)
         self.names_ = list(self.numbers_.names)
         self.inputs_ = [[made_from.get(name, name)] for name in self.numbers_.inputs]
 

@@ -1,6 +1,7 @@
 """The default treatment of numbers. It is a model's largest input, so each column is written straight into place."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,7 @@ class Scale:
     logged: bool = False
     mean: float = 0.0
     deviation: float = 1.0
+    widest: float = WIDEST_SCORE
 
     @classmethod
     def of(cls, sample: NDArray) -> "Scale":
@@ -45,6 +47,13 @@ class Scale:
         usual = scores.clip(-3 * max(reach, 1), 3 * max(reach, 1)).astype(float)
         return cls(anchor, unit, logged, float(usual.mean()), max(float(usual.std()), 1e-6))
 
+    @classmethod
+    def unlogged(cls, values: NDArray) -> "Scale":
+        """Plain standard scores, which may reach twice as far as any did in training."""
+        values = values[np.isfinite(values)].clip(-LARGEST, LARGEST)
+        mean, deviation = values.mean(), max(values.std(), 1 / LARGEST)
+        return cls(mean, deviation, widest=2 * np.abs(values - mean).max() / deviation)
+
     def _squeeze(self, values: NDArray, out: NDArray) -> None:
         np.multiply(values - self.anchor, 1 / self.unit, out=out, casting="same_kind")
         if self.logged:
@@ -54,7 +63,7 @@ class Scale:
         self._squeeze(values, out)
         out -= np.float32(self.mean)
         out *= np.float32(1 / self.deviation)
-        out.clip(-WIDEST_SCORE, WIDEST_SCORE, out=out)
+        out.clip(-self.widest, self.widest, out=out)
 
 
 class PlainNumbers:
@@ -62,9 +71,12 @@ class PlainNumbers:
 
     `linear` gets standard scores, 0 for a missing value, and a flag for each pattern of missing values. `forest` gets
     a missing value as one below all others, and `boosted` as it is. Columns in `scaled` keep their own scale.
+
+    A label with a heavy tail is not logged, and may well be proportional to an input with one. So beside such a label,
+    `linear` gets those inputs unlogged too.
     """
 
-    def __init__(self, frame: pd.DataFrame, family: str, scaled: frozenset[str]) -> None:
+    def __init__(self, frame: pd.DataFrame, family: str, scaled: frozenset[str], y: Any = None) -> None:
         self.kept: dict[str, tuple[Scale | None, float]] = {}
         patterns: dict[bytes, str] = {}
         sampled = spread_evenly(len(frame), SAMPLE)
@@ -89,24 +101,38 @@ class PlainNumbers:
                 if _varies(sample):
                     self.kept[name] = (None, sample.mean()) if name in scaled else (Scale.of(sample), 0.0)
         self.flagged = list(patterns.values())
-        self.names = [*self.kept, *(f"{name} is missing" for name in self.flagged)]
-        self.inputs = [*self.kept, *self.flagged]
+        logged = [name for name, (scale, _) in self.kept.items() if scale and scale.logged]
+        wanted = logged if logged and _has_heavy_tail(y) else []
+        self.unlogged = {name: Scale.unlogged(_numbers(frame[name])) for name in wanted}
+        self.names = [
+            *self.kept,
+            *(f"{name} unlogged" for name in wanted),
+            *(f"{name} is missing" for name in self.flagged),
+        ]
+        self.inputs = [*self.kept, *wanted, *self.flagged]
 
     def write(self, frame: pd.DataFrame, out: NDArray) -> None:
         with np.errstate(over="ignore", invalid="ignore"):
-            for column, (name, (scale, fill)) in zip(out.T, self.kept.items(), strict=False):
+            treatments = [*self.kept.items(), *((name, (scale, 0.0)) for name, scale in self.unlogged.items())]
+            for column, (name, (scale, fill)) in zip(out.T, treatments, strict=False):
                 values = _numbers(frame[name])
                 if scale:
                     scale.write(values, column)
                 else:
                     values.clip(-LARGEST, LARGEST, out=column, casting="same_kind")
                 np.putmask(column, np.isinf(values) if np.isnan(fill) else ~np.isfinite(values), np.float32(fill))
-        for column, name in zip(out.T[len(self.kept) :], self.flagged, strict=False):
+        for column, name in zip(out.T[len(treatments) :], self.flagged, strict=False):
             column[:] = ~np.isfinite(_numbers(frame[name]))
 
 
 def _numbers(column: pd.Series) -> NDArray[np.float64]:
     return np.ascontiguousarray(column.to_numpy(np.float64))
+
+
+def _has_heavy_tail(y: Any) -> bool:
+    labels = np.asarray([] if y is None else y)
+    known = labels[np.isfinite(labels)] if labels.dtype.kind == "f" else labels[:0]
+    return _varies(known) and Scale.of(known).logged
 
 
 def _varies(values: NDArray) -> bool:

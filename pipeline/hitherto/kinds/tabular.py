@@ -1,19 +1,36 @@
 """The training examples of the `window` and `event` kinds."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
+from hitherto.catalog.models import model_specs
 from hitherto.errors import CannotTrain, InputError
+from hitherto.features.compute import compute
+from hitherto.features.describe import describe_all
+from hitherto.features.inputs import columns_behind
+from hitherto.frames import beside
 from hitherto.kinds.problem import KindProblem
-from hitherto.learn.blend import BlendRule
+from hitherto.kinds.supervised import Supervised
+from hitherto.learn.encoding import FeatureRows
 from hitherto.learn.examples import Examples, sample_strata, why_untrainable
 from hitherto.learn.tabular import TabularTraining
+from hitherto.spec.links import column_named
 
 MAX_CLASSES = 100
 
 
 class TabularProblem(KindProblem):
-    blend_rule = BlendRule(close=0.97, by_skill=True)
+    def __init__(self, kind: Supervised) -> None:
+        super().__init__(kind)
+        if self.target == "number" and any(line.model == "rule" and not line.of for line in model_specs(self.spec)):
+            own = kind.own_past()
+            read = {field for name in own for field in columns_behind(self.spec, own, name)}
+            if not any(column_named(self.spec, *field).sensitive for field in read):
+                self.rule_features = own
+                self.descriptions = {**self.descriptions, **describe_all(self.spec, own)}
 
     def training_set(self, features: pd.DataFrame, cutoff: pd.Timestamp) -> TabularTraining:
         kind, reached = self.kind, np.flatnonzero(self.schedule.in_reach(features["as_of"], cutoff))
@@ -29,14 +46,26 @@ class TabularProblem(KindProblem):
 
         values, classes = self._coded(labels["label"])
         strata = values if classes else np.zeros(len(values), dtype=np.intp)
-        drawn, kept = sample_strata(strata, self.spec.training.max_rows)
-        known_at = labels["label_known_at"].iloc[drawn]
-        rows = features.iloc[positions[drawn]][[*kind.input_columns(features), "as_of"]].copy()
-        rows = rows.assign(label_known_at=known_at.array).reset_index(drop=True)
-        as_of, known = self.calendar.instants(rows["as_of"]), self.calendar.instants(known_at)
-        examples = Examples(values[drawn], weights[drawn], classes, kept, features=rows, as_of=as_of, known_at=known)
+
+        def draw(size: int | None) -> Examples:
+            drawn, kept = sample_strata(strata, size)
+            known_at = labels["label_known_at"].iloc[drawn]
+            rows = self._with_rule_features(features.iloc[positions[drawn]])
+            rows = rows[[*kind.input_columns(rows), "as_of"]].copy()
+            rows = rows.assign(label_known_at=known_at.array).reset_index(drop=True)
+            as_of, known = self.calendar.instants(rows["as_of"]), self.calendar.instants(known_at)
+            return Examples(values[drawn], weights[drawn], classes, kept, features=rows, as_of=as_of, known_at=known)
+
         trained_on = labels[[*kind.id_columns, "label_known_at"]].reset_index(drop=True)
-        return TabularTraining(self, examples, trained_on, cutoff)
+        size = self.spec.training.max_rows
+        return TabularTraining(self, draw(size), trained_on, cutoff, None if size else draw)
+
+    def batches(self, features: pd.DataFrame, outputs: Any) -> Iterator[FeatureRows]:
+        return super().batches(self._with_rule_features(features), outputs)
+
+    def _with_rule_features(self, rows: pd.DataFrame) -> pd.DataFrame:
+        needed = {name: feature for name, feature in self.rule_features.items() if name not in rows}
+        return beside(rows, compute(self.kind.history, needed, rows).values) if needed and len(rows) else rows
 
     def _coded(self, labels: pd.Series) -> tuple[np.ndarray, list]:
         """Numbers and no classes, or each label's position among the classes."""

@@ -1,7 +1,6 @@
 """`best`: one model, or a mix of several, picked from predictions for rows that none of them trained on."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -12,30 +11,45 @@ Loss = Callable[[Weights], float]
 """Scores a mix of the models' held-out predictions. Lower is better."""
 
 BLEND_STEPS = 10
+# At 2, an equal mix of the two is just as good as the leader alone.
+CLOSE = 3
+# As a share of the metric.
+CLEAR_LEAD = 0.03
 
 
-@dataclass(frozen=True)
-class BlendRule:
-    """Greedy selection. With `close`, half the weight is shared equally by rivals that are hard to tell apart."""
+def best_weights(models: list[str], rules: list[str], loss: Loss) -> Weights:
+    """The models' blend. Rules are let in as far as one beats it, and fully where that is by a clear lead.
 
-    close: float | None = None
-    """The share of the leader's skill that a rival must reach, or the multiple of its loss that it may have."""
-    by_skill: bool = False
-    takes_baseline: bool = False
+    The inner splits flatter rules, since models gain more from the rows that the final fit adds.
+    """
+    blend = blend_weights(models, loss)
+    own, losses = loss(blend), {name: loss({name: 1.0}) for name in rules}
+    if not (ahead := [name for name in rules if losses[name] < own]):
+        return blend
+    share = min((own - min(losses.values())) / (CLEAR_LEAD * abs(own)), 1.0) if 0 < abs(own) < np.inf else 1.0
+    return _between(blend, blend_weights([*ahead, *models], loss), share)
 
-    def weights(self, names: list[str], loss: Loss, skill: Callable[[float], float]) -> Weights:
-        if self.close is None:
-            return greedy_weights(names, loss)
-        losses = {name: loss({name: 1.0}) for name in names}
-        least = min(losses.values())
-        if self.by_skill:
-            selected = greedy_weights([name for name in names if skill(losses[name]) >= skill(least) / 2], loss)
-            rivals = [name for name in names if skill(losses[name]) >= self.close * skill(least)]
-        else:
-            selected = greedy_weights(names, loss)
-            rivals = [name for name in names if losses[name] <= self.close * least]
-        shares = {name: (selected.get(name, 0) + (name in rivals) / len(rivals)) / 2 for name in names}
-        return {name: share for name, share in shares.items() if share}
+
+def _between(first: Weights, second: Weights, share: float) -> Weights:
+    weights = {name: (1 - share) * first.get(name, 0) + share * second.get(name, 0) for name in first | second}
+    return {name: weight for name, weight in weights.items() if weight}
+
+
+def blend_weights(names: list[str], loss: Loss) -> Weights:
+    """Half by greedy selection, and half equally among the leader and its close rivals.
+
+    One held-out stretch of time can hardly tell close rivals apart. A rival is close if it trails the leader by less
+    than a few times what averaging the two gains, which needs no scale and so suits every metric.
+    """
+    losses = {name: loss({name: 1.0}) for name in names}
+    leader = min(names, key=losses.__getitem__)
+
+    def is_close(name: str) -> bool:
+        gain = (losses[leader] + losses[name]) / 2 - loss({leader: 0.5, name: 0.5})
+        return losses[name] - losses[leader] <= CLOSE * gain
+
+    rivals = [name for name in names if losses[name] == losses[leader] or is_close(name)]
+    return _between(greedy_weights(names, loss), dict.fromkeys(rivals, 1 / len(rivals)), 0.5)
 
 
 def greedy_weights(names: list[str], loss: Loss) -> Weights:

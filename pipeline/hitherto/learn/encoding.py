@@ -21,7 +21,7 @@ class EncodedCache:
     """Training rows under each encoding, fitted on first use. `features` has `as_of` and `label_known_at`."""
 
     def __init__(self, problem: Problem, features: pd.DataFrame, labels: NDArray) -> None:
-        self.problem, self.features = problem, features
+        self.problem, self.features = problem, features.drop(columns=list(problem.rule_features))
         self.labels = labels.astype(float) if problem.target == "binary" else labels
         self.preprocessors: dict[Encoding, Preprocessor] = {}
         self._matrices: dict[Encoding, Any] = {None: np.zeros((len(features), 1))}
@@ -45,16 +45,16 @@ class FeatureRows:
     features: pd.DataFrame
     columns: list[str]
     """Those that models read."""
-    _matrices: dict[int, Any] = field(default_factory=dict, init=False)
+    _matrices: dict[Preprocessor, Any] = field(default_factory=dict, init=False)
 
     def matrix(self, preprocessor: Preprocessor | None) -> Any:
         """In double precision, so that a row's prediction does not depend on its batch."""
         if preprocessor is None:
             return np.zeros((len(self.features), 1))
-        if id(preprocessor) not in self._matrices:
+        if preprocessor not in self._matrices:
             matrix = preprocessor.transform(self.features[[*self.columns, "as_of"]])
-            self._matrices[id(preprocessor)] = matrix.astype(float)
-        return self._matrices[id(preprocessor)]
+            self._matrices[preprocessor] = matrix.astype(float)
+        return self._matrices[preprocessor]
 
     def by_feature(self, preprocessor: Preprocessor, attributions: Any) -> NDArray[np.float64]:
         """From a column an encoded input to a column a feature. One made from several is credited to them equally."""

@@ -34,6 +34,11 @@ class WeightedLabels:
         return len(self.labels)
 
     @property
+    def floor(self) -> float:
+        """No prediction is below zero unless a label was."""
+        return 0.0 if self.labels.min() >= 0 else -np.inf
+
+    @property
     def stands_for(self) -> Values:
         """How many rows each one stands for, beside the others, after the classes were sampled unequally."""
         return 1 / self.kept[self.labels] if self.classes else np.ones(len(self))

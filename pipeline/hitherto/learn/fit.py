@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
-from hitherto.catalog.models import SEED, model_specs
+from hitherto.catalog.models import SEED, model_specs, rule_titles
 from hitherto.errors import CannotTrain
+from hitherto.learn.blend import Weights, best_weights
 from hitherto.learn.fitted import ModelSet
-from hitherto.learn.problem import Parameters, Problem, TrainingSet, Trial
+from hitherto.learn.problem import Learner, Parameters, Problem, TrainingSet, Trial
 from hitherto.learn.repeatable import repeatable
 from hitherto.spec.training import ModelSpec, Tuning
-
-CONSTANT_MODELS = ("baseline", "null")
 
 
 def fit_models(problem: Problem, features: pd.DataFrame, cutoff: pd.Timestamp) -> ModelSet:
@@ -22,13 +21,13 @@ def fit_models(problem: Problem, features: pd.DataFrame, cutoff: pd.Timestamp) -
     with repeatable():
         training = problem.training_set(features, cutoff)
         lines, tuned = model_specs(problem.spec), _tuned_params(problem, features, cutoff)
-        trials = {line.title: _search(problem, training, line, tuned.get(line.title)) for line in lines}
+        training, trials = _try_models(problem, training, lines, tuned)
         held_out = {name: trial.held_out for name, trial in trials.items() if training.inner_splits}
         blend = _blend(problem, training, lines, held_out)
         if held_out:
             held_out["best"] = problem.mix(held_out, blend)
 
-        learners = {line.title: training.fit(line, trials[line.title]) for line in lines}
+        learners = {line.title: _refit(training, line, trials[line.title]) for line in lines}
         models = ModelSet(learners, blend, training.outputs(held_out), training.trained_on)
         models.explainer = training.explainer(models)
         scores = {name: training.score(predicted) for name, predicted in held_out.items()}
@@ -47,8 +46,23 @@ def fit_models(problem: Problem, features: pd.DataFrame, cutoff: pd.Timestamp) -
         return models
 
 
+def _try_models(
+    problem: Problem, training: TrainingSet, lines: list[ModelSpec], tuned: dict[str, Parameters]
+) -> tuple[TrainingSet, dict[str, Trial]]:
+    """Each model's best trial, on a sample that grows for as long as the models gain from it."""
+    trials = {line.title: _search(problem, training, line, tuned.get(line.title)) for line in lines}
+    larger = training.grown([(line, trials[line.title]) for line in lines])
+    return _try_models(problem, larger, lines, tuned) if larger else (training, trials)
+
+
+def _refit(training: TrainingSet, line: ModelSpec, trial: Trial) -> Learner:
+    return training.fit_rule(trial) if line.model == "rule" else training.fit(line, trial)
+
+
 def _search(problem: Problem, training: TrainingSet, line: ModelSpec, tuned: Parameters | None = None) -> Trial:
     """The model's best trial. `tuned` holds the values of `tune` that an earlier search found."""
+    if line.model == "rule":
+        return min(training.rule_trials(line), key=lambda trial: trial.loss)
     if tuned or not training.inner_splits:
         return training.trial(line, tuned or {})
     trials = (training.trial(line, given) for given in _settings_to_try(line, problem.spec.training.tuning))
@@ -80,14 +94,15 @@ def _tuned_params(problem: Problem, features: pd.DataFrame, cutoff: pd.Timestamp
     return problem.searches[tuned_at]
 
 
-def _blend(problem: Problem, training: TrainingSet, lines: list[ModelSpec], held_out: dict) -> dict[str, float]:
-    """Equal weights where there was no inner split."""
-    rule = problem.blend_rule
-    names = [line.title for line in lines if rule.takes_baseline or line.model not in CONSTANT_MODELS]
-    names = names or [lines[0].title]
+def _blend(problem: Problem, training: TrainingSet, lines: list[ModelSpec], held_out: dict) -> Weights:
+    """A plain mean of the models where there was no inner split."""
+    titles = rule_titles(problem.spec)
+    names = [line.title for line in lines if line.model not in problem.constant_models] or [lines[0].title]
+    models = [name for name in names if name not in titles] or names
     if not held_out:
-        return dict.fromkeys(names, 1 / len(names))
-    return rule.weights(names, lambda weights: training.loss(problem.mix(held_out, weights)), training.skill)
+        return dict.fromkeys(models, 1 / len(models))
+    rules = [name for name in names if name not in models]
+    return best_weights(models, rules, lambda weights: training.loss(problem.mix(held_out, weights)))
 
 
 def _training_details(problem: Problem, training: TrainingSet) -> dict[str, Any]:

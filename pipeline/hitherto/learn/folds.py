@@ -1,19 +1,19 @@
 """Splits of labelled examples, and how a general model does on them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hitherto.catalog.metrics import METRICS
+from hitherto.catalog.models import SEED
 from hitherto.learn.boosting import Boosted
 from hitherto.learn.encoding import EncodedCache, FeatureRows
 from hitherto.learn.estimators import ModelConfig, as_prediction
-from hitherto.learn.examples import Examples
+from hitherto.learn.examples import Examples, WeightedLabels
 from hitherto.learn.problem import Parameters, Problem, Trial
-from hitherto.metrics.measures import Outcomes
+from hitherto.metrics.measures import Outcomes, members_of
 from hitherto.time.splits import Split, inner_splits
 
 Values = NDArray[np.float64]
@@ -36,7 +36,7 @@ class Folds:
         self.assessed = [FeatureRows(examples.features.iloc[assess], columns) for _, assess in self.splits]
         self.positions = np.concatenate([np.zeros(0, np.intp), *(assess for _, assess in self.splits)])
         labels, stands_for = examples.labels[self.positions], examples.stands_for[self.positions]
-        self.outcomes = Outcomes(labels, stands_for, problem.spec.training.top_k)
+        self.outcomes = Outcomes(labels, stands_for, problem.spec.training.top_k, self._lists())
 
     @classmethod
     def temporal(cls, problem: Problem, examples: Examples) -> "Folds":
@@ -49,30 +49,19 @@ class Folds:
         return len(self.splits)
 
     def measure(self, predicted: Values) -> float:
-        """The metric on the assessed rows. Like the backtest, a ranking is judged within each cutoff."""
-        if not METRICS[self.metric].ranks:
-            return self.outcomes.measure(self.metric, predicted)
-        values = [outcomes.measure(self.metric, predicted[rows]) for rows, outcomes in self._periods]
-        return float(np.average(values, weights=[outcomes.labels.sum() for _, outcomes in self._periods]))
+        return self.outcomes.measure(self.metric, predicted)
 
     def loss(self, predicted: Values) -> float:
         return self.measure(predicted) * (-1 if METRICS[self.metric].higher_is_better else 1)
 
-    @cached_property
-    def _periods(self) -> list[tuple[NDArray[np.intp], Outcomes]]:
-        """The assessed rows of each cutoff that has both outcomes, or all together if none has."""
-        labels, weights = self.outcomes.labels, self.outcomes.weights
-        as_of, cutoffs = (
-            self.examples.as_of[self.positions],
-            self.problem.calendar.instants(self.problem.schedule.cutoffs),
-        )
-        starts = [*cutoffs, *(self.examples.as_of[assess].min() for _, assess in self.splits)]
-        period = np.searchsorted(np.sort(starts), as_of, side="right")
-        groups = [rows for at in np.unique(period) if np.ptp(labels[rows := np.flatnonzero(period == at)])]
-        return [
-            (rows, replace(self.outcomes, labels=labels[rows], weights=weights[rows]))
-            for rows in groups or [np.arange(len(labels))]
-        ]
+    def _lists(self) -> NDArray[np.int64] | None:
+        """Each assessed row's point, or an event's cutoff and split. None where no such list has differing labels."""
+        lists, labels = self.examples.as_of[self.positions], self.examples.labels[self.positions]
+        if self.problem.spec.row_table:
+            cutoffs = self.problem.calendar.instants(self.problem.schedule.cutoffs)
+            starts = [*cutoffs, *(self.examples.as_of[assess].min() for _, assess in self.splits)]
+            lists = np.searchsorted(np.sort(starts), lists, side="right")
+        return lists if len(labels) and any(np.ptp(labels[rows]) for rows in members_of(lists, len(lists))) else None
 
     def trials(self, config: ModelConfig, parameters: Parameters) -> list[Trial]:
         """One trial, or for boosting one for each of several numbers of rounds, which a single fit yields."""
@@ -91,6 +80,20 @@ class Folds:
             Trial(parameters | ({"max_iter": rounds} if rounds else {}), own, self.loss(as_prediction(own)))
             for rounds, own in scores.items()
         ]
+
+    def loss_on_half(self, config: ModelConfig, parameters: Parameters) -> float:
+        """The loss with half of the training rows, in the classes that were sampled down."""
+        parts = []
+        for examples, encoded, assessed in zip(self.training, self.encoded, self.assessed, strict=True):
+            shares = np.where(examples.kept < 1, 0.5, 1.0)
+            chances = shares[examples.labels if examples.classes else 0]
+            rows = np.flatnonzero(np.random.default_rng(SEED).random(len(examples)) < chances)
+            half = WeightedLabels(
+                examples.labels[rows], examples.weights[rows], examples.classes, examples.kept * shares
+            )
+            fitted = config.fit(encoded[config.encoding][rows], half, parameters)
+            parts.append(fitted.predict(assessed.matrix(encoded.preprocessors[config.encoding])))
+        return self.loss(np.concatenate(parts))
 
     def skill(self, loss: float) -> float:
         """How much better a loss is than a constant's: the scale on which a difference is small or large."""

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from hitherto.catalog.metrics import METRICS, main_metric
-from hitherto.learn.blend import BlendRule, mix
+from hitherto.catalog.models import BASELINES
+from hitherto.learn.blend import mix
 from hitherto.learn.schedule import Schedule
 from hitherto.spec.features import Encoded, Feature
 from hitherto.spec.training import ModelSpec
@@ -78,13 +79,20 @@ class TrainingSet(ABC):
         value = self.score(held_out)
         return np.inf if np.isnan(value) else -value if METRICS[self.metric].higher_is_better else value
 
-    def skill(self, loss: float) -> float:
-        """How much better a loss is than a constant's, for a blend rule that asks."""
-        raise NotImplementedError
-
     @abstractmethod
     def fit(self, line: ModelSpec, trial: Trial) -> Learner:
         """The model as it was tried, fitted on all the training rows."""
+
+    @abstractmethod
+    def rule_trials(self, line: ModelSpec) -> Iterator[Trial]:
+        """A trial of the line's own rule, or of each candidate for the best one, the likeliest first."""
+
+    @abstractmethod
+    def fit_rule(self, trial: Trial) -> Learner: ...
+
+    def grown(self, trials: list[tuple[ModelSpec, Trial]]) -> "TrainingSet | None":
+        """A larger sample of the same rows, if these trials show that it would pay."""
+        return None
 
     @abstractmethod
     def outputs(self, held_out: dict[str, Any]) -> Outputs: ...
@@ -106,7 +114,11 @@ class Problem(ABC):
     searches: dict[pd.Timestamp, dict[str, Parameters]] = field(default_factory=dict)
     """What tuning found at earlier cutoffs. Searching again gives the same answer, so this only saves time."""
 
-    blend_rule: ClassVar[BlendRule]
+    rule_features: Mapping[str, Feature] = field(default_factory=dict)
+    """Columns of the examples and batches that only rules read."""
+
+    constant_models: ClassVar[tuple[str, ...]] = BASELINES
+    """These rank nobody, so they are in `best` only where there is no other model."""
 
     def __post_init__(self) -> None:
         self.spec, self.calendar = self.schedule.spec, self.schedule.calendar

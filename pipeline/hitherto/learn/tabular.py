@@ -1,5 +1,6 @@
 """Training where a row has one label: a number, or one of two or more classes."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,10 +20,15 @@ from hitherto.learn.explain import BACKGROUND_ROWS, FeatureExplainer
 from hitherto.learn.fitted import ModelSet
 from hitherto.learn.folds import Folds
 from hitherto.learn.problem import Parameters, Problem, TrainingSet, Trial
+from hitherto.learn.tabular_rules import TabularRule, rule_trials
 from hitherto.spec.duration import Duration
 from hitherto.spec.training import ModelSpec
 
 Values = NDArray[np.float64]
+GROWTH = 3
+MAX_GROWN_VALUES = 50_000_000
+# As a share of the best model's skill.
+WORTH_GROWING = 0.02
 KFOLD_FOLDS = 3
 KFOLD_EVERY = Duration(1, "y")
 
@@ -68,7 +74,16 @@ class TabularOutputs:
 
 
 class TabularTraining(TrainingSet):
-    def __init__(self, problem: Problem, examples: Examples, trained_on: pd.DataFrame, cutoff: pd.Timestamp) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        examples: Examples,
+        trained_on: pd.DataFrame,
+        cutoff: pd.Timestamp,
+        draw: Callable[[int], Examples] | None = None,
+    ) -> None:
+        """`draw` gives a sample of another size, where the spec leaves the size open."""
+        self.draw = draw
         self.problem, self.examples, self.trained_on, self.cutoff = problem, examples, trained_on, cutoff
         self.metric, self.sampled_rows = problem.metric, len(examples)
         self.folds = Folds.temporal(problem, examples)
@@ -89,15 +104,30 @@ class TabularTraining(TrainingSet):
     def score(self, held_out: Values) -> float:
         return self.folds.measure(held_out)
 
-    def skill(self, loss: float) -> float:
-        return self.folds.skill(loss)
-
     def fit(self, line: ModelSpec, trial: Trial) -> TabularLearner:
         config = self._config(line)
         matrix, examples = self.encoded[config.encoding], self.examples
         fitted = config.calibrated(config.fit(matrix, examples, trial.parameters), matrix, examples, trial.learned)
-        floor = 0.0 if self.examples.labels.min() >= 0 else -np.inf
-        return TabularLearner(fitted, self.encoded.preprocessors.get(config.encoding), floor)
+        return TabularLearner(fitted, self.encoded.preprocessors.get(config.encoding), examples.floor)
+
+    def rule_trials(self, line: ModelSpec) -> Iterator[Trial]:
+        return rule_trials(self.problem, self.folds, line)
+
+    def fit_rule(self, trial: Trial) -> TabularRule:
+        return TabularRule.fit(self.problem, trial.learned, self.examples)
+
+    def grown(self, trials: list[tuple[ModelSpec, Trial]]) -> "TabularTraining | None":
+        """Where doubling the sample gained so much that the same again would take a model well into the lead."""
+        rows = min(GROWTH * len(self.examples), MAX_GROWN_VALUES // self.examples.features.shape[1])
+        if not (self.folds and self.draw) or (self.examples.kept == 1).all() or rows < 1.5 * len(self.examples):
+            return None
+        least = min(trial.loss for _, trial in trials)
+        for line, trial in trials:
+            if line.model != "rule" and (config := self._config(line)).encoding:
+                gain = self.folds.loss_on_half(config, trial.parameters) - trial.loss
+                if least - (trial.loss - gain) > WORTH_GROWING * self.folds.skill(least) > 0:
+                    return TabularTraining(self.problem, self.draw(rows), self.trained_on, self.cutoff, self.draw)
+        return None
 
     def outputs(self, held_out: dict[str, Values]) -> TabularOutputs:
         return TabularOutputs(self.examples.classes if self.problem.target == "multiclass" else [])
@@ -110,8 +140,9 @@ class TabularTraining(TrainingSet):
         return FeatureExplainer(self.problem, models, background.drop(columns="label_known_at").reset_index(drop=True))
 
     def details(self, trials: dict[str, Trial], blend: dict[str, float]) -> dict[str, Any]:
-        leader = max(model_specs(self.problem.spec), key=lambda line: blend.get(line.title, 0))
-        kfold = self._kfold(leader, trials[leader.title]) if self.folds and self._kfold_is_due() else None
+        lines = [line for line in model_specs(self.problem.spec) if line.model != "rule"]
+        leader = max(lines, key=lambda line: (blend.get(line.title, 0), -trials[line.title].loss), default=None)
+        kfold = self._kfold(leader, trials[leader.title]) if leader and self.folds and self._kfold_is_due() else None
         return {"selected": self.encoded.selected, "kfold": kfold}
 
     def _config(self, line: ModelSpec) -> ModelConfig:

@@ -4,6 +4,7 @@ Every function takes the frame of metrics.csv: `cutoff`, `model`, `metric`, `val
 """
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from hitherto.catalog.metrics import METRICS
+from hitherto.catalog.models import BASELINES, rule_titles
 from hitherto.spec.duration import DAYS_IN, NO_TIME
 
 if TYPE_CHECKING:
     from hitherto.spec import Spec
 
 CONFIDENCE = 0.95
-BASELINES = ("baseline", "null")
 SUMMARY_COLUMNS = ["model", "metric", "cutoffs", "rows", "median", "p25", "p75", "mean", "row_weighted_mean"]
 
 
@@ -28,10 +29,12 @@ class Comparison:
     model: str
     against: str
     role: str
-    """What `against` is: "baseline" or "runner-up"."""
+    """What `against` is: the "baseline", the strongest "rule" (the baseline is one), or the "runner-up"."""
     metric: str
     cutoffs: int
     wins: int
+    median: float
+    against_median: float
     difference: float
     """The mean over cutoffs of the model's value minus the other's."""
     low: float | None
@@ -76,8 +79,8 @@ def overlapping_cutoffs(spec: "Spec") -> int:
     return max(math.ceil(round((last_row + horizon.days) / every.days, 1)) - 1, 0)
 
 
-def compare(metrics: pd.DataFrame, metric: str, overlap: int = 0) -> list[Comparison]:
-    """Each model against the baseline, and against the runner-up: the strongest of the other fitted models.
+def compare(metrics: pd.DataFrame, metric: str, overlap: int = 0, rules: Collection[str] = ()) -> list[Comparison]:
+    """Each model against the baseline, the strongest of `rules`, and the runner-up among the models that are no rules.
 
     Models come in order of their mean, the strongest first. `best` is nobody's runner-up, being made of the others.
     """
@@ -86,13 +89,32 @@ def compare(metrics: pd.DataFrame, metric: str, overlap: int = 0) -> list[Compar
     )
     ranked = list(values.mean().sort_values(ascending=not METRICS[metric].higher_is_better, kind="stable").index)
     baseline = next((name for name in BASELINES if name in ranked), None)
+    rule = next((name for name in ranked if name in rules), None)
     comparisons = []
     for model in (name for name in ranked if name != baseline):
-        runner_up = next((name for name in ranked if name not in (model, "best", baseline)), None)
-        for role, against in (("baseline", baseline), ("runner-up", runner_up)):
-            if against and len(gaps := (values[model] - values[against]).dropna().to_numpy()):
-                comparisons.append(_compared(model, against, role, metric, gaps, overlap))
+        rivals = {"baseline": baseline}
+        if model not in rules:
+            runner_up = next((name for name in ranked if name not in (model, "best", baseline, *rules)), None)
+            rivals |= {"rule": rule, "runner-up": runner_up}
+        for role, against in rivals.items():
+            if against and len(both := values[[model, against]].dropna()):
+                comparisons.append(_compared(both, role, metric, overlap))
     return comparisons
+
+
+@dataclass(frozen=True)
+class Period:
+    """Some of the cutoffs: each model's `scores` over them, and the `verdict` on `best` against the strongest rule."""
+
+    scores: pd.DataFrame
+    comparison: list[Comparison]
+    verdict: Comparison | None
+
+    @classmethod
+    def of(cls, metrics: pd.DataFrame, metric: str, spec: "Spec") -> "Period":
+        found = compare(metrics, metric, overlapping_cutoffs(spec), rule_titles(spec)) if len(metrics) else []
+        verdict = next((each for each in found if (each.model, each.role) == ("best", "rule")), None)
+        return cls(summarise(metrics), found, verdict)
 
 
 def paired_test(gaps: np.ndarray, overlap: int = 0) -> tuple[float, float, float] | None:
@@ -117,10 +139,14 @@ def paired_test(gaps: np.ndarray, overlap: int = 0) -> tuple[float, float, float
     return float(mean - margin), float(mean + margin), float(p_value)
 
 
-def _compared(model: str, against: str, role: str, metric: str, gaps: np.ndarray, overlap: int) -> Comparison:
+def _compared(both: pd.DataFrame, role: str, metric: str, overlap: int) -> Comparison:
+    model, against = both.columns
+    gaps = (both[model] - both[against]).to_numpy()
     gains = gaps if METRICS[metric].higher_is_better else -gaps
     low, high, p_value = paired_test(gaps, overlap) or (None, None, None)
     clear = p_value is not None and p_value < 1 - CONFIDENCE
     verdict = "no clear difference" if not clear else "better" if gains.mean() > 0 else "worse"
-    wins = int((gains > 0).sum())
-    return Comparison(model, against, role, metric, len(gaps), wins, float(gaps.mean()), low, high, p_value, verdict)
+    wins, (own, other) = int((gains > 0).sum()), both.median().tolist()
+    return Comparison(
+        model, against, role, metric, len(gaps), wins, own, other, float(gaps.mean()), low, high, p_value, verdict
+    )

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from hitherto.catalog.metrics import METRICS
+from hitherto.catalog.models import BASELINES
 from hitherto.report import words
 from hitherto.spec.training import Training
 
@@ -49,11 +51,21 @@ def blend_of(details: Mapping[str, Any]) -> dict[str, float]:
 
 
 def spread(summary: Summary, model: str, metric: str) -> Mapping[str, Any] | None:
-    return next((line for line in summary["scores"] if (line["model"], line["metric"]) == (model, metric)), None)
+    return next((line for line in judged_scores(summary) if (line["model"], line["metric"]) == (model, metric)), None)
 
 
-def _against_baseline(summary: Summary) -> Mapping[str, Any] | None:
-    return next((line for line in summary["comparison"] if (line["model"], line["role"]) == ("best", "baseline")), None)
+def judged_scores(summary: Summary) -> list[Mapping[str, Any]]:
+    """Over the cutoffs that the verdict is on: those before any holdout, if there are some."""
+    return (summary["holdout"] and summary["holdout"]["scores_before"]) or summary["scores"]
+
+
+def rule_in_words(summary: Summary, name: str) -> str:
+    """A rule as the verdict names it, by what it was at the latest fit."""
+    chosen = [details["parameters"].get(name, {}).get("rule") for _, details in sorted(summary["details"].items())]
+    if not chosen[-1]:
+        return "the baseline" if name in BASELINES else name
+    title = "the best simple rule" if name == "rule" else f'the rule "{name}"'
+    return f"{title} ({'currently ' if len(set(chosen)) > 1 else ''}{chosen[-1]})"
 
 
 def _top(summary: Summary) -> str:
@@ -70,26 +82,35 @@ def _sentence(summary: Summary) -> str:
     parts = list(blend_of(summary["details"][max(summary["details"])]))
     made_of = parts[0] if len(parts) == 1 else f"a blend of {words.listed(parts)}"
     lately = "currently " if len(summary["details"]) > 1 else ""
-    median = "median " if best["cutoffs"] > 1 else ""
-    result = f"{median}{words.metric_name(metric)} {words.score(metric, best['median'])}"
-    sentence = f"The best model ({lately}{made_of}) "
-    if (versus := _against_baseline(summary)) and (baseline := spread(summary, versus["against"], metric)):
-        held_out = " before the holdout" if summary["spec"].get("training", {}).get("holdout") else ""
-        sentence += (
-            f"beat the baseline at {versus['wins']} of {words.counted(versus['cutoffs'], 'cutoff')}{held_out}, "
-            f"with {result} against {words.score(metric, baseline['median'])}"
-        )
-        if versus["p_value"] is None:
-            sentence += " (too few cutoffs to rule out luck)"
-        elif versus["verdict"] != "better" and versus["wins"] == versus["cutoffs"]:
-            sentence += " (too few independent periods to rule out luck)"
-        elif versus["verdict"] != "better":
-            sentence += ", which is " + ("clearly worse" if versus["verdict"] == "worse" else versus["verdict"])
+    subject, holdout = f"The best model ({lately}{made_of})", summary["holdout"]
+    before = " before the holdout" if holdout and holdout["scores_before"] else ""
+    if versus := summary["verdict"]:
+        sentence = f"{subject} {_finding(summary, versus, before)}"
     else:
-        sentence += f"reached {result} over {words.counted(best['cutoffs'], 'cutoff')}"
+        result = f"{'median ' * (best['cutoffs'] > 1)}{words.metric_name(metric)} {words.score(metric, best['median'])}"
+        sentence = f"{subject} reached {result} over {words.counted(best['cutoffs'], 'cutoff')}{before}"
     if recall := spread(summary, "best", "recall_at_k"):
-        sentence += f"; acting on its {_top(summary)} would have caught {words.percent(recall['median'])} of the cases"
+        sentence += f". Acting on its {_top(summary)} would have caught {words.percent(recall['median'])} of the cases"
+    if holdout and holdout["verdict"]:
+        sentence += f". On the holdout, it {_finding(summary, holdout['verdict'])}"
     return sentence + "."
+
+
+def _finding(summary: Summary, versus: Mapping[str, Any], when: str = "") -> str:
+    """What the paired test says. Only a clear lead is called a win."""
+    metric, rule = versus["metric"], rule_in_words(summary, versus["against"])
+    own, other = (words.score(metric, versus[name]) for name in ("median", "against_median"))
+    figures = f"{'median ' * (versus['cutoffs'] > 1)}{words.metric_name(metric)} {own} against {other}"
+    figures += f", ahead at {versus['wins']} of {words.counted(versus['cutoffs'], 'cutoff')}{when}"
+    if versus["verdict"] == "better":
+        return f"beat {rule}: {figures}"
+    if versus["verdict"] == "worse":
+        return f"did clearly worse than {rule}: {figures}"
+    if (versus["difference"] > 0) != METRICS[metric].higher_is_better or not versus["difference"]:
+        return f"adds nothing to {rule}: {figures}"
+    if versus["p_value"] is None:
+        return f"has too few independent periods to be told from {rule}: {figures}"
+    return f"is no clear gain on {rule}: {figures}, which could be luck"
 
 
 def _score_tiles(summary: Summary) -> list[Tile]:
@@ -98,8 +119,12 @@ def _score_tiles(summary: Summary) -> list[Tile]:
         quartiles = f"Median. Half of the cutoffs lay from {words.score(metric, best['p25'])} to "
         note = f"{quartiles}{words.score(metric, best['p75'])}" if best["cutoffs"] > 1 else "At one cutoff"
         tiles.append(Tile(words.capital(words.metric_name(metric)), words.score(metric, best["median"]), note))
-    if versus := _against_baseline(summary):
-        tiles.append(Tile("Ahead of the baseline", f"{versus['wins']} of {versus['cutoffs']}", "cutoffs compared"))
+    if versus := summary["verdict"]:
+        note = (
+            f"Without a model. The model was ahead at {versus['wins']} of {words.counted(versus['cutoffs'], 'cutoff')}"
+        )
+        label = "The baseline" if versus["against"] in BASELINES else "The strongest rule"
+        tiles.append(Tile(label, words.score(metric, versus["against_median"]), note))
     lift = spread(summary, "best", "lift_at_k")
     notes = {
         "recall_at_k": (f"Caught in the {_top(summary)}", f"{lift['median']:.1f} times a random pick" if lift else ""),

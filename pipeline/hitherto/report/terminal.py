@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hitherto.report import words
-from hitherto.report.headline import headline, without_trust
+from hitherto.report.headline import headline, judged_scores, without_trust
 
 
 def text(value: object, style: str = "") -> Text:
@@ -37,7 +37,7 @@ def show_results(summary: Mapping[str, Any]) -> RenderableType:
     parts: list[RenderableType] = [text(verdict.sentence)]
     if sentence := without_trust(summary):
         parts.append(text(sentence))
-    if lines := [line for line in summary["scores"] if line["metric"] == metric]:
+    if lines := [line for line in judged_scores(summary) if line["metric"] == metric]:
         columns = ["model", f"median {words.metric_name(metric)}", "25th pct", "75th pct", "cutoffs"]
         rows = [
             [

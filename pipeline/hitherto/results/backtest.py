@@ -10,7 +10,7 @@ import pandas as pd
 
 from hitherto.frames import stack
 from hitherto.kinds.base import Fitted, Kind
-from hitherto.metrics import comparison
+from hitherto.metrics.comparison import Comparison, Period, split_holdout, summarise
 from hitherto.results.ranking import in_rank_order
 from hitherto.store import Manifest
 from hitherto.store.formats import from_parquet, plain
@@ -44,7 +44,6 @@ class Results:
     """What was chosen at each cutoff that was fitted, and why."""
     descriptions: dict[str, str]
     metrics: pd.DataFrame
-    comparison: list[comparison.Comparison]
     drift: Verdict
     packed_labels: dict[str, bytes]
     """Each cutoff's Parquet file. They are the largest part of the results, and seldom asked for."""
@@ -75,6 +74,21 @@ class Results:
     def _repr_html_(self) -> str:
         return self.render_summary(self)
 
+    @property
+    def comparison(self) -> list[Comparison]:
+        """Each model against the baseline, the strongest rule and its strongest rival, before any holdout."""
+        return self._periods[0].comparison
+
+    @property
+    def verdict(self) -> Comparison | None:
+        """`best` against the strongest rule, before any holdout. None where no rule was scored."""
+        return self._periods[0].verdict
+
+    @cached_property
+    def _periods(self) -> list[Period]:
+        spec = self.project_kind.spec
+        return [Period.of(metrics, self.metric, spec) for metrics in split_holdout(self.metrics, spec)]
+
     @cached_property
     def labels(self) -> pd.DataFrame:
         frames = {key: from_parquet(content) for key, content in self.packed_labels.items()}
@@ -91,16 +105,21 @@ class Results:
         """What `summary.json` holds: everything but the rows of labels and predictions."""
         copied = ("name", "tenant", "kind", "target", "metric", "complete_until", "strays", "notes", "quarantined")
         calendar = ("cutoffs", "score_from", "latest_cutoff", "missing")
-        findings = ("comparison", "metrics", "live", "drift", "details", "descriptions", "spec", "versions")
+        findings = ("verdict", "comparison", "metrics", "live", "drift", "details", "descriptions", "spec", "versions")
         checks = [
             {"stage": manifest.stage, "cutoff": manifest.key, **plain(verdict)}
             for manifest in self.manifests
             for verdict in manifest.verdicts
             if verdict.measured
         ]
+        before, held_out = self._periods
+        holdout = {"verdict": held_out.verdict, "scores": held_out.scores, "scores_before": before.scores}
         return plain(
             {name: getattr(self, name) for name in (*copied, *calendar, "on_trust")}
-            | {"scores": comparison.summarise(self.metrics)}
+            | {
+                "scores": summarise(self.metrics),
+                "holdout": holdout if self.project_kind.spec.training.holdout else None,
+            }
             | {"checks": {"run": len(checks), "failed": [check for check in checks if not check["passed"]]}}
             | {name: getattr(self, name) for name in findings}
         )

@@ -7,7 +7,6 @@ import pandas as pd
 from hitherto.catalog.metrics import METRICS, main_metric
 from hitherto.checks.drift import metric_verdict
 from hitherto.kinds.base import Kind
-from hitherto.metrics import comparison
 from hitherto.report import write_html
 from hitherto.report.notebook import results_html
 from hitherto.results.backtest import Results, by_cutoff
@@ -49,7 +48,6 @@ def gather(builder: Builder, tenant: str | None) -> Results:
     all_scored = by_cutoff(scored, [*ids, "model", "prediction", "label", "label_known_at"])
     del scored
     sensitive, groups = _groups(kind, all_scored)
-    tested, _ = comparison.split_holdout(metrics, spec)
     results = Results(
         name=spec.name,
         tenant=tenant,
@@ -77,7 +75,6 @@ def gather(builder: Builder, tenant: str | None) -> Results:
         details={key: made.metadata["details"] for key, made in done("models").items() if graph.fitted_at[key] == key},
         descriptions=kind.descriptions,
         metrics=metrics,
-        comparison=comparison.compare(tested, metric, comparison.overlapping_cutoffs(spec)) if len(tested) else [],
         drift=metric_verdict(metric, of_best[closed], METRICS[metric].higher_is_better),
         packed_labels=labels,
         predictions=by_cutoff(predictions, [*ids, "model", "prediction"]),

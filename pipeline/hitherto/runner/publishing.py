@@ -9,6 +9,7 @@ from hitherto.dataset import Dataset
 from hitherto.errors import InputError
 from hitherto.history import History
 from hitherto.report import write_html
+from hitherto.report.headline import headline
 from hitherto.results import issued
 from hitherto.runner.builder import Builder, Outcome
 from hitherto.runner.gather import gather
@@ -32,10 +33,11 @@ def publish(project: Dataset, builder: Builder, inputs: dict[str, str]) -> Manif
     if is_newest and (why := _why_too_old(store, str(results.latest_cutoff))):
         is_newest, results.notes = False, [*results.notes, why]
         logging.getLogger("hitherto").warning(why)
+    summary = results.summary()
     files = {
         "predictions.csv": to_csv(results.latest),
         "metrics.csv": to_csv(results.metrics),
-        "summary.json": to_json(results.summary()),
+        "summary.json": to_json({"headline": headline(summary).sentence} | summary),
         "report.html": write_html(results).encode(),
     }
     for name, cleaned in project.cleaned.items():

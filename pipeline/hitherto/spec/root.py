@@ -69,7 +69,7 @@ class Spec(Operations, Quality):
     auto_features: bool | AutoFeatures | None = None
     """Derive features from the declared tables. Default: true where `features` is absent."""
     models: list[ModelSpec] | None = None
-    """Default: baseline, linear and boosted, adapted to the kind. `best` is always added."""
+    """Default: baseline, rule, linear and boosted, adapted to the kind. `best` is always added."""
     folder: Path = Field(default_factory=Path.cwd, exclude=True)
     """Where relative paths start: the YAML file's folder."""
 

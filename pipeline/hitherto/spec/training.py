@@ -6,6 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from hitherto.spec.base import Section
 from hitherto.spec.duration import Duration, Length
+from hitherto.spec.expression import Expression
 
 
 class Seasonal(Section):
@@ -60,6 +61,8 @@ class ModelSpec(Section):
     """A built-in model, or the import path of a scikit-learn estimator."""
     name: str | None = None
     """Its name in the results. Default: the last part of `model`."""
+    of: Expression | None = None
+    """For `rule`: your own rule or today's score, as an expression over features. Default: the best single feature."""
     params: dict[str, Any] = Field(default_factory=dict)
     """The estimator's parameters."""
     tune: dict[str, list[Any]] = Field(default_factory=dict)

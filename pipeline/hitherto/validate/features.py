@@ -28,7 +28,6 @@ OPTIONS_OF_ONE_AGGREGATION = ("q", "n", "half_life", "longitude", "among")
 
 def check_features(spec: Spec) -> None:
     key = spec.tables[spec.row_table].key if spec.row_table else []
-    pivots = tuple(f"{name}_" for name, each in spec.features.items() if isinstance(each, Aggregate) and each.pivot)
     stored = [name for name, feature in spec.features.items() if not isinstance(feature, Encoded)]
     for name, feature in spec.features.items():
         with placed_at("features", name):
@@ -44,11 +43,8 @@ def check_features(spec: Spec) -> None:
             for other in inputs_of(feature):
                 if other.partition(".")[0] in spec.tables and "." in other:
                     _check_aggregate(spec, name, Aggregate(of=other, agg="last"))
-                elif not isinstance(feature, Encoded) and other not in (*stored, *spec.given, *row_times(spec)):
-                    # The columns of a pivot and the automatic features have no names until the data is read.
-                    is_named_later = other.startswith(pivots) or (spec.automatic and other not in spec.features)
-                    if not is_named_later:
-                        raise ValueError(f'there is no stored feature "{other}". {suggest(other, stored)}')
+                elif not isinstance(feature, Encoded):
+                    check_stored(spec, other)
     try:
         TopologicalSorter({name: inputs_of(spec.features[name]) for name in stored}).prepare()
     except CycleError as error:
@@ -56,6 +52,16 @@ def check_features(spec: Spec) -> None:
         raise SpecError(
             ("features", circle[0]), f"depends on itself: {' -> '.join(circle)}. Break the circle."
         ) from None
+
+
+def check_stored(spec: Spec, name: str) -> None:
+    """Raises a `ValueError` unless an expression over a row's features can read this name."""
+    pivots = tuple(f"{own}_" for own, each in spec.features.items() if isinstance(each, Aggregate) and each.pivot)
+    stored = [own for own, feature in spec.features.items() if not isinstance(feature, Encoded)]
+    # The columns of a pivot and the automatic features have no names until the data is read.
+    is_named_later = name.startswith(pivots) or (spec.automatic and name not in spec.features)
+    if name not in (*stored, *spec.given, *row_times(spec)) and not is_named_later:
+        raise ValueError(f'there is no stored feature "{name}". {suggest(name, stored)}')
 
 
 def check_aggregation(agg: str, column_type: str | None, of: str) -> None:

@@ -15,6 +15,7 @@ from hitherto.plugins import is_import_path
 from hitherto.spec.base import Section, SpecError, placed_at, refuse
 from hitherto.spec.root import Spec
 from hitherto.spec.training import ModelSpec
+from hitherto.validate.features import check_stored
 
 MAX_COMBINATIONS = 1000
 
@@ -80,6 +81,11 @@ def _check_model(spec: Spec, line: ModelSpec, place: tuple[str | int, ...]) -> N
     if line.model not in models_for(kind) and not is_import_path(line.model):
         advice = f"{suggest(line.model, models_for(kind))} An import path, such as sklearn.svm.SVC, works too."
         raise SpecError(place, f'"{line.model}" is not a model of {kind}. {advice}')
+    if line.of:
+        with placed_at(*place, "of"):
+            refuse(line.model != "rule", "only a rule takes an expression. Write model: rule, or remove this.")
+            for name in line.of.names:
+                check_stored(spec, name)
     variant = variant_of(line.model, kind)
     if variant and variant.extra:
         check_installed(variant.extra)

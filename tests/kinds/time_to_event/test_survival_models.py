@@ -144,7 +144,7 @@ def test_three_durations_give_a_finite_fit(days, time):
     failed = [pd.Timestamp("2024-01-01") + pd.Timedelta(days=each) for each in days]
     kind, models, features = fit(*three_machines(failed, time), "2024-02")
     predictions = models.predict(kind, features)
-    assert list(predictions["model"]) == ["baseline", "linear", "boosted", "best"]
+    assert list(predictions["model"]) == ["baseline", "rule", "linear", "boosted", "best"]
     assert np.isfinite(predictions.select_dtypes("float").drop(columns=["alpha", "beta"])).all(axis=None)
     usual = models.predict(kind, features.assign(age=330.0))
     assert ((usual["probability"] > 0.5) == (max(days) < 10)).all()

@@ -16,11 +16,11 @@ from hitherto.kinds.forecast.kernels import Values
 from hitherto.kinds.forecast.local import fitted_width
 from hitherto.kinds.forecast.metrics import error, naive_errors
 from hitherto.kinds.forecast.outputs import Bands, ThemeExplainer, error_features
+from hitherto.kinds.forecast.rule import candidates
 from hitherto.kinds.forecast.sample import MAX_TARGETS, LabelledTargets, draw_sample
 from hitherto.kinds.forecast.series import names_of, spelled
 from hitherto.kinds.forecast.treatments import choose_treatment
 from hitherto.kinds.problem import KindProblem
-from hitherto.learn.blend import BlendRule
 from hitherto.learn.examples import MIN_ROWS
 from hitherto.learn.fitted import ModelSet
 from hitherto.learn.problem import Parameters, TrainingSet, Trial
@@ -38,7 +38,7 @@ MAX_SERIES_ASSESSED = 1000
 
 class ForecastProblem(KindProblem):
     kind: "Forecast"
-    blend_rule = BlendRule(close=1.1, takes_baseline=True)
+    constant_models = ()
 
     def training_set(self, features: pd.DataFrame, cutoff: pd.Timestamp) -> "ForecastTraining":
         return ForecastTraining(self, features, cutoff)
@@ -70,6 +70,7 @@ class ForecastTraining(TrainingSet):
         inner = targets.take(earlier[:: 1 + (len(earlier) > MAX_TARGETS // 2)])
         self.inner = TreatedTargets(problem, inner), self.series.assign(as_of=kind.calendar.stamp(as_of[later].min()))
         self.whole = TreatedTargets(problem, targets), kind.rows_at([cutoff])
+        self.earlier_labels = inner.labels
         self.inner_splits = [(inner.batch.inputs["as_of"], self.assessed.batch.inputs["as_of"])]
 
         self.scales = self._scales(cutoff)
@@ -89,6 +90,14 @@ class ForecastTraining(TrainingSet):
 
     def fit(self, line: ModelSpec, trial: Trial) -> Forecaster:
         return self._fit(line, trial.parameters, *self.whole)
+
+    def rule_trials(self, line: ModelSpec) -> Iterator[Trial]:
+        for words, rule in candidates(self.kind, line, self.assessed.batch, self.earlier_labels).items():
+            held_out = rule.predict(self.assessed.batch)
+            yield Trial({"rule": words}, held_out, self.loss(held_out), rule)
+
+    def fit_rule(self, trial: Trial) -> Forecaster:
+        return trial.learned
 
     def outputs(self, held_out: dict[str, Values]) -> Bands:
         batch, columns = self.assessed.batch, quantile_columns(self.kind.question.quantiles)

@@ -32,7 +32,7 @@ class ExitModels:
     """The Aalen-Johansen estimate at the knots, with no features: a line for the event, and one for each way out."""
 
     @classmethod
-    def fit(cls, training: CensoredRows, apart: bool = True) -> "ExitModels | None":
+    def fit(cls, training: CensoredRows, apart: bool = True, featureless: bool = False) -> "ExitModels | None":
         """None where nobody left in another way. Unless `apart`, all the ways are one, which is quicker."""
         durations, horizon = training.durations, training.rows.kind.horizon.days
         ways = training.exits
@@ -45,7 +45,7 @@ class ExitModels:
         for code, name in enumerate(names):
             own = codes == code
             days = np.maximum(durations.midpoints - own * half, 0)
-            model = next(model for model, least in MODELS.items() if own.sum() >= least)
+            model = "baseline" if featureless else next(model for model, least in MODELS.items() if own.sum() >= least)
             variant = variant_of(model, training.rows.kind.spec.predict.kind)
             assert variant
             hazards[name] = variant.build(variant.params(), horizon, durations.resolution)

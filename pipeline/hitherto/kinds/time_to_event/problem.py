@@ -1,6 +1,7 @@
 """Time to event as `learn` sees it: each split is censored anew, and predictions are curves."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -17,8 +18,8 @@ from hitherto.kinds.time_to_event.exits import ExitModels
 from hitherto.kinds.time_to_event.hazard import ClassifierHazard
 from hitherto.kinds.time_to_event.metrics import Scorer
 from hitherto.kinds.time_to_event.outputs import CurveOutputs, SurvivalLearner, SurvivalPrediction
+from hitherto.kinds.time_to_event.rule import SurvivalRule, candidates
 from hitherto.kinds.time_to_event.samples import CensoredRows, SurvivalRows, training_rows, watched_labels
-from hitherto.learn.blend import BlendRule
 from hitherto.learn.encoding import in_batches
 from hitherto.learn.explain import BACKGROUND_ROWS, FeatureExplainer
 from hitherto.learn.fitted import ModelSet
@@ -38,7 +39,6 @@ STILL_WATCHED = 0.25
 
 class SurvivalProblem(KindProblem):
     kind: "TimeToEvent"
-    blend_rule = BlendRule()
 
     def training_set(self, features: pd.DataFrame, cutoff: pd.Timestamp) -> "SurvivalTraining":
         reached = features[self.schedule.in_reach(features["as_of"], cutoff)]
@@ -77,6 +77,18 @@ class SurvivalTraining(TrainingSet):
     def fit(self, line: ModelSpec, trial: Trial) -> SurvivalLearner:
         trial.learned.fit(self.whole.sample(trial.learned))
         return SurvivalLearner(trial.learned, self.whole.preprocessor, self._exits)
+
+    def rule_trials(self, line: ModelSpec) -> Iterator[Trial]:
+        exits = ExitModels.fit(self.earlier, apart=False, featureless=True) if self.inner_splits else None
+        for rule in candidates(self.earlier if self.inner_splits else self.whole, line):
+            trial = Trial(rule.parameters(self.problem.descriptions), learned=rule)
+            if self.inner_splits:
+                held_out = SurvivalRule.fit(rule, self.earlier, exits).predict(self.later.rows)
+                trial = replace(trial, held_out=held_out, loss=self.loss(held_out))
+            yield trial
+
+    def fit_rule(self, trial: Trial) -> SurvivalRule:
+        return SurvivalRule.fit(trial.learned, self.whole, ExitModels.fit(self.whole, featureless=True))
 
     def outputs(self, held_out: dict[str, SurvivalPrediction]) -> CurveOutputs:
         return CurveOutputs(

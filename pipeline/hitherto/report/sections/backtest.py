@@ -9,6 +9,7 @@ from hitherto.report.views.base import view_of
 from hitherto.results import Results
 
 TONES = {"better": "good", "worse": "bad", "no clear difference": "quiet"}
+ROLES = {"baseline": "", "rule": " (strongest rule)", "runner-up": " (strongest rival)"}
 SPREAD = {
     "median": "Median",
     "p25": "25th percentile",
@@ -23,18 +24,19 @@ def backtest(results: Results) -> PageSection | None:
     if values.empty:
         return None
     name = words.capital(words.metric_name(results.metric))
+    before, holdout = split_holdout(values, results.project_kind.spec)
     blocks: list[Block] = [
         *([_by_cutoff(results, values)] if values["cutoff"].nunique() > 1 else []),
         *_kfold(results),
         *view_of(results.project_kind).backtest(results),
         _spread(
-            f"{name} of each model",
+            f"{name} of each model{' before the holdout' if len(before) and len(holdout) else ''}",
             "The median is the headline. The 75th percentile is the estimate that Parag Namjoshi's talk on "
             "time-series feature engineering uses.",
-            values,
+            before if len(before) else values,
         ),
     ]
-    if len(holdout := split_holdout(values, results.project_kind.spec)[1]):
+    if len(holdout):
         when = words.months(list(holdout["cutoff"]), results.cutoffs)
         blocks.append(_spread("The final holdout", f"{when}. Nothing was fitted, tuned or chosen on it.", holdout))
     blocks += [*_comparison(results), *_live(results), _every_metric(results)]
@@ -86,12 +88,12 @@ def _comparison(results: Results) -> list[DataTable]:
     """Each pair once. Where `best` was the same as its runner-up at every cutoff, there is nothing to compare."""
     pairs: dict[frozenset[str], Comparison] = {}
     for each in results.comparison:
-        if each.role == "baseline" or each.wins or each.difference:
+        if each.role != "runner-up" or each.wins or each.difference:
             pairs.setdefault(frozenset((each.model, each.against)), each)
     rows = [
         [
             each.model,
-            each.against if each.role == "baseline" else f"{each.against} (strongest rival)",
+            each.against + ROLES[each.role],
             Status("too few cutoffs" if each.p_value is None else each.verdict, TONES[each.verdict]),
             f"{each.wins} of {each.cutoffs}",
             words.score(each.metric, each.difference),
