@@ -38,7 +38,7 @@ class Finding:
     @property
     def message(self) -> str:
         """The evidence and the fixes."""
-        history = "export its history (`snapshots`), or keep that from now on (`keep_history: true`)"
+        history = "export its history (`snapshots`), or keep it from now on (`keep_history: true` and no `time`)"
         if self.timed_by:
             fix = f"Replace `static: true` by `time: {self.timed_by}`, with `to:` on the id that points there."
         elif not self.column:
