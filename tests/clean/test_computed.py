@@ -93,6 +93,13 @@ def test_a_computed_label_must_say_when_it_is_known_unless_an_input_does():
         project(bills(y=computed("flag", "amount > 1")), predict={"kind": "event", "of": "bills.y"})
 
 
+@pytest.mark.parametrize(("expr", "days"), [("paid + 2d", [17]), ("paid - 2d", [])])
+def test_rows_are_made_only_at_the_computed_dates_that_were_known_when_they_came(expr, days):
+    question = {"kind": "window", "of": "bills", "at": "bills.call", "horizon": "7d"}
+    kind = project(bills(call=computed("date", expr)), predict=question, complete_until="2024-04-01").kind
+    assert list(kind.rows(stamp("2024-01-01"))["as_of"].dt.day) == days
+
+
 CALLS = {
     "time": "at",
     "columns": {

@@ -36,6 +36,9 @@ class Occurrences:
         table = history.tables[self.name]
         self.clock = clock_of(spec, self.name, spec.predict.row_events.partition(".")[2] or None)
         rows = np.unique(stream_of(history, StreamKey(self.name, (), self.clock)).rows)
+        if self.clock in table.spec.computed and self.clock in table.revealed:
+            # A date that is counted back from a later one had not been worked out when it came.
+            rows = rows[table.revealed[self.clock][rows] <= table.last_instants[self.clock][rows]]
         times = written_at(history, self.name, self.clock)[rows]
         as_of = np.minimum(history.calendar.shift(times, -spec.predict.row_lead), latest)
 
