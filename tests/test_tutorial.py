@@ -68,9 +68,9 @@ def test_the_labels_are_those_that_pandas_gives(followed):
 
 def test_the_report_has_the_score_the_checks_and_the_sections_that_are_promised(followed):
     output = followed[0] / "output/flights"
-    auc = pd.read_csv(output / "metrics.csv").query("metric == 'auc' and model == 'best'")["value"]
-    assert len(auc) == 4
-    assert 0.7 < auc.median() < 0.8
+    auc = pd.read_csv(output / "metrics.csv").query("metric == 'auc'").pivot(index="cutoff", columns="model")["value"]
+    assert (auc["best"] > auc["rule"]).tolist() == [True] * 4
+    assert 0.7 < auc["best"].median() < 0.8
     summary = json.loads((output / "summary.json").read_text())
     assert not [check for check in summary["checks"]["failed"] if "drift" not in check["check"]]
     sections = re.findall(r"^\| (.*?) \|", PAGE.partition("| section | look for |")[2], re.M)
