@@ -80,5 +80,11 @@ def test_lift_ranks_rows_within_their_own_cutoff():
     month = scored([1] + [0] * 9, np.linspace(0.2, 0.1, 10), cutoff="2024-01-01")
     later = month.assign(cutoff="2024-02-01", prediction=month["prediction"] + 0.5)
     table = lift_table(pd.concat([month, later])).set_index("share")
-    assert table.loc[0.1].tolist() == [2, 2, 1, 1, 10]
-    assert table.loc[1.0].tolist() == [20, 2, 0.1, 1, 1]
+    assert table.loc[0.1].tolist() == pytest.approx([2, 2, 1, 1, 10, 0.45])
+    assert table.loc[1.0].tolist() == pytest.approx([20, 2, 0.1, 1, 1, 0.4])
+
+
+def test_in_lift_a_weight_counts_as_so_many_rows():
+    rows = scored([1, 0, 1, 0], [0.9, 0.7, 0.5, 0.1]).assign(weight=[3, 1, 2, 4])
+    repeated = rows.loc[rows.index.repeat(rows["weight"])].drop(columns="weight")
+    pd.testing.assert_frame_equal(lift_table(rows, tops=[0.2, 5]), lift_table(repeated, tops=[0.2, 5]))

@@ -10,11 +10,15 @@ from typing import Any
 
 import pandas as pd
 
+from hitherto.report.words import told_apart
+
 Trace = dict[str, Any]
 
-ACCENT, WARM, GREY, INK = "#14657a", "#d9822b", "#98a2ad", "#1d2733"
-PALE = "rgba(20, 101, 122, 0.16)"
+# Each colour shows on a light and on a dark page. The style sheet colours the text and the grid.
+ACCENT, WARM, GREY, INK = "#1f89a5", "#d9822b", "#98a2ad", "#76828f"
+PALE, FAINT, CLEAR = "rgba(31, 137, 165, 0.2)", "rgba(31, 137, 165, 0.06)", "rgba(0, 0, 0, 0)"
 LABEL_WIDTH = 30
+LONGEST_LABEL = 100
 SERIES = (WARM, "#8a6bbd", "#5a9e5a", "#c9566b", "#4f8fd9", "#a08a3c")
 
 
@@ -22,23 +26,22 @@ def literal(text: object) -> str:
     return escape(str(text), quote=False)
 
 
-def folded(label: str) -> list[str]:
-    """A label in up to three lines that leave room for a bar on a phone. Its end is kept: it names the window."""
-    lines = wrap(label, LABEL_WIDTH)
-    return lines if len(lines) <= 3 else [*lines[:2], "…" + label[1 - LABEL_WIDTH :].split(" ", 1)[-1]]
+def folded(*labels: str) -> list[str]:
+    """Labels in short lines, which leave room for the chart on a phone."""
+    return ["<br>".join(map(literal, wrap(label, LABEL_WIDTH))) for label in told_apart(labels, LONGEST_LABEL)]
 
 
 def values(column: Iterable[Any]) -> list[Any]:
-    """JSON values. Times stay on the project's clock, since Plotly knows no zones."""
-    return [_value(each) for each in column]
+    return [value(each) for each in column]
 
 
-def _value(value: Any) -> Any:
-    if pd.isna(value) or value in (float("inf"), -float("inf")):
+def value(given: Any) -> Any:
+    """A JSON value. Times stay on the project's clock, since Plotly knows no zones."""
+    if pd.isna(given) or given in (float("inf"), -float("inf")):
         return None
-    if isinstance(value, pd.Timestamp):
-        return value.tz_localize(None).isoformat()
-    return literal(value) if isinstance(value, str) else float(f"{value:.6g}")
+    if isinstance(given, pd.Timestamp):
+        return given.tz_localize(None).isoformat()
+    return literal(given) if isinstance(given, str) else float(f"{given:.6g}")
 
 
 def colour_of(model: str, models: Sequence[str]) -> str:
@@ -54,7 +57,7 @@ def line(
     return {
         "type": "scatter",
         "mode": "lines+markers" if dots or len(across) == 1 else "lines",
-        "name": literal(name),
+        "name": "<br>".join(map(literal, wrap(name, 2 * LABEL_WIDTH))),
         "x": across,
         "y": values(y),
         "line": {"color": colour, "width": 2} | style,
@@ -70,7 +73,7 @@ def band(name: str, x: Iterable[Any], low: Iterable[Any], high: Iterable[Any]) -
     return outline | {"fill": "toself", "fillcolor": PALE, "hoverinfo": "skip"}
 
 
-def spans(name: str, rows: Sequence[tuple[str, Any, Any]], colour: str, width: float) -> Trace:
+def spans(name: str, rows: Sequence[tuple[str | int, Any, Any]], colour: str, width: float) -> Trace:
     """For each `(label, start, end)` a bar between two times, with a tick at each end so that an instant shows."""
     x = [point for _, start, end in rows for point in (pd.Timestamp(start), pd.Timestamp(end), None)]
     y = [point for label, _, _ in rows for point in (label, label, None)]
@@ -79,7 +82,7 @@ def spans(name: str, rows: Sequence[tuple[str, Any, Any]], colour: str, width: f
 
 
 def axis(title: str = "", **settings: Any) -> dict[str, Any]:
-    style = {"gridcolor": "#eceef1", "zeroline": False, "automargin": True, "fixedrange": True, "ticklabelstandoff": 5}
+    style = {"zeroline": False, "automargin": True, "fixedrange": True, "ticklabelstandoff": 5}
     return style | {"title": {"text": literal(title), "standoff": 8, "font": {"size": 12}}} | settings
 
 
@@ -98,26 +101,24 @@ def figure(traces: Sequence[Trace], x: Trace, y: Trace, height: int = 300, **lay
     style = {
         "height": height,
         "margin": {"l": 8, "r": 14, "t": 8, "b": 8},
-        "font": {"family": "system-ui, -apple-system, Segoe UI, Roboto, sans-serif", "size": 12, "color": "#566271"},
+        "font": {"family": "system-ui, -apple-system, Segoe UI, Roboto, sans-serif", "size": 12},
         "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom", "traceorder": "normal"},
-        "paper_bgcolor": "rgba(0, 0, 0, 0)",
-        "hoverlabel": {"namelength": -1},
+        "paper_bgcolor": CLEAR,
+        "plot_bgcolor": CLEAR,
+        "hoverlabel": {"namelength": -1, "bgcolor": "#2b3642", "font": {"color": "white"}},
         "dragmode": False,
     }
     return {"data": list(traces), "layout": style | {"xaxis": x, "yaxis": y} | layout}
 
 
 def row_axis(labels: Sequence[str]) -> dict[str, Any]:
-    """Rows are placed by number, so that two labels which are cut short to the same text stay apart."""
-    ticks = {
-        "tickvals": list(range(len(labels))),
-        "ticktext": ["<br>".join(map(literal, folded(label))) for label in labels],
-    }
+    """Rows are placed by number, so that two with the same label stay apart."""
+    ticks = {"tickvals": list(range(len(labels))), "ticktext": folded(*labels)}
     return axis(range=[len(labels) - 0.5, -0.5], showgrid=False, ticks="", tickfont={"size": 11}) | ticks
 
 
 def rows_height(labels: Sequence[str]) -> int:
-    return 60 + len(labels) * max([26, *(14 * len(folded(label)) + 6 for label in labels)])
+    return 60 + len(labels) * max([26, *(20 + 14 * label.count("<br>") for label in folded(*labels))])
 
 
 def share_bars(labels: Sequence[str], shares: Sequence[float]) -> dict[str, Any]:
@@ -127,7 +128,7 @@ def share_bars(labels: Sequence[str], shares: Sequence[float]) -> dict[str, Any]
 
 
 def heatmap(table: pd.DataFrame, hover: str, x: Trace) -> dict[str, Any]:
-    """A row for each label of the index, and a column for each label of the columns. Darker is larger."""
+    """A row for each label of the index, and a column for each label of the columns. A stronger colour is larger."""
     cells = {
         "type": "heatmap",
         "x": values(table.columns),
@@ -135,11 +136,11 @@ def heatmap(table: pd.DataFrame, hover: str, x: Trace) -> dict[str, Any]:
         "z": [values(row) for row in table.to_numpy(float)],
         "zmin": 0,
         "zmax": float(table.max(axis=None)) or 1,
-        "colorscale": [[0, "#f3f6f7"], [1, ACCENT]],
+        "colorscale": [[0, FAINT], [1, ACCENT]],
         "showscale": False,
         "xgap": 2,
         "ygap": 2,
         "hovertemplate": f"%{{x}}: {hover}<extra></extra>",
     }
     labels = list(table.index)
-    return figure([cells], x, row_axis(labels), rows_height(labels))
+    return figure([cells], x | {"showgrid": False}, row_axis(labels), rows_height(labels))

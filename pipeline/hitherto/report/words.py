@@ -1,6 +1,7 @@
 """Figures, dates and metrics in words."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date, datetime
 
@@ -37,7 +38,7 @@ def percent(share: float | None) -> str:
         return ABSENT
     if 0 < share < 0.0005 or 0.9995 <= share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{share:.1%}" if 0 < abs(share) < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+    return f"{share:.1%}" if 0 < abs(share) < 0.0995 or 0.99 < share < 1 else f"{share:.0%}"
 
 
 def score(metric: str, value: float | None) -> str:
@@ -62,7 +63,16 @@ def counted(count: int, noun: str) -> str:
 
 
 def shortened(text: str, longest: int) -> str:
-    return text if len(text) <= longest else text[: longest - 1] + "…"
+    """Cut in the middle, since names often differ only at their end."""
+    head = longest // 2
+    return text if len(text) <= longest else f"{text[:head]}…{text[head + 1 - longest :]}"
+
+
+def told_apart(names: Sequence[str], longest: int) -> list[str]:
+    """Shortened, except for those that would then look like another."""
+    short = {name: shortened(name, longest) for name in names}
+    uses = Counter(short.values())
+    return [short[name] if uses[short[name]] == 1 else name for name in names]
 
 
 def listed(items: Sequence[str], most: int = 4) -> str:

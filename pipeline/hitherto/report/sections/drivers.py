@@ -43,7 +43,9 @@ def _importance(results: Results) -> list[Chart]:
     found = [Chart(f"The leading features in {words.month(key)}", caption, bars, half=True)]
     if len(shares.columns) > 1:
         figure = _by_fit(leading, "%{z:.1%}")
-        found.append(Chart("How that changed", "The same shares at each fit. Darker is larger.", figure, half=True))
+        found.append(
+            Chart("How that changed", "The same shares at each fit. A stronger colour is larger.", figure, half=True)
+        )
     return found
 
 
@@ -62,7 +64,7 @@ def _selections(results: Results) -> list[Chart]:
         if table.empty:
             continue
         times = table.sum(axis="columns")
-        caption = f"Dark where a column was kept. {len(table):,} were kept at some fit"
+        caption = f"Filled where a column was kept. {len(table):,} were kept at some fit"
         if overlaps := [len(a & b) / len(a | b) for a, b in pairwise(by_fit.values()) if a | b]:
             caption += (
                 f", and {(times == len(by_fit)).sum():,} at every one. Two fits in a row shared "

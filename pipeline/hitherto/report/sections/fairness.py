@@ -2,9 +2,9 @@
 
 from hitherto.metrics.fairness import SMALLEST_GROUP, fairness_table
 from hitherto.report import words
-from hitherto.report.blocks import Block, DataTable, Note, PageSection
-from hitherto.report.sections.rows import basis, sample
-from hitherto.report.views.base import Formats, view_of
+from hitherto.report.blocks import Block, DataTable, Formats, Note, PageSection
+from hitherto.report.sections.rows import basis, places_in_sample, sample
+from hitherto.report.views.base import view_of
 from hitherto.results import Results
 
 MAX_GROUPS = 50
@@ -27,8 +27,7 @@ def fairness(results: Results) -> PageSection | None:
     kind, rows = results.project_kind, sample(results.groups)
     spec, target = kind.spec, kind.plain_target
     top_k = spec.training.top_k
-    # A count of places shrinks with the sample, as a share does by itself.
-    places = top_k if top_k < 1 else max(1, top_k * len(rows) / len(results.groups))
+    places = places_in_sample(top_k, len(results.groups))
     extras, attributes = view_of(kind).group_shares(), rows[results.sensitive]
     table = fairness_table(rows, attributes, spec.entity, target, places, kind.list_column, kind.plain, extras)
     level = words.percent if target == "binary" else words.number

@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from hitherto.kinds.base import Kind
 from hitherto.learn.reasons import SEPARATOR
 from hitherto.report import words
-from hitherto.report.blocks import DataTable, PageSection
-from hitherto.report.views.base import Formats, view_of
+from hitherto.report.blocks import DataTable, Formats, Link, PageSection
+from hitherto.report.views.base import view_of
 from hitherto.results import Results
 
 MAX_LISTED = 5_000
+LONGEST_ID = 80
 LONGEST_CELL = 300
 
 
@@ -23,25 +23,38 @@ def latest(results: Results) -> PageSection | None:
     else:
         rows = rows[rows["as_of"] == rows["as_of"].max()]
     view = view_of(kind)
-    blocks = view.latest(results, rows, _table(kind, *view.listed(rows)))
+    listed, figures = view.listed(rows)
+    title = f"The first {MAX_LISTED:,} of {len(listed):,}" if len(listed) > MAX_LISTED else f"All {len(listed):,}"
+    caption = (
+        f"{view.order()} Pick an id for its own view. A reason is what moved the model, which need not be a cause. "
+        "The full list is in predictions.csv."
+    )
+    blocks = view.latest(results, rows, entity_list(results, f"{title}, ranked", caption, listed, figures))
     return PageSection("predictions", "Latest predictions", f"From the best model, {when}.", blocks)
 
 
-def _table(kind: Kind, rows: pd.DataFrame, figures: Formats) -> DataTable:
-    ids: Formats = {name: (name, str) for name in kind.id_columns if name not in ("as_of", "occurrence")}
+def entity_list(results: Results, title: str, caption: str, rows: pd.DataFrame, formats: Formats) -> DataTable:
+    """A searchable table of the first `MAX_LISTED` rows, whose ids open each entity's own view.
+
+    The `rank` and the `reasons` are shown where the rows have them, and `formats` names the columns in between.
+    """
+    kind, rows = results.project_kind, rows.head(MAX_LISTED)
+    entities = list(rows[kind.spec.entity].itertuples(index=False, name=None))
+    columns: list[tuple[str, list, bool]] = []
+    if "rank" in rows:
+        columns.append(("Rank", [f"{rank:,}" for rank in rows["rank"]], True))
+    for name in kind.id_columns:
+        if name in rows and name not in ("as_of", "occurrence"):
+            ids = [str(value) for value in rows[name]]
+            columns.append((name, list(map(Link, words.told_apart(ids, LONGEST_ID), ids, entities)), False))
     if kind.spec.row_table:
-        ids["as_of"] = ("When", words.moment)
-    formats = {"rank": ("Rank", "{:,}".format)} | ids | figures
-    shown = rows.head(MAX_LISTED)
-    cells = [
-        [words.shortened(spell(value), LONGEST_CELL) for value in shown[name]] for name, (_, spell) in formats.items()
-    ]
-    reasons = [[words.shortened(reason, LONGEST_CELL) for reason in each.split(SEPARATOR)] for each in shown["reasons"]]
-    return DataTable(
-        f"The first {len(shown):,} of {len(rows):,}" if len(rows) > len(shown) else f"All {len(rows):,}, ranked",
-        "A reason is what moved the model, which need not be a cause. The full list is in predictions.csv.",
-        [*(heading for heading, _ in formats.values()), "Reasons"],
-        list(zip(*cells, reasons, strict=True)),
-        figures=range(len(formats) - len(figures), len(formats)),
-        searchable=True,
-    )
+        columns.append(("When", [words.moment(time) for time in rows["as_of"]], False))
+    for name, (heading, spell) in formats.items():
+        cells = [words.shortened(spell(value), LONGEST_CELL) for value in rows[name]]
+        columns.append((heading, cells, pd.api.types.is_numeric_dtype(rows[name])))
+    if "reasons" in rows:
+        reasons = [[words.shortened(part, LONGEST_CELL) for part in each.split(SEPARATOR)] for each in rows["reasons"]]
+        columns.append(("Reasons", reasons, False))
+    headings, cells_by_column, are_figures = zip(*columns, strict=True)
+    figures = [place for place, is_figure in enumerate(are_figures) if is_figure]
+    return DataTable(title, caption, headings, list(zip(*cells_by_column, strict=True)), figures, searchable=True)

@@ -7,15 +7,20 @@ import pandas as pd
 
 from hitherto.catalog.metrics import PROBABILITY_PREFIX
 from hitherto.report import words
-from hitherto.results import Results
 
 MAX_ROWS = 200_000
+LONGEST_NAME = 40
 
 
 def sample(rows: pd.DataFrame) -> pd.DataFrame:
     if len(rows) <= MAX_ROWS:
         return rows
     return rows.iloc[np.sort(np.random.default_rng(0).choice(len(rows), MAX_ROWS, replace=False))]
+
+
+def places_in_sample(top_k: float, count: int) -> float:
+    """A number of places shrinks with the sample of `count` rows, as a share does by itself."""
+    return top_k if top_k < 1 else max(1, top_k * min(MAX_ROWS / count, 1))
 
 
 def basis(count: int) -> str:
@@ -30,15 +35,8 @@ def surest(rows: pd.DataFrame) -> pd.Series:
     return rows.filter(regex=f"^{PROBABILITY_PREFIX}").max(axis="columns")
 
 
-def entity_name(results: Results, row: pd.Series) -> str:
-    return words.shortened(" / ".join(str(row[name]) for name in results.project_kind.spec.entity), 40)
-
-
-def of_entity(results: Results, frame: pd.DataFrame, row: pd.Series) -> pd.DataFrame:
-    """The rows of `frame` that are about the same entity as `row`."""
-    for name in results.project_kind.spec.entity:
-        frame = frame[frame[name] == row[name]]
-    return frame
+def entity_names(ids: pd.DataFrame) -> list[str]:
+    return words.told_apart([" / ".join(map(str, each)) for each in ids.itertuples(index=False)], LONGEST_NAME)
 
 
 def cell(value: Any) -> str:

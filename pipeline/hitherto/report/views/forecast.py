@@ -5,9 +5,11 @@ from rich.console import RenderableType
 
 from hitherto.kinds.forecast.kind import Forecast
 from hitherto.report import charts, terminal, words
-from hitherto.report.blocks import Block, Chart, DataTable, Note, Status
-from hitherto.report.sections.rows import entity_name, of_entity, sample
-from hitherto.report.views.base import Formats, View
+from hitherto.report.blocks import Block, Chart, DataTable, Formats, Note, Status
+from hitherto.report.entities import Entities, EntityBlock, for_one
+from hitherto.report.sections.rows import entity_names, sample
+from hitherto.report.views import series
+from hitherto.report.views.base import View
 from hitherto.results import Results
 from hitherto.results.ranking import of_model
 
@@ -34,29 +36,26 @@ class ForecastView(View):
         nearest: Formats = {"time": ("nearest period", words.moment)}
         return own[own["distance"] == own["distance"].min()], nearest | self.outputs()
 
+    def order(self) -> str:
+        return "The largest series come first."
+
+    def baseline(self) -> str:
+        return "repeats the value of a season before, or the latest value where there is no season."
+
+    def entity_view(self, results: Results, entities: Entities) -> list[EntityBlock]:
+        return series.series_view(self.kind, results, entities)
+
     def latest(self, results: Results, latest: pd.DataFrame, table: Block) -> list[Block]:
-        kind, count = self.kind, latest["rank"].max()
+        count = latest["rank"].max()
         ranks = sorted({1 + round(share * (count - 1)) for share in PLACES_IN_RANKING})
-        shown = latest[latest["rank"].isin(ranks)].sort_values("distance")
-        periods = min(max(4 * int(shown["distance"].max()), 36), 1000)
-        past = kind.past(shown[results.id_columns].drop_duplicates(ignore_index=True), periods)
-        labels = of_model(results.scored[results.scored["as_of"] == shown["as_of"].iloc[0]], "best")
-        found: list[Block] = []
-        for rank, ahead in shown.groupby("rank"):
-            row = ahead.iloc[0]
-            before, actual = of_entity(results, past, row), of_entity(results, labels, row)
-            traces = [
-                charts.line("history", before["time"], before["value"], charts.INK, width=1.2),
-                charts.line("forecast", ahead["time"], ahead["prediction"]),
-                charts.band("80% band", ahead["time"], ahead["lower"], ahead["upper"]),
-            ]
-            if len(actual):
-                traces.append(charts.line("actual", actual["time"], actual["label"], charts.WARM, width=1.2))
-            figure = charts.figure(traces, charts.time_axis(), charts.axis(), 240)
-            found.append(
-                Chart(entity_name(results, row), f"Rank {rank:,} of {count:,} series by size.", figure, half=True)
-            )
-        return [*found, table]
+        shown = latest[latest["rank"].isin(ranks)].drop_duplicates("rank")
+        entities = Entities(shown[self.kind.spec.entity], series.MAX_PERIODS)
+        figure = series.history_and_forecast(self.kind, results, entities, series.latest_forecasts(results, entities))
+        samples = [
+            Chart(name, f"Rank {rank:,} of {count:,} series by size.", for_one(figure, number), half=True)
+            for number, (name, rank) in enumerate(zip(entity_names(entities.ids), ranks, strict=True))
+        ]
+        return [table, *samples]
 
     def backtest(self, results: Results) -> list[Block]:
         kind, traces = self.kind, []
