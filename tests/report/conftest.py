@@ -16,7 +16,7 @@ SMALLER = {
     "sales": (0.1, {"start": "2024-08", "score_from": "2024-11", "end": "2024-12", "points": "2w"}),
     "machines": (0.2, {"start": "2023-01", "score_from": "2024-01", "every": "3mo"}),
 }
-MARKUP = "<b>[red]</script><img src=x onerror=alert(1)>&amp;"
+MARKUP = "<b>[red]</script><img src=x onerror=alert(1)>&amp;Zoë"
 
 
 def with_markup():

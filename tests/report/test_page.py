@@ -1,7 +1,10 @@
+import json
 import re
 import sqlite3
 import subprocess
 import sys
+import zlib
+from base64 import b64decode
 from contextlib import closing
 from dataclasses import replace
 
@@ -9,9 +12,9 @@ import pandas as pd
 import pytest
 
 import hitherto
-from hitherto.report import words, write_html
+from hitherto.report import entities, words, write_html
 from hitherto.report.headline import headline
-from hitherto.report.sections import backtest, fairness, predictions, rows
+from hitherto.report.sections import backtest, calibration, fairness, predictions, rows
 from hitherto.runner import Runner
 
 
@@ -25,7 +28,7 @@ def block(section, title):
 
 
 def test_sections_come_in_the_order_that_a_reader_needs_them(results):
-    order = "predictions backtest leaks windows calibration drivers fairness data spec"
+    order = "predictions backtest calibration drivers fairness leaks windows coverage data spec"
     assert re.findall(r'<section id="(\w+)"', write_html(results)) == order.split()
 
 
@@ -65,6 +68,39 @@ def test_the_size_of_the_report_does_not_grow_with_the_rows(results, monkeypatch
     assert abs(len(large) - len(small)) < 5000
     assert "From a random 500 of" in large
     assert f"The first 50 of {20 * len(results.latest):,}" in large
+
+
+def views_in(page):
+    packed = re.search(r'id="views">([^<]*)<', page)[1]
+    return len(packed), json.loads(zlib.decompress(b64decode(packed)))
+
+
+@pytest.mark.parametrize("name", ["retention", "machines"])
+def test_views_that_would_be_too_large_go_less_far_back_and_every_listed_entity_keeps_one(name, finished, monkeypatch):
+    results = finished(name).results()
+    size, whole = views_in(write_html(results))
+    monkeypatch.setattr(entities, "MAX_BYTES", size * 0.8)
+    monkeypatch.setattr(entities, "MAX_ROWS", 64 * len(results.latest))
+    smaller, views = views_in(write_html(results))
+    assert smaller <= size * 0.8
+    assert views["entities"] == whole["entities"] == results.latest[results.project_kind.spec.entity].values.tolist()
+    assert {dates[-1] for dates in views["blocks"][-1][0]["each"]} == {"1 Jan 2025"}
+
+
+def test_the_top_of_the_list_has_the_precision_and_recall_of_each_points_first_rows(results):
+    best = results.scored.query("model == 'best'")
+    lists = best.groupby("as_of")["prediction"]
+    top = best[lists.rank(ascending=False) <= (0.05 * lists.transform("size")).round()]
+    figures = top["prediction"].mean(), top["label"].mean(), top["label"].sum() / best["label"].sum()
+    lines = {line[0]: line[1:5] for line in block(calibration.calibration(results), "The top of the list").rows}
+    assert lines["Top 5%"] == [str(len(top)), *map(words.percent, figures)]
+
+
+def test_long_names_that_differ_anywhere_stay_apart():
+    names = [f"{'north ' * 9}{middle}{' depot' * 9}{end}" for middle, end in ("aa", "ba", "ac")]
+    shown = words.told_apart(names, 40)
+    assert shown[:2] == names[:2]
+    assert len(shown[2]) == 40 and shown[2].endswith("depotc")
 
 
 def test_a_report_of_nothing_says_which_months_are_missing(small_demo, tmp_path):
