@@ -195,13 +195,13 @@ def test_an_entitys_view_shows_its_score_over_time(name, title, opened, results_
 def test_a_series_view_has_its_history_its_band_and_its_own_accuracy(opened, results_of):
     page, results = opened("sales"), results_of("sales")
     own = pick(page, results)
-    latest = results.latest.query("store == @own and as_of == as_of.max()")
+    latest = results.latest.query(f"store == {own!r} and as_of == as_of.max()")
     ahead = shown(card(page, "The forecast"))
     assert list(pd.to_datetime(ahead["Period"])) == list(latest["time"].dt.tz_localize(None))
     for heading, column in {"Forecast": "prediction", "80% from": "lower", "80% to": "upper"}.items():
         assert list(numbers(ahead[heading])) == pytest.approx(list(latest[column]), rel=1e-3)
 
-    scored = results.scored.query("store == @own and model == 'best'")
+    scored = results.scored.query(f"store == {own!r} and model == 'best'")
     last = scored.sort_values("as_of").groupby("time").last()
     earlier = traces(page, "Earlier forecasts against what happened")
     assert earlier["forecast"]["y"] == pytest.approx(list(last["prediction"])[-56:], rel=1e-5)

@@ -36,7 +36,8 @@ def test_the_verdict_gives_the_figures_of_metrics_csv(results):
     values = results.metrics.pivot_table("value", "cutoff", ["model", "metric"])
     wins = (values["best", "auc"] > values["baseline", "auc"]).sum()
     sentence = headline(results.summary()).sentence
-    assert f"at {wins} of {len(values)} cutoffs, with median AUC {values['best', 'auc'].median():.3f}" in sentence
+    best = values["best", "auc"].median()
+    assert f"median AUC {best:.3f} against 0.500, ahead at {wins} of {len(values)} cutoffs" in sentence
     assert f"top 10% would have caught {values['best', 'recall_at_k'].median():.0%}" in sentence
 
 

@@ -92,6 +92,6 @@ def _choices(results: Results) -> DataTable:
 
 
 def _settings(values: Mapping[str, Any]) -> str:
-    return ", ".join(
+    return values.get("rule") or ", ".join(
         f"{name} {f'{value:.3g}' if isinstance(value, float) else value}" for name, value in values.items()
     )
