@@ -54,6 +54,7 @@ METRICS = {
     "balanced_accuracy": Metric("balanced accuracy", True, ("multiclass",)),
     "macro_f1": Metric("macro F1", True, ("multiclass",)),
     "mase": Metric("MASE", False, ("forecast",)),
+    "rmsse": Metric("RMSSE", False, ("forecast",)),
     "smape": Metric("sMAPE", False, ("forecast",)),
     "wape": Metric("WAPE", False, ("forecast",)),
     "mae": Metric("MAE", False, ("number", "forecast")),

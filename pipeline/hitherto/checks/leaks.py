@@ -86,6 +86,8 @@ def replay(kind: "Kind", rows: pd.DataFrame, computed: Computed) -> Verdict:
 def labels_closed(fitted: "Fitted", cutoff: pd.Timestamp) -> Verdict:
     """Every label that a model learned from had closed by its cutoff."""
     rows = fitted.trained_on
+    if rows.empty:
+        return Verdict.unmeasured("labels_closed", "The models learned from no labels.")
     still_open = rows[~((rows["label_known_at"] <= cutoff) & (rows["as_of"] < cutoff))]
     if len(still_open):
         row = still_open.iloc[0]

@@ -83,6 +83,9 @@ class Kind(ABC):
     is_censored = False
     """Whether a label may only say that the outcome had not come yet."""
 
+    needs_earlier_rows = True
+    """Whether its models must learn from rows before their cutoff, and so cannot serve the first."""
+
     def __init__(self, history: History) -> None:
         self.entry = KINDS[history.spec.predict.kind]
         self.history = history
@@ -134,7 +137,7 @@ class Kind(ABC):
     @cached_property
     def cutoffs(self) -> list[pd.Timestamp]:
         """Every cutoff that the spec and the data allow."""
-        return allowed_cutoffs(self.history)
+        return allowed_cutoffs(self.history, self.needs_earlier_rows)
 
     @cached_property
     def score_from(self) -> pd.Timestamp:
@@ -284,6 +287,18 @@ class Kind(ABC):
     def for_people(self, predictions: pd.DataFrame) -> pd.DataFrame:
         """Without the columns that only programs read."""
         return predictions
+
+    def notes(self, fitted: Fitted, features: pd.DataFrame) -> list[str]:
+        """What people should hear about the predictions for these rows."""
+        return []
+
+    @property
+    def has_totals(self) -> bool:
+        return False
+
+    def totals(self, best: pd.DataFrame, details: dict[str, Any]) -> pd.DataFrame:
+        """The sums over groups of one cutoff's predictions and labels, given the `details` of its models."""
+        raise NotImplementedError
 
     @cached_property
     def feature_lists(self) -> dict[pd.Timestamp, dict[str, Feature]]:

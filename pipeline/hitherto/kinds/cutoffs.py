@@ -14,11 +14,13 @@ MAX_CUTOFFS = 2400
 A_MONTH = Duration(1, "mo")
 
 
-def allowed_cutoffs(history: History) -> list[pd.Timestamp]:
+def allowed_cutoffs(history: History, needs_earlier_rows: bool = True) -> list[pd.Timestamp]:
     """A cutoff waits until the data reaches it."""
     wanted, calendar = history.spec.cutoffs, history.calendar
     end = min(calendar.cutoff(wanted.end), history.ready_until) if wanted.end else history.ready_until
     start = calendar.cutoff(wanted.start) if wanted.start else _default_start(history, end)
+    if not (wanted.start or needs_earlier_rows):
+        start = min(start, calendar.cutoff(end))
     if (end - start).days / wanted.every.days > MAX_CUTOFFS:
         raise InputError(
             f"cutoffs: {start:%Y-%m} to {end:%Y-%m} is past the limit of {MAX_CUTOFFS:,} cutoffs. Set `cutoffs.start`."

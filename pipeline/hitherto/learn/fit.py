@@ -29,6 +29,7 @@ def fit_models(problem: Problem, features: pd.DataFrame, cutoff: pd.Timestamp) -
 
         learners = {line.title: _refit(training, line, trials[line.title]) for line in lines}
         models = ModelSet(learners, blend, training.outputs(held_out), training.trained_on)
+        training.complete(models, trials)
         models.explainer = training.explainer(models)
         scores = {name: training.score(predicted) for name, predicted in held_out.items()}
         models.details = {
@@ -97,7 +98,8 @@ def _tuned_params(problem: Problem, features: pd.DataFrame, cutoff: pd.Timestamp
 def _blend(problem: Problem, training: TrainingSet, lines: list[ModelSpec], held_out: dict) -> Weights:
     """A plain mean of the models where there was no inner split."""
     titles = rule_titles(problem.spec)
-    names = [line.title for line in lines if line.model not in problem.constant_models] or [lines[0].title]
+    names = [line.title for line in lines if line.model not in problem.constant_models and training.may_blend(line)]
+    names = names or [lines[0].title]
     models = [name for name in names if name not in titles] or names
     if not held_out:
         return dict.fromkeys(models, 1 / len(models))

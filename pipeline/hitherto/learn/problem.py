@@ -97,6 +97,13 @@ class TrainingSet(ABC):
     @abstractmethod
     def outputs(self, held_out: dict[str, Any]) -> Outputs: ...
 
+    def may_blend(self, line: ModelSpec) -> bool:
+        """Whether the inner splits are a fair test of this model for a part in `best`."""
+        return True
+
+    def complete(self, models: "ModelSet", trials: dict[str, Trial]) -> None:  # noqa: B027
+        """Adds to the outputs whatever takes the blend, or the models as they were tried."""
+
     @abstractmethod
     def explainer(self, models: "ModelSet") -> Explainer: ...
 

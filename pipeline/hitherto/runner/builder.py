@@ -161,7 +161,9 @@ class Builder:
         """The rows before the cutoff and in its reach. Neighbouring cutoffs share most of them."""
         keys, kind = self.graph.training_cutoffs(key), self._kind_at(key)
         if not any(self.graph.rows[earlier] for earlier in keys):
-            raise CannotTrain("there are no earlier rows to learn from")
+            if kind.needs_earlier_rows:
+                raise CannotTrain("there are no earlier rows to learn from")
+            return kind.with_features(kind.rows(kind.calendar.cutoff(key))).iloc[:0]
         wanted = [(earlier, kind.chosen_at) for earlier in keys]
         frames = {k: self._features[k] if k in self._features else self._rows_for(kind, k[0]) for k in wanted}
         self._features = frames if sum(frame.size for frame in frames.values()) < MAX_CACHED_VALUES else {}

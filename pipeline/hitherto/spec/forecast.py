@@ -9,12 +9,14 @@ from hitherto.spec.duration import NO_TIME, Duration, Length
 from hitherto.spec.question import LabelWindow, Periodic, Question, Tables
 
 FURTHEST = 1000
+ALL = "all"
 
 
 class Treatments(Section):
     """What is done to the target before the global models see it. Tests on the training data settle what is unset."""
 
     log: bool | None = None
+    spikes: bool | None = None
     difference: Literal["none", "latest", "seasonal"] | None = None
     scale: bool | None = None
 
@@ -44,6 +46,8 @@ class ForecastQuestion(Question):
     """One global model for each distance, or one with the distance as a feature. Default: each for `linear` alone."""
     quantiles: OneOrMany[Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=list)
     """Quantiles to predict beside the 80% band. 0.95 makes the column `p95`."""
+    totals: OneOrMany[OneOrMany[str]] = Field(default_factory=list)
+    """The groups to forecast as well: by a part of the entity, an attribute, a list of these, or `all`."""
 
     @field_validator("distances")
     @classmethod
@@ -63,6 +67,11 @@ class ForecastQuestion(Question):
     def combines_rows(self) -> bool:
         """Whether a period has a value even while some or all of its rows are missing."""
         return bool(self.agg or self.zero_gaps)
+
+    @property
+    def levels(self) -> dict[str, list[str]]:
+        """Each level of totals by its name, with the columns that make its groups."""
+        return {" x ".join(parts): parts for parts in self.totals}
 
     @property
     def holiday_place(self) -> dict[str, Any]:

@@ -1,7 +1,8 @@
 """Checks that a forecast's settings fit its table and each other."""
 
-from hitherto.spec.base import SpecError
-from hitherto.spec.forecast import ForecastQuestion
+from hitherto.spec.base import SpecError, placed_at, refuse
+from hitherto.spec.forecast import ALL, ForecastQuestion
+from hitherto.spec.links import column_named, entity_link, field_named
 from hitherto.spec.root import Spec
 
 OWN_COLUMNS = ("distance", "time", "lower", "upper", "value")
@@ -35,8 +36,31 @@ def check_forecast(spec: Spec) -> None:
             ("predict", "lookback"),
             f"{question.lookback} leaves fewer than two periods before `blind` and the table's `delay`. Lengthen it.",
         )
+    if question.totals:
+        with placed_at("predict", "totals"):
+            _check_totals(spec, question)
     if question.holidays:
         _check_holidays(question)
+
+
+def _check_totals(spec: Spec, question: ForecastQuestion) -> None:
+    refuse(
+        question.agg in ("mean", "min", "max"),
+        f"a total is a sum, which is no {question.agg}. Remove one.",
+    )
+    refuse("level" in spec.entity, '"level" is a column of the totals. Rename that part of the entity, with `from`.')
+    refuse([] in question.totals, "a level needs a column. Write `all` for the sum of all series.")
+    for part in (part for parts in question.totals for part in parts if part not in (ALL, *spec.entity)):
+        field = field_named(spec, part)
+        column = column_named(spec, *field)
+        is_attribute = column.type in ("id", "category") and entity_link(spec, field.table) and not column.sensitive
+        refuse(
+            not is_attribute, f'"{part}" is no attribute of a series. Name a category or an id that is not sensitive.'
+        )
+        refuse(
+            field.column in ("level", "prediction", *OWN_COLUMNS),
+            f'"{field.column}" is a column of the totals. Rename it.',
+        )
 
 
 def _check_holidays(question: ForecastQuestion) -> None:

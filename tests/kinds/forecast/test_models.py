@@ -9,9 +9,9 @@ import pytest
 
 import hitherto
 from hitherto.checks.leaks import feature_verdicts
-from hitherto.errors import CannotTrain, InputError
+from hitherto.errors import InputError
 from hitherto.features.query import QueryRows
-from hitherto.kinds.forecast.ahead import Plan
+from hitherto.kinds.forecast.plans import Plan
 from hitherto.kinds.forecast.series import Series
 from hitherto.time.calendar import DAY, NEVER
 from promise import assert_promise
@@ -122,7 +122,7 @@ def test_details_and_reasons_say_what_mattered(whole):
     kind, fitted, features, _ = whole
     details = json.loads(json.dumps(fitted.details, allow_nan=False))
     chosen = [choice["treatment"] for choice in details["treatments"] if choice["chosen"]]
-    assert {"season of 7", "seasonal difference", "scaling per series"} <= set(chosen)
+    assert {"season of 7", "difference from the smoothed forecast", "scaling per series"} <= set(chosen)
     assert sum(details["blend"].values()) == pytest.approx(1)
     assert any("offers" in name for name in list(details["importance"])[:3])
     assert fitted.reasons(kind, features).str.contains("the plans in offers").mean() > 0.3
@@ -144,13 +144,13 @@ def test_replay_sees_a_leak_in_what_only_the_models_read(monkeypatch, leaky):
     kind = hitherto.load(SPEC | {"features": {"days": {"of": "sales", "agg": "count"}}}, tables=shops(30)).kind
     rows = kind.rows(CUTOFF)
     assert all(verdict.passed for verdict in feature_verdicts(kind, rows)[1])
-    windows, during = Series.windows, Plan.during
+    windows, during = Series.windows, Plan.windows
     if leaky == "history":
         monkeypatch.setattr(Series, "windows", lambda *given: windows(*given[:-1], given[-1] + 30 * DAY))
     else:
         monkeypatch.setattr(
             Plan,
-            "during",
+            "windows",
             lambda plan, kind, query, *span: during(plan, kind, QueryRows(query.history, query.rows, NEVER), *span),
         )
     replay = feature_verdicts(kind, rows)[1][1]
@@ -179,7 +179,7 @@ def test_users_features_encoders_and_estimators_train_within_the_budget(per_dist
     kind, fitted, _, predictions = run(spec, shops())
     assert 1490 < len(fitted.trained_on) <= 1500
     assert fitted.details["parameters"] == {"Ridge": {"alpha": 30}}
-    assert len(fitted.models.learners["Ridge"].estimators) == (7 if per_distance else 1)
+    assert len(fitted.models.learners["Ridge"].by_aim[False].estimators) == (7 if per_distance else 1)
     mase = scores(kind, predictions).loc["mase"]
     assert mase["Ridge"] < 0.8 * mase["baseline"]
 
@@ -207,12 +207,12 @@ def odd_series(**predict):
 
 
 def test_short_flat_ended_and_negative_series_get_sound_forecasts():
-    _, fitted, _, predictions = run(*odd_series())
+    predictions = run(*odd_series())[3]
     assert np.isfinite(predictions[["prediction", "lower", "upper"]]).all(axis=None)
     best = predictions[predictions["model"] == "best"].groupby("shop")["prediction"]
     assert best.mean()[["flat", "zero", "ended"]].tolist() == pytest.approx([4, 0, 9], abs=0.5)
     assert best.min()["negative"] == pytest.approx(-30, abs=4)
-    assert '"short" had under two seasons of 12 periods' in fitted.details["notes"][0]
+    assert best.max()["short"] < 80
 
 
 def test_a_log_of_a_negative_value_names_the_series():
@@ -220,10 +220,13 @@ def test_a_log_of_a_negative_value_names_the_series():
         run(*odd_series(treatments={"log": True}))
 
 
-def test_a_single_month_of_rows_cannot_train():
+def test_with_too_few_labels_to_learn_from_every_series_still_gets_a_forecast():
     spec, frames = odd_series()
-    with pytest.raises(CannotTrain, match="only 7 labels had closed"):
-        run(spec | {"cutoffs": {"start": "2024-05"}}, frames)
+    _, fitted, _, predictions = run(spec | {"cutoffs": {"start": "2024-05"}}, frames)
+    assert fitted.details["notes"][0].startswith("Only 7 labels had closed")
+    assert predictions.eval("lower <= prediction <= upper").all()
+    linear = predictions.query("model == 'linear' and shop == 'wave'")["prediction"]
+    np.testing.assert_allclose(linear, 50 + 20 * np.sin(np.arange(65, 77) * np.pi / 6), atol=3)
 
 
 def test_a_whole_backtest_keeps_the_promise_with_a_delay_and_the_default_first_model():

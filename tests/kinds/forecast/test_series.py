@@ -1,7 +1,5 @@
 """Rows, labels and stored features of a forecast, on inputs small enough to work out by hand."""
 
-from collections import ChainMap
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +8,8 @@ from hypothesis import strategies as st
 
 import hitherto
 from hitherto.errors import InputError
-from hitherto.kinds.forecast.ahead import ahead_inputs, holidays_in
+from hitherto.kinds.forecast.events import holidays_in
+from hitherto.kinds.forecast.plans import Planned
 
 nan = np.nan
 COLUMNS = {"shop": "id", "time": "date", "units": "number"}
@@ -153,9 +152,8 @@ def test_a_delisted_series_has_no_later_rows_and_its_silence_is_not_zero():
 
 
 def planned(kind, time):
-    rows = at(kind, time)
-    targets = kind.grid.containing(kind.calendar.instants(kind.targets(rows)["time"]))
-    return ChainMap(*ahead_inputs(kind, rows.iloc[[0, 0, 0]], targets, targets - 7, []).values())
+    found = Planned.of(kind, at(kind, time), np.ones((1, 1), bool), 3)
+    return {plan.of: values[1:] for plan, values in zip(found.plans, found.values[0], strict=True)}
 
 
 def test_inputs_known_ahead_line_up_with_their_distances_as_they_were_planned():
@@ -164,7 +162,7 @@ def test_inputs_known_ahead_line_up_with_their_distances_as_they_were_planned():
     plans = [("a", f"2024-03-0{day}", day == 3, "2024-02-01") for day in (1, 2, 3)]
     plans.append(("a", "2024-03-02", True, "2024-03-01"))
     kind = kind_of([("a", "2024-02-29", 1)], "1d", others={"offers": (offers, plans)})
-    same(planned(kind, "2024-03-01")["the offers.on planned for the target date"], [0, 0, 1])
+    same(planned(kind, "2024-03-01")["offers.on"], [0, 0, 1])
 
 
 def test_a_weekly_price_reaches_each_day_that_it_covers():
@@ -176,7 +174,7 @@ def test_a_weekly_price_reaches_each_day_that_it_covers():
     }
     plans = [("a", "2024-02-25", 5), ("a", "2024-03-03", 4)]
     kind = kind_of([("a", "2024-02-29", 1)], "1d", others={"prices": (prices, plans)})
-    same(planned(kind, "2024-03-01")["the prices.price planned for the target date"], [5, 5, 4])
+    same(planned(kind, "2024-03-01")["prices.price"], [5, 5, 4])
 
 
 @pytest.mark.parametrize(
@@ -185,7 +183,7 @@ def test_a_weekly_price_reaches_each_day_that_it_covers():
 )
 def test_holidays_are_counted_in_the_target_period(period, times, expected):
     kind = kind_of([("a", "2024-01-01", 1)], period, predict={"holidays": "US"})
-    same(holidays_in(kind, kind.grid.containing(kind.calendar.instants(times))), expected)
+    same(holidays_in("US", kind.grid, kind.grid.containing(kind.calendar.instants(times))), expected)
 
 
 def test_categories_texts_and_attributes_get_features():
@@ -203,6 +201,8 @@ def test_each_metric_is_as_worked_out_by_hand():
     scored = kind.labels(at(kind, "2023-01-01")).dropna().assign(prediction=[13, 14], lower=9, upper=15)
     expected = {
         "mase": 1.5,
+        "rmsse": 1.5,
+        "bias": -10,
         "smape": 100 * (3 / 23 + 6 / 34),
         "wape": 30,
         "mae": 4.5,

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 import hitherto
-from hitherto.kinds.forecast.ahead import covariates
+from hitherto.kinds.forecast.local import covariates
 
 REGIONS = {"north": "a", "south": "b"}
 
@@ -36,7 +36,7 @@ def test_each_store_gets_the_plans_and_the_weather_of_its_own_region():
 
     kind = project.kind
     rows = kind.rows_at([pd.Timestamp("2024-05-02", tz="UTC")])
-    planned = covariates(kind, rows, kind.last_usable(kind.calendar.instants(rows["as_of"])) + 1, 5)
+    planned = covariates(kind, rows, np.ones((2, 1), bool), 5)[:, 1:]
     adverts = regions["advert"][regions["day"].between("2024-05-02", "2024-05-06")].to_numpy().reshape(2, 5)
     assert (adverts[0] != adverts[1]).any()
     np.testing.assert_array_equal(planned[:, :, -1], adverts)

@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from statsmodels.tsa.exponential_smoothing.ets import ETSModel
 from statsmodels.tsa.forecasting.theta import ThetaModel
+from statsmodels.tsa.holtwinters import Holt
 from statsmodels.tsa.statespace.sarimax import SARIMAX
 
-from hitherto.kinds.forecast.local import run_arimas, run_smoothers
-from hitherto.kinds.forecast.statistical import fit_arima, fit_ets, fit_theta
+from hitherto.kinds.forecast import smoothing
+from hitherto.kinds.forecast.local import run_arimas, run_thetas
+from hitherto.kinds.forecast.statistical import fit_arima, fit_theta
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -20,23 +21,29 @@ def seasonal_walk(length=131):
 
 
 def forecast(fit, values, steps=15):
-    return run_smoothers([fit], values[None], np.zeros(1, np.int64), steps)[0]
+    return run_thetas([fit], values[None], np.zeros(1, np.int64), steps)[0]
 
 
-@pytest.mark.parametrize("season", [1, 12])
-@pytest.mark.parametrize("ratios", [False, True])
-def test_ets_run_over_later_values_forecasts_as_the_library_does(season, ratios):
-    values = seasonal_walk()
-    fit = fit_ets(values[:100], season, ratios)
-    alpha, beta, gamma, phi, _, _, offset, _ = fit.parameters
-    way = "mul" if ratios else "add"
-    settings = {"error": way, "trend": "add", "damped_trend": True, "seasonal_periods": season}
-    # The heuristic start reads only the first seasons, so it is the same for the longer series.
-    model = ETSModel(
-        values + offset, seasonal=way if season > 1 else None, initialization_method="heuristic", **settings
-    )
-    expected = model.smooth([alpha, beta, *[gamma] * (season > 1), phi]).forecast(15) - offset
-    np.testing.assert_allclose(forecast(fit, values), expected, rtol=1e-8)
+@pytest.mark.parametrize("rate", [0.2, 0.7])
+def test_one_smoother_alone_forecasts_as_the_library_does(monkeypatch, rate):
+    monkeypatch.setattr(smoothing, "SMOOTHERS", np.array([[rate], [0.1], [0.0], [0.9], [0.0]]))
+    values = np.append(np.full(20, 100.0), 100 + np.random.default_rng(0).normal(size=2000).cumsum())
+    model = Holt(values, damped_trend=True, initialization_method="known", initial_level=100, initial_trend=0)
+    expected = model.fit(rate, 0.1, damping_trend=0.9, optimized=False).forecast(5)
+    np.testing.assert_allclose(smoothing.smoothed(values[None], 1, 5, np.zeros(1, bool))[0], expected, rtol=1e-3)
+
+
+def test_smoothing_follows_noise_slowly_a_walk_quickly_and_a_line_and_a_season_exactly():
+    random, time = np.random.default_rng(0), np.arange(204)
+    noise, walk = random.normal(size=(50, 204)), random.normal(size=(50, 204)).cumsum(axis=1)
+    steady = 0.5 * time + 10 * np.sin(time * np.pi / 6) + noise / 100
+
+    def error(values, season, truth):
+        return np.abs(smoothing.smoothed(values[:, :200], season, 4, np.zeros(50, bool)) - truth).mean()
+
+    assert error(noise, 1, 0) < 0.2
+    assert error(walk, 1, walk[:, 199:200]) < 0.35
+    assert error(steady, 12, steady[:, 200:]) < 0.2
 
 
 def test_theta_forecasts_as_the_library_does():
@@ -64,5 +71,5 @@ def test_arima_finds_a_covariate_and_forecasts_as_the_library_does(order, season
 
 def test_a_gap_at_the_end_is_forecast_across():
     values = seasonal_walk()
-    fit = fit_ets(values, 12, True)
+    fit = fit_theta(values, 12, True)
     np.testing.assert_allclose(forecast(fit, np.append(values, [np.nan] * 3), 12), forecast(fit, values)[3:])

@@ -61,6 +61,12 @@ def test_the_treatment_suits_the_form_even_with_gaps(form, expected):
     assert choose_treatment(histories, [12], None, Treatments())[0] == expected
 
 
+def test_spikes_are_drawn_in_only_where_large_values_change_most():
+    calm = np.apply_along_axis(np.convolve, 1, NOISE, 0.8 ** np.arange(20), "same")
+    assert choose_treatment(np.sinh(1.5 * calm), [], None, Treatments())[0].spikes
+    assert not choose_treatment(calm, [], None, Treatments())[0].spikes
+
+
 def test_a_daily_cycle_alone_does_not_pass_for_a_weekly_one():
     hours = np.arange(1000)
     daily = 10 * np.sin(hours * np.pi / 12) + np.random.default_rng(0).normal(size=(10, 1000))
@@ -82,12 +88,15 @@ def test_too_few_values_get_no_verdict(values):
 
 
 @pytest.mark.parametrize(
-    ("log", "difference", "scale"), list(product([False, True], ["none", "latest", "seasonal"], [False, True]))
+    ("log", "difference", "scale", "spikes"),
+    list(product([False, True], ["none", "latest", "seasonal"], [False, True], [False, True])),
 )
-def test_reversing_a_treatment_gives_the_values_back(log, difference, scale):
+def test_reversing_a_treatment_gives_the_values_back(log, difference, scale, spikes):
     odd = [np.zeros(240), np.full(240, 7.0), (TIME % 5 == 0) * 3.0, 1e15 * FORMS["seasonal"][0]]
     series = np.array([values[0] for values in FORMS.values()] + odd)
-    treated = Treatment((12,), log, difference, scale).of(series[:, :210], np.tile(np.arange(1, 31), (len(series), 1)))
+    treated = Treatment((12,), log, difference, scale, spikes).of(
+        series[:, :210], np.tile(np.arange(1, 31), (len(series), 1))
+    )
     np.testing.assert_allclose(treated.reverse(treated.apply(series[:, 210:])), series[:, 210:], rtol=1e-9, atol=1e-9)
 
 
@@ -105,6 +114,6 @@ def test_scaling_makes_a_large_series_look_like_a_small_one():
     np.testing.assert_allclose(*treated.apply(series[:, 200:]))
 
 
-def test_a_gap_is_filled_from_its_own_place_in_the_season():
+def test_a_gap_is_filled_from_its_own_place_in_the_season_or_else_from_the_period_before():
     nan = np.nan
-    assert fill_gaps(np.array([[nan, 2, nan, 4, nan, nan]]), 3).tolist() == [[4, 2, 3, 4, 2, 3]]
+    assert fill_gaps(np.array([[nan, 2, nan, 4, nan, nan]]), 3).tolist() == [[4, 2, 2, 4, 2, 2]]

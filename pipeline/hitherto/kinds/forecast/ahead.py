@@ -1,6 +1,5 @@
-"""What is known about a target date in advance: its calendar, its holidays, and the plans made for it."""
+"""A global model's inputs from what is known about a target date in advance: its calendar, and the plans for it."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,12 +7,14 @@ import pandas as pd
 
 from hitherto.features.derived import derive
 from hitherto.features.query import QueryRows
-from hitherto.kinds.forecast.automatic import input_columns
-from hitherto.kinds.forecast.kernels import Values
+from hitherto.kinds.forecast.events import holidays_in
+from hitherto.kinds.forecast.kernels import Integers, Values, mean_of
 from hitherto.kinds.forecast.lags import Themed
+from hitherto.kinds.forecast.plans import Planned, coefficients
+from hitherto.kinds.forecast.treatments import seasons_back
 from hitherto.spec.duration import Duration
 from hitherto.spec.features import Derived
-from hitherto.time.calendar import ALWAYS, DAY
+from hitherto.time.calendar import ALWAYS
 from hitherto.time.grid import Periods
 
 if TYPE_CHECKING:
@@ -22,51 +23,15 @@ if TYPE_CHECKING:
 # Each part of the calendar, with the days in one of its steps and in its whole cycle.
 CALENDAR = {"hour": (1 / 24, 1), "weekday": (1, 7), "day": (1, 31), "day_of_year": (7, 365), "month": (92, 365)}
 CYCLES_TO_LEARN = 2
-RECENT_PERIODS = 28
+# A plan's effect is measured on changes over a season, less this share, so that a drifting level is no effect.
+DIFFERENCED = 0.7
+RECENT_SEASONS = 7
+# Beyond this many plans, each gets one input of its own, and their effect together gets the rest.
+PLANS_IN_DETAIL = 4
 
 
-@dataclass(frozen=True)
-class Plan:
-    """A column of a table that is known `ahead`, or, with the type `count`, the number of its rows or dates."""
-
-    of: str
-    type: str
-    covers: Duration | None
-    """How long one of its rows lasts."""
-
-    @property
-    def is_numeric(self) -> bool:
-        return self.type != "category"
-
-    @property
-    def words(self) -> str:
-        return f"the {'number of ' * (self.type == 'count')}{self.of} planned"
-
-    def during(self, kind: "Forecast", query: QueryRows, first: Periods, last: Periods) -> pd.Series:
-        """Its mean over each row's periods, as it was planned at the row's `as_of`."""
-        start, end = kind.grid.start(first), kind.grid.start(last + 1)
-        if self.covers:
-            # A row counts at its last instant, which for a weekly price lies beyond most of the days that it covers.
-            end = np.maximum(end, kind.calendar.shift(start, self.covers))
-        window = query.between(self.of, None, start, end)
-        if self.type == "count":
-            return pd.Series(window.count() / (last - first + 1))
-        return window.apply("mean" if self.is_numeric else "last")
-
-
-def plans_of(kind: "Forecast") -> list[Plan]:
-    plans = []
-    for name, table in kind.spec.tables.items():
-        time = table.columns.get(table.time or "")
-        covers = table.period or (Duration(1, "d") if time and time.type == "date" else None)
-        if table.ahead:
-            plans.append(Plan(name, "count", covers))
-        for label, column in input_columns(kind, table).items():
-            if column.is_date and column.known == "ahead":
-                plans.append(Plan(f"{name}.{label}", "count", Duration(1, "d") if column.type == "date" else None))
-            elif table.ahead and column.type in ("number", "flag", "category") and not table.hidden_with(label):
-                plans.append(Plan(f"{name}.{label}", column.type, covers))
-    return plans
+def theme_of(table: str) -> str:
+    return f"the plans in {table}"
 
 
 def calendar_parts(step: Duration, days_seen: float) -> list[str]:
@@ -76,59 +41,91 @@ def calendar_parts(step: Duration, days_seen: float) -> list[str]:
     ]
 
 
-def ahead_inputs(kind: "Forecast", rows: pd.DataFrame, targets: Periods, anchors: Periods, parts: list[str]) -> Themed:
-    """For rows that each have a target period and the period it is measured from."""
+def date_inputs(kind: "Forecast", rows: pd.DataFrame, targets: Periods, anchors: Periods, parts: list[str]) -> Themed:
+    """For rows that each have a target period, and the latest at its place in the season."""
     themed: Themed = {"the calendar": {f"the target's {part}": _derived(kind, part, targets) for part in parts}}
-    if kind.question.holidays:
-        inputs = themed["holidays"] = {"a holiday at the target date": holidays_in(kind, targets)}
-        inputs["a holiday in the period compared with"] = holidays_in(kind, anchors)
+    if place := kind.question.holidays:
+        inputs = themed["holidays"] = {"a holiday at the target date": holidays_in(place, kind.grid, targets)}
+        inputs["a holiday in the period compared with"] = holidays_in(place, kind.grid, anchors)
         for way, words in (("to", "to the next"), ("since", "since the last")):
             days = _derived(kind, f"days_{way}_holiday", targets, **kind.question.holiday_place)
             inputs[f"the target's days {words} holiday"] = days
-    if not kind.plans:
-        return themed
     query = QueryRows(kind.history, rows)
-    last = kind.last_usable(query.as_of)
     for plan in kind.plans:
-        inputs = themed.setdefault(f"the plans in {plan.of.partition('.')[0]}", {})
-        words = f"{plan.words} for the target date"
-        inputs[words] = (planned := plan.during(kind, query, targets, targets)).array
-        if plan.type in ("number", "category") and not kind.spec.tables[plan.of.partition(".")[0]].period:
+        inputs = themed.setdefault(theme_of(plan.table), {})
+        if not plan.is_numeric:
+            inputs[f"{plan.words} for the target date"] = plan.category(kind.grid, query, targets).array
+        if plan.type in ("number", "category") and not kind.spec.tables[plan.table].period:
             standing = query.between(plan.of, None, ALWAYS, kind.grid.start(targets + 1))
             inputs[f"the latest {plan.of} by the target date"] = standing.apply("last").array
-        if not plan.is_numeric:
-            continue
-        others = {"the period compared with": (anchors, anchors), "recent periods": (last - RECENT_PERIODS + 1, last)}
-        for name, periods in others.items():
-            now, then = planned.fillna(0).to_numpy(), plan.during(kind, query, *periods).fillna(0).to_numpy()
-            # A price matters by its ratio, whatever the size of the item.
-            size = 1.0 if plan.type == "flag" else np.maximum(np.abs(now) + np.abs(then), 1e-12)
-            inputs[f"{words}, against {name}"] = (now - then) / size
     return themed
 
 
-def covariates(kind: "Forecast", rows: pd.DataFrame, first: Periods, width: int) -> Values:
-    """Rows by periods by inputs: each numeric plan and the holidays, from `first` on. No plan is zero."""
-    periods = (first[:, None] + np.arange(width)).ravel()
-    columns = [holidays_in(kind, periods)] if kind.question.holidays else []
-    if plans := [plan for plan in kind.plans if plan.is_numeric]:
-        query = QueryRows(kind.history, rows[kind.id_columns].iloc[np.repeat(np.arange(len(rows)), width)])
-        columns += [plan.during(kind, query, periods, periods).fillna(0).to_numpy() for plan in plans]
-    return np.column_stack([np.zeros((len(periods), 0)), *columns]).reshape(len(rows), width, len(columns))
+def plan_inputs(planned: Planned, history: Values, steps: Integers, seasons: tuple[int, ...]) -> Themed:
+    """Each numeric plan, and its effect on the row's own treated `history`, against the periods that lags come from.
+
+    Inputs are in the form of `lag_inputs`. A plan is in units of its own spread, so that one model serves all series.
+    """
+    if not planned.plans:
+        return {}
+    season, width = seasons[0] if seasons else 1, history.shape[1]
+    past = planned.values[:, :, :width]
+    spread = past.std(axis=2, keepdims=True) + np.abs(past).mean(axis=2, keepdims=True) / 50
+    is_number = np.array([plan.type == "number" for plan in planned.plans])[:, None]
+    scaled = planned.values / np.where(is_number & (spread > 0), spread, 1.0)
+    unusual, surprises = _less_the_usual(scaled, width, season), _less_the_usual(history, width, season)
+    weights = coefficients(_differenced(unusual[:, :, :width], season), _differenced(surprises, season))
+    effects = unusual * weights[:, :, None]
+
+    themed: Themed = {theme_of(plan.table): {} for plan in planned.plans}
+    for at, plan in enumerate(planned.plans):
+        inputs, words = themed[theme_of(plan.table)], f"{plan.words} for the target date"
+        if len(planned.plans) <= PLANS_IN_DETAIL:
+            inputs |= _compared(words, scaled[:, at], width, steps, seasons)
+        else:
+            inputs[f"{words}, against the usual"] = np.take_along_axis(unusual[:, at], width - 1 + steps, axis=1)
+    for table in dict.fromkeys(plan.table for plan in planned.plans):
+        effect = effects[:, [plan.table == table for plan in planned.plans]].sum(axis=1)
+        themed[theme_of(table)] |= _compared(f"the effect of {table}", effect, width, steps, seasons)
+    unexplained = np.nan_to_num(surprises - effects[:, :, :width].sum(axis=1))
+    themed["the recent level"] = {
+        "the latest value that plans do not explain": unexplained[:, -1:],
+        "the recent level that plans do not explain": unexplained[:, -max(season, 4) :].mean(axis=1, keepdims=True),
+    }
+    return themed
 
 
-def holidays_in(kind: "Forecast", periods: Periods) -> Values:
-    """The number of holidays that each period touches."""
-    codes, distinct = pd.factorize(periods)
-    first, end = kind.grid.days(distinct), kind.grid.days(distinct + 1)
-    days = np.arange(first.min(), end.max() + 1)
-    noons = pd.Series(kind.calendar.stamps(kind.calendar.from_wall_clock(days * DAY + DAY // 2)))
-    so_far = np.append(
-        0, derive(Derived(derive="is_holiday", **kind.question.holiday_place), [noons], kind.history).cumsum()
-    )
-    return (so_far[np.maximum(end, first + 1) - days[0]] - so_far[first - days[0]])[codes]
+def _compared(name: str, values: Values, width: int, steps: Integers, seasons: tuple[int, ...]) -> dict[str, Values]:
+    def at(places: Integers) -> Values:
+        return np.take_along_axis(values, width + places, axis=1)
+
+    season = seasons[0] if seasons else 1
+    place, count = seasons_back(steps, season), width // season
+    earlier = np.array([at(place - back * season) for back in range(count)])
+    others = {
+        "the usual": earlier.mean(axis=0),
+        "recent seasons": earlier[:RECENT_SEASONS].mean(axis=0),
+        "the latest period": values[:, width - 1 : width],
+    }
+    if seasons:
+        others["the latest season"] = values[:, width - season : width].mean(axis=1, keepdims=True)
+        others |= {f"{length} periods before": at(seasons_back(steps, length)) for length in seasons}
+    now = at(steps - 1)
+    return {f"{name}, against {words}": now - then for words, then in others.items()}
+
+
+def _less_the_usual(values: Values, width: int, season: int) -> Values:
+    """Each period less the mean of those at its place in the season, among the first `width`."""
+    count = width // season
+    cycles = values[..., width - count * season : width].reshape(*values.shape[:-1], count, season)
+    return values - mean_of(cycles.swapaxes(-1, -2))[..., (np.arange(values.shape[-1]) - width) % season, 0]
+
+
+def _differenced(values: Values, season: int) -> Values:
+    return values[..., season:] - DIFFERENCED * values[..., :-season]
 
 
 def _derived(kind: "Forecast", name: str, periods: Periods, **options: Any) -> Values:
-    times = pd.Series(kind.calendar.stamps(kind.grid.start(periods)))
-    return derive(Derived(derive=name, **options), [times], kind.history).to_numpy()
+    distinct, codes = np.unique(periods, return_inverse=True)
+    times = pd.Series(kind.calendar.stamps(kind.grid.start(distinct)))
+    return derive(Derived(derive=name, **options), [times], kind.history).to_numpy()[codes]

@@ -11,6 +11,8 @@ ONE_SIDED_1_PERCENT = 2.33
 KPSS_5_PERCENT = 0.463
 # On the usual scale of evidence, a log-likelihood this much higher is a real preference.
 CLEAR_PREFERENCE = 2.0
+# Beyond this many mean deviations from its median, a spiky series is drawn in.
+SPIKE_DEVIATIONS = 1.2
 
 
 def is_periodic(values: Values, season: int, shorter: int = 1) -> bool | None:
@@ -60,4 +62,23 @@ def is_exponential(values: Values, season: int = 1) -> bool | None:
     if amounts < (1e-9 * after.max()) ** 2:
         return False
     gain = len(after) / 2 * np.log(amounts / max(ratios, 1e-24)) - np.log(after * before).sum() / 2
+    return bool(gain > CLEAR_PREFERENCE)
+
+
+def is_spiky(values: Values, season: int = 1) -> bool | None:
+    """Whether changes are likelier after an inverse hyperbolic sine about the median, as for power prices."""
+    paired = np.isfinite(values[season:] - values[:-season])
+    if paired.sum() < MIN_VALUES:
+        return None
+    deviations = values - np.nanmedian(values)
+    if (spread := SPIKE_DEVIATIONS * np.nanmean(np.abs(deviations))) <= 1e-9 * np.nanmax(np.abs(values)):
+        return False
+    # A series that has left its median for good has a trend, and no spikes.
+    if abs(np.mean(np.sign(deviations[np.isfinite(deviations)][-paired.sum() // 3 :]))) == 1:
+        return False
+    scores = deviations / spread
+    plain, drawn_in = (
+        np.abs(each[season:] - each[:-season])[paired].mean() + 1e-12 for each in (scores, np.arcsinh(scores))
+    )
+    gain = paired.sum() * np.log(plain / drawn_in) - np.log1p(scores[season:][paired] ** 2).sum() / 2
     return bool(gain > CLEAR_PREFERENCE)

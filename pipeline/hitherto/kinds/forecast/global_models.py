@@ -1,5 +1,6 @@
 """Global models: one regression of the treated target, over all series."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -21,48 +22,65 @@ if TYPE_CHECKING:
     from hitherto.kinds.forecast.kind import Forecast
 
 ROWS_FOR_OWN_MODEL = 500
+ROWS_FOR_OWN_AIM = 200
 
 
 class TreatedTargets:
     """What the global models learn from."""
 
     def __init__(self, problem: Problem, targets: LabelledTargets) -> None:
-        batch, known_at = targets.batch, problem.calendar.stamps(targets.known_at)
-        self.labels, self.distance = batch.setup.bounded(batch.treated.apply(targets.labels)), batch.distance
-        inputs = batch.inputs.assign(label_known_at=known_at).reset_index(drop=True)
+        self.batch, self.values, known_at = targets.batch, targets.labels, problem.calendar.stamps(targets.known_at)
+        self.labels = self.batch.setup.bounded(self.batch.treated.apply(targets.labels))
+        inputs = self.batch.inputs.assign(label_known_at=known_at).reset_index(drop=True)
         self.encoded = EncodedCache(problem, inputs, self.labels)
+
+
+@dataclass(frozen=True)
+class ByDistance:
+    """A target goes to the estimator of the nearest distance, so a lone estimator serves them all."""
+
+    distances: Integers
+    estimators: list[FittedEstimator]
+
+    def split(self, distance: Integers) -> list[tuple[FittedEstimator, Integers]]:
+        nearest = np.searchsorted((self.distances[1:] + self.distances[:-1]) / 2, distance)
+        return [(self.estimators[at], np.flatnonzero(nearest == at)) for at in np.unique(nearest)]
 
 
 @dataclass(frozen=True)
 class GlobalModel(Forecaster):
     preprocessor: Preprocessor
-    distances: Integers
-    """The distance of each estimator. A target goes to the nearest, so a lone estimator serves them all."""
-    estimators: list[FittedEstimator]
+    by_aim: dict[bool, ByDistance]
+    """By whether the targets want a mean. Where too few of one sort were seen, they keep their anchor."""
 
     @classmethod
     def fit(cls, kind: "Forecast", line: ModelSpec, targets: TreatedTargets) -> "GlobalModel":
-        config = _config(kind, line, len(targets.labels))
-        matrix = targets.encoded[config.encoding]
-        distances, counts = np.unique(targets.distance, return_counts=True)
-        apart = kind.question.per_distance
-        if apart is None:
-            apart = line.model == "linear" and float(np.median(counts)) >= ROWS_FOR_OWN_MODEL
-        groups: list[Any] = [slice(None)]
-        if apart and len(distances := distances[counts >= MIN_ROWS]):
-            groups = [np.flatnonzero(targets.distance == each) for each in distances]
-        labels = [targets.labels[group] for group in groups]
-        estimators = [
-            config.fit(matrix[group], WeightedLabels(own, np.ones(len(own))), {})
-            for group, own in zip(groups, labels, strict=True)
-        ]
-        return cls(targets.encoded.preprocessors[config.encoding], distances, estimators)
+        wants_mean, by_aim = targets.batch.wants_mean, {}
+        encoding = _config(kind, line, len(targets.labels), False).encoding
+        matrix = targets.encoded[encoding]
+        for mean in (False, True):
+            if len(own := np.flatnonzero(wants_mean == mean)) < min(ROWS_FOR_OWN_AIM, len(wants_mean) / 2):
+                continue
+            config, distance = _config(kind, line, len(own), mean), targets.batch.distance[own]
+            distances, counts = np.unique(distance, return_counts=True)
+            apart = kind.question.per_distance
+            if apart is None:
+                apart = line.model == "linear" and float(np.median(counts)) >= ROWS_FOR_OWN_MODEL
+            if apart and len(distances := distances[counts >= MIN_ROWS]):
+                groups = [own[distance == each] for each in distances]
+            else:
+                groups, distances = [own], distance[:1]
+            labels = [WeightedLabels(targets.labels[group], np.ones(len(group))) for group in groups]
+            fitted = [config.fit(matrix[group], each, {}) for group, each in zip(groups, labels, strict=True)]
+            by_aim[mean] = ByDistance(distances, fitted)
+        return cls(targets.encoded.preprocessors[encoding], by_aim)
 
     def forecast(self, batch: Batch) -> Values:
-        matrix, treated = batch.encoded.matrix(self.preprocessor), np.empty(len(batch))
+        matrix, treated = batch.encoded.matrix(self.preprocessor), np.zeros(len(batch))
         for estimator, group in self._groups(batch):
             treated[group] = estimator.scores(matrix[group])
-        return batch.treated.reverse(batch.setup.bounded(treated))
+        # A series that has never changed has no scale for a change to be measured in.
+        return batch.treated.reverse(batch.setup.bounded(np.where(batch.flat, 0, treated)))
 
     def attributions(self, batch: Batch) -> pd.DataFrame | None:
         rows = batch.encoded
@@ -73,26 +91,23 @@ class GlobalModel(Forecaster):
             shares[group] = rows.by_feature(self.preprocessor, found)
         return pd.DataFrame(shares, columns=rows.columns)
 
-    def _groups(self, batch: Batch) -> list[tuple[FittedEstimator, Any]]:
-        if len(self.estimators) == 1:
-            return [(self.estimators[0], slice(None))]
-        nearest = np.searchsorted((self.distances[1:] + self.distances[:-1]) / 2, batch.distance)
-        return [(self.estimators[at], np.flatnonzero(nearest == at)) for at in np.unique(nearest)]
+    def _groups(self, batch: Batch) -> Iterator[tuple[FittedEstimator, Integers]]:
+        for mean, estimators in self.by_aim.items():
+            own = np.flatnonzero(batch.wants_mean == mean)
+            yield from ((estimator, own[group]) for estimator, group in estimators.split(batch.distance[own]))
 
 
-def _config(kind: "Forecast", line: ModelSpec, rows: int) -> ModelConfig:
-    """A general model, set for many rows that each say little. All metrics but RMSE ask for a median."""
+def _config(kind: "Forecast", line: ModelSpec, rows: int, mean: bool) -> ModelConfig:
+    """A general model, set for many rows that each say little."""
     suited: dict[str, dict[str, Any]] = {
         "linear": {"penalty": max(0.03, 10 / rows)},
         "boosted": {
             "max_iter": 150,
-            "learning_rate": 0.1,
+            "learning_rate": 0.08,
             "max_leaf_nodes": 31 if rows > 20_000 else 12,
             "min_samples_leaf": int(np.clip(rows // 1000, 20, 100)),
             "max_columns": 200,
         },
     }
     line = line.model_copy(update={"params": suited.get(line.model, {}) | line.params})
-    return ModelConfig.of(
-        line, Task("number", "rmse" if kind.question.metric == "rmse" else "mae", rows), kind.spec.folder
-    )
+    return ModelConfig.of(line, Task("number", "rmse" if mean else "mae", rows), kind.spec.folder)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from hitherto.kinds.forecast.kernels import Integers, Values
 
@@ -18,6 +19,11 @@ SIZE_PENALTY = 0.01
 def quantile_columns(quantiles: list[float]) -> dict[str, float]:
     """The band's two columns and one for each chosen quantile, such as `p95` and `p2_5`, with their levels."""
     return BAND | {f"p{100 * level:g}".replace(".", "_"): level for level in sorted(quantiles)}
+
+
+def random_walk_margins(columns: dict[str, float], steps: Integers) -> Values:
+    """For a series whose changes are normal, in units of their mean size: a line a target, with a figure a column."""
+    return np.sqrt(np.pi / 2 * steps)[:, None] * ndtri(list(columns.values()))
 
 
 @dataclass(frozen=True)
@@ -65,10 +71,13 @@ class Margins:
         points: int,
         furthest: int,
         columns: dict[str, float],
+        centred: bool = False,
     ) -> "Margins":
         """A distance with few errors borrows its neighbours'. Beyond the last with any, they grow as a random walk."""
         size, levels = ErrorSize.fit(error_features, errors), np.array(list(columns.values()))
         errors, counts = errors / size.expected(error_features), np.bincount(distances)
+        # A model of the median that was off in one stretch of time is as likely to be off the other way in the next.
+        errors = errors - np.median(errors) * centred
         tested = np.flatnonzero(counts)
         multiples = np.zeros((furthest + 1, len(levels)))
         for distance in range(1, furthest + 1):

@@ -66,46 +66,37 @@ def read_windows(
 
 @compiled
 def fill_gaps(windows: Values, season: int) -> Values:
-    """Each gap takes the value a season earlier, or else a season later, or else the window's mean."""
+    """Each gap takes the value a season earlier, or else a season later, or else that of the period before it."""
     filled = windows.copy()
     for row in filled:
-        mean = np.nanmean(row)
         for at in range(season, len(row)):
             if np.isnan(row[at]):
                 row[at] = row[at - season]
-        for at in range(len(row) - 1, -1, -1):
+        for at in range(len(row) - 1 - season, -1, -1):
             if np.isnan(row[at]):
-                row[at] = row[at + season] if at + season < len(row) else mean
+                row[at] = row[at + season]
+        before = row[np.argmax(np.isfinite(row))]
+        for at in range(len(row)):
+            before = row[at] = before if np.isnan(row[at]) else row[at]
     return filled
 
 
 @compiled
-def smooth(windows: Values, skips: Integers, steps: Integers, parameters: Values, seasons: Values) -> Values:
-    """Runs exponential smoothing over each window from position `skips`, and forecasts `steps` beyond its end.
+def smooth(windows: Values, skips: Integers, steps: int, parameters: Values, seasons: Values) -> Values:
+    """Runs simple smoothing with a drift over each window from position `skips`, and forecasts `steps` beyond its end.
 
-    A row of `parameters` is as `local.Smoother.parameters`. A gap moves the state on without correcting it.
+    A row of `parameters` is as `Theta.parameters`. A gap moves the level on without correcting it.
     """
-    forecasts = np.empty(steps.shape)
-    length = seasons.shape[1]
+    forecasts = np.empty((len(windows), steps))
     for row in range(len(windows)):
-        alpha, beta, gamma, phi, level, trend, offset, multiplies = parameters[row]
-        season = seasons[row].copy()
+        alpha, level, drift, offset = parameters[row]
         observed = windows[row, skips[row] :]
-        for at in range(len(observed)):
-            expected, value, factor = level + phi * trend, observed[at] + offset, season[at % length]
-            if np.isnan(value) or (multiplies and value <= 0):
-                level, trend = expected, phi * trend
-                continue
-            error = (value / factor if multiplies else value - factor) - expected
-            level, trend = expected + alpha * error, phi * trend + beta * error
-            if not multiplies:
-                season[at % length] += gamma * error
-            elif level > 0:
-                season[at % length] += gamma / (1 - alpha) * (value / level - factor)
-        for column, step in enumerate(steps[row]):
-            ahead = level + trend * (step if phi == 1 else phi * (1 - phi**step) / (1 - phi))
-            factor = season[(len(observed) + step - 1) % length]
-            forecasts[row, column] = (ahead * factor if multiplies else ahead + factor) - offset
+        for at in range(len(observed) + steps):
+            level, term = level + drift, seasons[row, at % seasons.shape[1]]
+            if at >= len(observed):
+                forecasts[row, at - len(observed)] = level * term - offset if offset else level + term
+            elif not np.isnan(observed[at]):
+                level += alpha * (((observed[at] + offset) / term if offset else observed[at] - term) - level)
     return forecasts
 
 
@@ -134,3 +125,37 @@ def continue_arima(windows: Values, intercepts: Values, ar: Values, ma: Values) 
                 path[at] = expected
             shocks[at] = path[at] - expected
     return paths
+
+
+@compiled
+def read_plan(
+    starts: Integers,
+    firsts: Integers,
+    lasts: Integers,
+    known: Integers,
+    until: Integers,
+    values: Values,
+    groups: Integers,
+    last: Integers,
+    seen: Integers,
+    width: int,
+    average: bool,
+) -> Values:
+    """For each row, the sum or mean of its group's visible events in each of the `width` periods up to `last`.
+
+    A group's events are at `starts[group]:starts[group + 1]`, in order of time. Each lasts from `firsts` to `lasts`.
+    """
+    windows, counts = np.zeros((len(groups), width)), np.zeros(width)
+    for row, group in enumerate(groups):
+        first, counts[:] = last[row] - width + 1, 0
+        begin, end = (starts[group], starts[group + 1]) if group >= 0 else (0, 0)
+        for event in range(begin + np.searchsorted(lasts[begin:end], first), end):
+            if firsts[event] > last[row]:
+                break
+            if known[event] < seen[row] <= until[event] and not np.isnan(values[event]):
+                for at in range(max(firsts[event] - first, 0), min(lasts[event] - first + 1, width)):
+                    windows[row, at] += values[event]
+                    counts[at] += 1
+        for at in range(width):
+            windows[row, at] = windows[row, at] / (counts[at] if average else 1) if counts[at] else np.nan
+    return windows

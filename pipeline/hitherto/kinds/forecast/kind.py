@@ -2,8 +2,9 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,13 +14,15 @@ from hitherto.errors import InputError
 from hitherto.features.population import spell_ends
 from hitherto.features.query import QueryRows
 from hitherto.history import History
-from hitherto.kinds.base import Kind, Target
-from hitherto.kinds.forecast.ahead import Plan, plans_of
+from hitherto.kinds.base import Fitted, Kind, Target
 from hitherto.kinds.forecast.automatic import automatic_features
+from hitherto.kinds.forecast.groups import totals_of
 from hitherto.kinds.forecast.intervals import quantile_columns
 from hitherto.kinds.forecast.kernels import Integers, Values
-from hitherto.kinds.forecast.metrics import coverages, error, naive_errors
+from hitherto.kinds.forecast.metrics import Scales, bias, coverages, error
+from hitherto.kinds.forecast.plans import Plan, plans_of
 from hitherto.kinds.forecast.series import Series, check_frequency, grid_of
+from hitherto.lazy import Lazy
 from hitherto.spec.duration import NO_TIME, Duration
 from hitherto.spec.features import Feature
 from hitherto.spec.forecast import ForecastQuestion
@@ -30,9 +33,12 @@ from hitherto.time.grid import Grid, MonthGrid, Periods, calendar_seasons, perio
 LONGEST_SCALE = 10_000
 MAX_ROWS_A_CUTOFF = 30_000_000
 REPLAYED_PERIODS = 60
+notes_on = Lazy("hitherto.kinds.forecast.notes:notes_on")
 
 
 class Forecast(Kind):
+    needs_earlier_rows = False
+
     @property
     def question(self) -> ForecastQuestion:
         assert isinstance(self.spec.predict, ForecastQuestion)
@@ -86,6 +92,11 @@ class Forecast(Kind):
         found = super().coverage(known_at)
         return found if self.question.combines_rows else replace(found, settle=self.question.settle or NO_TIME)
 
+    @property
+    def furthest(self) -> int:
+        """The most periods on the project's clock by which a target can lie beyond the last usable one."""
+        return self.lead + int(self.distances[-1]) + self.grid.clock_change
+
     @cached_property
     def reach(self) -> int | None:
         """The usable periods within `lookback`, where that is set."""
@@ -108,11 +119,20 @@ class Forecast(Kind):
         starts = self.grid.start(periods)
         return list(self.calendar.stamps(starts[starts <= latest]))
 
+    @cached_property
+    def score_from(self) -> pd.Timestamp:
+        """Where no cutoff can train, the last that has rows, since smoothing needs no labels."""
+        first = super().score_from
+        if first <= self.cutoffs[-1] or self.spec.cutoffs.score_from:
+            return first
+        return next((cutoff for cutoff in reversed(self.cutoffs) if len(self.rows(cutoff))), first)
+
     def can_train(self, labels: pd.DataFrame) -> bool:
         from hitherto.kinds.forecast.problem import inner_split
 
         closed = labels[labels["label"].notna()]
-        return bool(inner_split(*(self.calendar.instants(closed[name]) for name in ("as_of", "label_known_at"))))
+        as_of, known_at = (self.calendar.instants(closed[name]) for name in ("as_of", "label_known_at"))
+        return bool(inner_split(as_of, known_at))
 
     def automatic_features(self, cutoff: pd.Timestamp) -> dict[str, Feature]:
         budget = self.spec.automatic.budget if self.spec.automatic else None
@@ -122,9 +142,10 @@ class Forecast(Kind):
         return self.grid.containing(as_of) - 1 - self.lead
 
     def windows(self, rows: pd.DataFrame, width: int) -> Values:
-        """Each row's latest `width` usable periods, as they stood at its `as_of`."""
+        """Each row's latest `width` usable periods on the project's clock, as they stood at its `as_of`."""
         as_of = self.calendar.instants(rows["as_of"])
-        return self.series.windows(rows, self.last_usable(as_of), width, as_of)
+        read = partial(self.series.windows, rows, seen=as_of)
+        return self.grid.read_on_clock(read, self.last_usable(as_of), width, 0)
 
     def unstored_inputs(self, history: History, rows: pd.DataFrame) -> pd.DataFrame:
         """The series' latest periods, and the plans for the nearest, the middle and the furthest distance."""
@@ -135,7 +156,12 @@ class Forecast(Kind):
         inputs = dict(zip(names, series.windows(rows, last, len(names), query.as_of).T, strict=True))
         for plan, distance in product(self.plans, self.distances[[0, len(self.distances) // 2, -1]]):
             target = last + self.lead + distance
-            inputs[f"{plan.words} at distance {distance}"] = plan.during(self, query, target, target).array
+            values = (
+                plan.windows(self.grid, query, target, 1)[:, 0]
+                if plan.is_numeric
+                else plan.category(self.grid, query, target).array
+            )
+            inputs[f"{plan.words} at distance {distance}"] = values
         return pd.DataFrame(inputs, index=rows.index)
 
     def check_size(self, rows: int, outputs: str, each: int = 1) -> None:
@@ -180,6 +206,20 @@ class Forecast(Kind):
         """Series are ranked by their total."""
         return [-best.groupby(np.arange(len(best)) // self.labels_a_row)["prediction"].sum()]
 
+    def for_people(self, predictions: pd.DataFrame) -> pd.DataFrame:
+        """Without the periods that never exist."""
+        return predictions.dropna(subset="prediction")
+
+    def notes(self, fitted: Fitted, features: pd.DataFrame) -> list[str]:
+        return [*fitted.details["notes"], *notes_on(self, fitted.models.outputs, features)]
+
+    @property
+    def has_totals(self) -> bool:
+        return bool(self.question.totals)
+
+    def totals(self, best: pd.DataFrame, details: dict[str, Any]) -> pd.DataFrame:
+        return totals_of(self, best, details["totals"])
+
     def past(self, rows: pd.DataFrame, periods: int) -> pd.DataFrame:
         """The id columns, `time` and `value` of each row's latest periods, as they stood at its `as_of`."""
         numbers = self.last_usable(self.calendar.instants(rows["as_of"]))[:, None] + np.arange(1 - periods, 1)
@@ -188,34 +228,40 @@ class Forecast(Kind):
         return repeated.assign(time=times, value=self.windows(rows, periods).ravel())
 
     def metrics(self, scored: pd.DataFrame) -> dict[str, float]:
+        scored = scored.dropna(subset="prediction")
         return self._metrics(scored, self._scales(scored)) if len(scored) else {}
 
     def metrics_by_distance(self, scored: pd.DataFrame) -> pd.DataFrame:
         """`distance`, and a column for each metric of one model's scored rows."""
-        groups = scored.assign(scale=self._scales(scored)).groupby("distance")
-        return pd.DataFrame([{"distance": at} | self._metrics(part, part["scale"].to_numpy()) for at, part in groups])
+        scored = scored.dropna(subset="prediction")
+        scales, groups = self._scales(scored), scored.groupby("distance").indices
+        return pd.DataFrame(
+            [{"distance": at} | self._metrics(scored.iloc[own], scales[own]) for at, own in groups.items()]
+        )
 
-    def _metrics(self, scored: pd.DataFrame, scales: Values) -> dict[str, float]:
+    def _metrics(self, scored: pd.DataFrame, scales: Scales) -> dict[str, float]:
         labels, forecasts = scored["label"].to_numpy(), scored["prediction"].to_numpy()
-        errors = {name: error(name, labels, forecasts, scales) for name in metrics_for("forecast")}
+        errors = {name: error(name, labels, forecasts, scales) for name in metrics_for(self.question.kind)}
+        errors["bias"] = bias(labels, forecasts)
         defined = {name: value for name, value in errors.items() if np.isfinite(value)}
         return defined | coverages(scored, quantile_columns(self.question.quantiles))
 
-    def _scales(self, scored: pd.DataFrame) -> Values:
-        """MASE's scale for each row: from all of its series' history at the start of its point's month."""
+    def _scales(self, scored: pd.DataFrame) -> Scales:
+        """For each row, from all of its series' history at the start of its point's month."""
         months = MonthGrid(self.calendar, Duration(1, "mo"))
-        codes, instants = pd.factorize(self.calendar.instants(scored["as_of"]))
-        keys = scored[self.spec.entity].assign(as_of=months.start(months.containing(instants))[codes])
+        keys = scored[self.spec.entity].assign(
+            as_of=months.start(months.containing(self.calendar.instants(scored["as_of"])))
+        )
         groups = keys.groupby(self.id_columns, sort=False, observed=True).ngroup().to_numpy()
-        distinct, scales = keys.drop_duplicates(), [np.zeros(0)]
-        last = self.grid.containing(seen := distinct["as_of"].to_numpy()) - 1 - self.lead
+        distinct = keys.drop_duplicates()
+        last = self.last_usable(seen := distinct["as_of"].to_numpy())
         width = int(np.clip(last.max(initial=0) + 1 - self.series.periods.min(initial=NEVER), 2, LONGEST_SCALE))
+        scales = Scales(np.empty(len(distinct)), np.empty(len(distinct)))
         for start in range(0, len(distinct), size := 2_000_000 // width):
             part = slice(start, start + size)
-            scales.append(
-                naive_errors(self.series.windows(distinct[part], last[part], width, seen[part]), self.scale_season)
-            )
-        return np.concatenate(scales)[groups]
+            found = Scales.of(self.series.windows(distinct[part], last[part], width, seen[part]), self.scale_season)
+            scales.absolute[part], scales.squared[part] = found.absolute, found.squared
+        return scales[groups]
 
     def _starts(self, rows: pd.DataFrame) -> tuple[Instants, Integers]:
         """For each distinct point, the start of each target period and the end of the last; and each row's point."""

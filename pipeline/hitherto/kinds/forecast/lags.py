@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from hitherto.kinds.forecast.kernels import Integers, Values
+from hitherto.kinds.forecast.kernels import Integers, Values, mean_of
 from hitherto.kinds.forecast.treatments import Treated, seasons_back
 
 SHORT_SEASONS = 6
 LONG_SEASONS = 3
-MIN_PERIODS = 24
+MIN_PERIODS = 56
 # Inputs of one theme say much the same, and a model may set them against each other, so only their sum is a reason.
 LEVEL, TREND, SEASON, VOLATILITY = "the recent level", "the trend", "the seasonal pattern", "how much the series swings"
 
@@ -31,7 +31,7 @@ def lag_inputs(windows: Values, steps: Integers, treated: Treated, seasons: tupl
     """
     season = seasons[0] if seasons else 1
     unit = "season" if seasons else "period"
-    history = treated.log(windows) / treated.scale
+    history = treated.stabilised(windows) / treated.scale
     anchor = treated.anchor / treated.scale
     rows = np.arange(len(history))[:, None]
     count = history.shape[1] // season
@@ -49,15 +49,8 @@ def lag_inputs(windows: Values, steps: Integers, treated: Treated, seasons: tupl
     trend = {f"the growth of {_last(span)}": _recent(changes, span) for span in spans}
     trend[f"the growth a {unit} before"] = _recent(changes[:, :-season], season)
     trend["the long-run growth"] = _recent(changes, changes.shape[1])
-    size = np.abs(windows).mean(axis=1, keepdims=True)
-    volatility = {
-        "the size of recent changes": _recent(np.abs(changes), max(season, 3)),
-        "the roughness of the series": _recent(np.abs(np.diff(changes[:, -max(3 * season, 12) :])), 3 * season + 9),
-        "the unsteadiness of growth": np.abs(changes[:, season:] - changes[:, :-season]).mean(axis=1)[:, None],
-        "the volatility of the series": treated.scale / np.where(treated.logged | (size == 0), 1.0, size),
-    }
     if not seasons:
-        return {LEVEL: pattern | recent, TREND: trend, VOLATILITY: volatility}
+        return {LEVEL: pattern | recent, TREND: trend}
 
     shapes = earlier - levels[:, None, :]
     recent["the mean of the latest season"] = level = levels[:, :1] - anchor
@@ -75,7 +68,24 @@ def lag_inputs(windows: Values, steps: Integers, treated: Treated, seasons: tupl
     for span in sorted({1, min(3, season), season // 2}):
         recent[f"the seasonally adjusted level of {_last(span)}"] = _recent(adjusted, span) - levels[:, :1]
     longer = {f"the {long}-period season": _long_season(history, steps, anchor, season, long) for long in seasons[1:]}
-    return {LEVEL: recent, TREND: trend, VOLATILITY: volatility, SEASON: pattern} | longer
+    return {LEVEL: recent, TREND: trend, SEASON: pattern} | longer
+
+
+def volatility_inputs(values: Values, filled: Values, treated: Treated, season: int, naive: int) -> dict[str, Values]:
+    """How hard each series has been to forecast. Yearly effects are left in: they fit the past too well."""
+    history = treated.stabilised(filled) / treated.scale
+    changes, size = history[:, season:] - history[:, :-season], np.abs(filled).mean(axis=1, keepdims=True)
+    inputs = {
+        "the size of recent changes": _recent(np.abs(changes), max(season, 3)),
+        "the roughness of the series": _recent(np.abs(np.diff(changes[:, -max(3 * season, 12) :])), 3 * season + 9),
+        "the unsteadiness of growth": np.abs(changes[:, season:] - changes[:, :-season]).mean(axis=1)[:, None],
+        "the volatility of the series": treated.scale / np.where(treated.logged | (size == 0), 1.0, size),
+    }
+    if naive > season:
+        history = treated.stabilised(values) / treated.scale
+        yearly = mean_of(np.abs(history[:, naive:] - history[:, :-naive]))
+        inputs["the size of changes over a year"] = np.nan_to_num(yearly, nan=1.0)
+    return inputs
 
 
 def _long_season(history: Values, steps: Integers, anchor: Values, short: int, long: int) -> dict[str, Values]:

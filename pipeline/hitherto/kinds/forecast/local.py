@@ -1,4 +1,4 @@
-"""Models of each series by itself. They are fitted once a cutoff, and run over what each later point can see."""
+"""Models of each series by itself."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,23 +7,22 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hitherto.kinds.forecast.ahead import covariates
-from hitherto.kinds.forecast.batch import VALUES_AT_ONCE, Batch, Forecaster, Setup
-from hitherto.kinds.forecast.kernels import Integers, Values, continue_arima, fill_gaps, smooth
+from hitherto.kinds.forecast.batch import Batch, Forecaster, median_is_zero, wants_mean
+from hitherto.kinds.forecast.events import holidays_in
+from hitherto.kinds.forecast.kernels import Integers, Mask, Values, continue_arima, fill_gaps, smooth
+from hitherto.kinds.forecast.outliers import outliers
+from hitherto.kinds.forecast.past import SLOW_SELLERS_ZEROS, Past
+from hitherto.kinds.forecast.plans import Planned
 from hitherto.kinds.forecast.series import names_of
-from hitherto.kinds.forecast.statistical import Arima, Smoother, can_be_fitted, fit_arima, fit_ets, fit_theta
+from hitherto.kinds.forecast.setup import Setup
+from hitherto.kinds.forecast.smoothing import smoothed
+from hitherto.kinds.forecast.statistical import Arima, Theta, can_be_fitted, fit_arima, fit_theta
+from hitherto.kinds.forecast.treatments import fitted_width
+from hitherto.kinds.forecast.yearly import is_a_year
 from hitherto.spec.training import ModelSpec
 
 if TYPE_CHECKING:
     from hitherto.kinds.forecast.kind import Forecast
-
-FITTED_SEASONS = 15
-MIN_FITTED_PERIODS = 200
-
-
-def fitted_width(season: int) -> int:
-    """The periods of history that a local model is fitted to."""
-    return max(min(FITTED_SEASONS * season, 1000), 3 * season, MIN_FITTED_PERIODS)
 
 
 class Naive(Forecaster):
@@ -40,24 +39,60 @@ class SeasonalNaive(Naive):
         return batch.seasonal
 
 
+class Smoothed(Naive):
+    """Exponential smoothing, between taking the yearly effects out and putting them back."""
+
+    def forecast(self, batch: Batch) -> Values:
+        kind, setup = batch.kind, batch.setup
+        width = smoothed_width(kind, setup)
+
+        def forecast(rows: pd.DataFrame) -> Values:
+            past = Past.of(kind, setup, rows, width, adjust=True)
+            return past.ahead.restore(smooth_ahead(kind, setup, past.adjusted, past.zeros))
+
+        return batch.by_row(forecast, width)
+
+
+def smoothed_width(kind: "Forecast", setup: Setup) -> int:
+    return fitted_width(_short_season(kind, setup))
+
+
+def smooth_ahead(kind: "Forecast", setup: Setup, adjusted: Values, zeros: Values) -> Values:
+    """Every step after windows that have no yearly effects."""
+    means, season = wants_mean(kind, zeros), _short_season(kind, setup)
+    treated = setup.treatment.stabiliser(adjusted, plain=zeros >= SLOW_SELLERS_ZEROS)
+    forecasts = treated.reverse(smoothed(treated.stabilised(adjusted), season, kind.furthest, means[:, 0]))
+    return np.where(median_is_zero(kind, zeros), 0, forecasts)
+
+
+def _short_season(kind: "Forecast", setup: Setup) -> int:
+    season = setup.treatment.season
+    return 1 if setup.yearly and is_a_year(season, kind.grid.step) else season
+
+
 @dataclass(frozen=True)
 class Local(Forecaster):
-    """A series that has no fit, being new, short or flat, gets the seasonal naive forecast."""
+    """Theta or ARIMA: fitted once a cutoff, and run over what each later point can see.
+
+    A series that has no fit, being new, short or flat, gets the seasonal naive forecast.
+    """
 
     names: pd.MultiIndex
     starts: Integers
-    """The first period of each fit."""
+    """The first period of each fit, on the project's clock."""
     fits: list[Any]
 
     @classmethod
-    def fit(cls, kind: "Forecast", setup: Setup, line: ModelSpec, rows: pd.DataFrame) -> "Local":
+    def fit(cls, kind: "Forecast", setup: Setup, line: ModelSpec, rows: pd.DataFrame) -> Forecaster:
         """`rows` has each series once, at the instant of the fit."""
-        season, ratios = setup.treatment.season, setup.treatment.log
+        if line.model == "ets":
+            return Smoothed()
+        season, ratios = setup.naive_season, setup.treatment.log
         width = fitted_width(season)
-        first = kind.last_usable(kind.calendar.instants(rows["as_of"])) - width + 1
-        inputs = covariates(kind, rows, first, width) if line.model == "arima" else None
-        kept, starts, fits = [], [], list[Smoother | Arima]()
-        for at, window in enumerate(kind.windows(rows, width)):
+        windows, first = Past.of(kind, setup, rows, width, adjust=False).values, _last(kind, rows) - width + 1
+        inputs = covariates(kind, rows, np.isfinite(windows), 0) if line.model == "arima" else None
+        kept, starts, fits = [], [], list[Theta | Arima]()
+        for at, window in enumerate(windows):
             present = np.flatnonzero(np.isfinite(window))
             if not can_be_fitted(window[present], season):
                 continue
@@ -67,41 +102,43 @@ class Local(Forecaster):
                 if inputs is not None:
                     fits.append(fit_arima(values, inputs[at, span], ratios, *_orders(setup, line)))
                 else:
-                    fits.append((fit_ets if line.model == "ets" else fit_theta)(values, season, ratios))
+                    fits.append(fit_theta(values, season, ratios))
                 kept.append(at)
                 starts.append(first[at] + present[0])
         return cls(names_of(rows.iloc[kept], kind.spec.entity), np.array(starts, np.int64), fits)
 
     def forecast(self, batch: Batch) -> Values:
-        kind = batch.kind
-        asked, row = np.unique(batch.row, return_inverse=True)
-        rows = batch.rows[kind.id_columns].iloc[asked]
-        fit = self.names.get_indexer(names_of(rows, kind.spec.entity))
-        last = kind.last_usable(kind.calendar.instants(rows["as_of"]))
-        forecasts = np.full((len(rows), kind.distances[-1] + kind.lead), np.nan)
-        if len(fitted := np.flatnonzero(fit >= 0)):
-            lengths = last[fitted] + 1 - self.starts[fit[fitted]]
-            width = max(int(lengths.max()), 1)
-            for part in np.array_split(
-                np.arange(len(fitted)), min(1 + len(fitted) * width // VALUES_AT_ONCE, len(fitted))
-            ):
-                at, skips = fitted[part], width - lengths[part]
-                fits, windows = [self.fits[index] for index in fit[at]], kind.windows(rows.iloc[at], width)
-                if isinstance(fits[0], Smoother):
-                    forecasts[at] = run_smoothers(fits, windows, skips, forecasts.shape[1])
-                else:
-                    inputs = covariates(kind, rows.iloc[at], last[at] - width + 1, width + forecasts.shape[1])
-                    forecasts[at] = run_arimas(
-                        fits, np.where(np.arange(width) < skips[:, None], np.nan, windows), inputs
-                    )
-        found = forecasts[row, batch.distance + kind.lead - 1]
+        if not self.fits:
+            return batch.seasonal
+        width = max(int(_last(batch.kind, batch.rows).max() + 1 - self.starts.min()), 1)
+        found = batch.by_row(lambda rows: self._run(batch.kind, batch.setup, rows, width), width)
         return np.where(np.isfinite(found), found, batch.seasonal)
 
+    def _run(self, kind: "Forecast", setup: Setup, rows: pd.DataFrame, width: int) -> Values:
+        fit = self.names.get_indexer(names_of(rows, kind.spec.entity))
+        fits, skips = [self.fits[index] for index in fit], width - (_last(kind, rows) + 1 - self.starts[fit])
+        windows = kind.windows(rows, width)
+        windows[np.arange(width) < skips[:, None]] = np.nan
+        windows[outliers(windows)] = np.nan
+        if isinstance(fits[0], Theta):
+            forecasts = run_thetas(fits, windows, skips, kind.furthest)
+        else:
+            forecasts = run_arimas(fits, windows, covariates(kind, rows, np.isfinite(windows), kind.furthest))
+        return np.where(fit[:, None] >= 0, forecasts, np.nan)
 
-def run_smoothers(fits: list[Smoother], windows: Values, skips: Integers, steps: int) -> Values:
-    ahead = np.tile(np.arange(1, steps + 1), (len(fits), 1))
+
+def covariates(kind: "Forecast", rows: pd.DataFrame, running: Mask, ahead: int) -> Values:
+    """Rows by periods by inputs: each numeric plan, and the holidays. `running` marks the windows' values."""
+    columns = Planned.of(kind, rows, running, ahead).values.transpose(0, 2, 1)
+    if not (place := kind.question.holidays):
+        return columns
+    periods = kind.grid.off_clock(_last(kind, rows)[:, None] + np.arange(1 - running.shape[1], ahead + 1))
+    return np.dstack([holidays_in(place, kind.grid, periods), columns])
+
+
+def run_thetas(fits: list[Theta], windows: Values, skips: Integers, steps: int) -> Values:
     parameters, seasons = np.array([fit.parameters for fit in fits]), np.array([fit.season for fit in fits])
-    return smooth(windows, skips, ahead, parameters, seasons)
+    return smooth(windows, skips, steps, parameters, seasons)
 
 
 def run_arimas(fits: list[Arima], windows: Values, inputs: Values) -> Values:
@@ -117,9 +154,13 @@ def run_arimas(fits: list[Arima], windows: Values, inputs: Values) -> Values:
         return np.where(np.isnan(offsets), forecasts, np.exp(forecasts) - offsets)
 
 
+def _last(kind: "Forecast", rows: pd.DataFrame) -> Integers:
+    return kind.grid.on_clock(kind.last_usable(kind.calendar.instants(rows["as_of"])))
+
+
 def _orders(setup: Setup, line: ModelSpec) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The differences follow the treatment, unless the spec gives the orders."""
-    season, difference = setup.treatment.season, setup.treatment.difference
+    season, difference = setup.naive_season, setup.treatment.difference
     order = line.params.get("order", (1, int(difference == "latest"), 1))
     seasonal = line.params.get("seasonal_order", (0, 1, 1) if difference == "seasonal" else (0, 0, 0))
     return tuple(order), (*seasonal, season) if season > 1 else (0, 0, 0, 0)

@@ -6,34 +6,37 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hitherto.catalog.models import variant_of
-from hitherto.errors import CannotTrain, InputError
-from hitherto.kinds.forecast.ahead import calendar_parts
-from hitherto.kinds.forecast.batch import Batch, Forecaster, Setup
+from hitherto.catalog.models import MODELS, variant_of
+from hitherto.kinds.forecast.batch import Batch, Forecaster
 from hitherto.kinds.forecast.global_models import GlobalModel, TreatedTargets
-from hitherto.kinds.forecast.intervals import Margins, quantile_columns
+from hitherto.kinds.forecast.inner_test import InnerTest
+from hitherto.kinds.forecast.intervals import quantile_columns
 from hitherto.kinds.forecast.kernels import Values
-from hitherto.kinds.forecast.local import fitted_width
-from hitherto.kinds.forecast.metrics import error, naive_errors
-from hitherto.kinds.forecast.outputs import Bands, ThemeExplainer, error_features
-from hitherto.kinds.forecast.rule import candidates
-from hitherto.kinds.forecast.sample import MAX_TARGETS, LabelledTargets, draw_sample
-from hitherto.kinds.forecast.series import names_of, spelled
-from hitherto.kinds.forecast.treatments import choose_treatment
+from hitherto.kinds.forecast.local import SeasonalNaive, Smoothed
+from hitherto.kinds.forecast.outputs import Bands, ThemeExplainer
+from hitherto.kinds.forecast.rule import FromFeatures, candidates
+from hitherto.kinds.forecast.sample import draw_sample
+from hitherto.kinds.forecast.setup import Setup
+from hitherto.kinds.forecast.totals import Reconciler
+from hitherto.kinds.forecast.yearly import periods_a_year
 from hitherto.kinds.problem import KindProblem
 from hitherto.learn.examples import MIN_ROWS
 from hitherto.learn.fitted import ModelSet
 from hitherto.learn.problem import Parameters, TrainingSet, Trial
+from hitherto.learn.rules import Rule
 from hitherto.spec.training import ModelSpec
 from hitherto.time.calendar import DAY, Instants
-from hitherto.time.grid import calendar_seasons
 from hitherto.time.splits import Split, inner_splits
 
 if TYPE_CHECKING:
     from hitherto.kinds.forecast.kind import Forecast
 
-MAX_SERIES_TESTED = 300
-MAX_SERIES_ASSESSED = 1000
+TESTED_SHARE = 0.25
+STRENGTH_OF_A_SEASON = 0.2
+TOO_SHORT = (
+    "Only {:,} labels had closed, too few to learn from some and test on the rest. So the global models give the "
+    "forecast of `ets`, and the bands are those of a random walk with each series' own changes."
+)
 
 
 class ForecastProblem(KindProblem):
@@ -48,128 +51,124 @@ class ForecastProblem(KindProblem):
         return self.kind.targets(features)
 
     def batches(self, features: pd.DataFrame, outputs: Bands) -> Iterator[Batch]:
+        if outputs.reconciler:
+            return (Batch.whole(self.kind, outputs.setup, rows) for _, rows in features.groupby("as_of", sort=False))
         return Batch.each(self.kind, outputs.setup, features, self.kind.distances)
 
 
 class ForecastTraining(TrainingSet):
+    """With too few labels for an inner split, nothing is learned, and the global models give the forecast of `ets`."""
+
     def __init__(self, problem: ForecastProblem, features: pd.DataFrame, cutoff: pd.Timestamp) -> None:
-        self.kind = kind = problem.kind
-        sample = draw_sample(kind, features, cutoff)
-        everyone = sample.rows[kind.spec.entity].drop_duplicates().assign(as_of=cutoff)
-        self.setup, self.treatments, self.notes = _set_up(kind, everyone, sample.rows)
-        targets = sample.labelled(kind, self.setup)
-        as_of = kind.calendar.instants(sample.rows["as_of"])[targets.batch.row]
-        if not (splits := inner_split(as_of, targets.known_at)):
-            raise CannotTrain(
-                f"only {len(as_of):,} labels had closed, too few to train on the earlier and test on the later"
-            )
+        self.problem, self.kind, self.cutoff, self.features = problem, problem.kind, cutoff, features
+        kind, sample = self.kind, draw_sample(self.kind, features, cutoff)
+        as_of, known_at = kind.calendar.instants(sample.rows["as_of"])[sample.row], sample.known_at.flat[sample.closed]
+        self.series = kind.rows_at([cutoff])
+        self.setup = Setup.of(kind, self.series, np.ptp(as_of) / DAY if len(as_of) else 0)
+        ids = sample.rows[kind.id_columns].iloc[sample.row].reset_index(drop=True)
+        distance = sample.distances.flat[sample.closed]
+        self.trained_on = ids.assign(distance=distance, label_known_at=kind.calendar.stamps(known_at))
+        self.sampled_rows, self.metric, self.inner_splits = len(ids), problem.metric, []
+        self.whole: TreatedTargets | None = None
+        self.test: InnerTest | None = None
+        for earlier, later in inner_split(as_of, known_at, self._share(as_of)):
+            targets = sample.labelled(kind, self.setup)
+            self.whole = TreatedTargets(problem, targets.open())
+            self.test = InnerTest(problem, sample, targets, earlier, later, cutoff)
+            self.inner_splits, self.metric = [self.test.as_of], self.test.metric
 
-        earlier, later = splits[0]
-        self.assessed, self.series = _of_some_series(kind, targets.take(later))
-        # These models only rank the kinds of model and size their errors, which half the rows do well enough.
-        inner = targets.take(earlier[:: 1 + (len(earlier) > MAX_TARGETS // 2)])
-        self.inner = TreatedTargets(problem, inner), self.series.assign(as_of=kind.calendar.stamp(as_of[later].min()))
-        self.whole = TreatedTargets(problem, targets), kind.rows_at([cutoff])
-        self.earlier_labels = inner.labels
-        self.inner_splits = [(inner.batch.inputs["as_of"], self.assessed.batch.inputs["as_of"])]
-
-        self.scales = self._scales(cutoff)
-        is_defined = np.isfinite(error(problem.metric, self.assessed.labels, self.assessed.labels, self.scales))
-        self.metric = problem.metric if is_defined else "mae"
-        ids = sample.rows[kind.id_columns].iloc[targets.batch.row].reset_index(drop=True)
-        known_at = kind.calendar.stamps(targets.known_at)
-        self.trained_on = ids.assign(distance=targets.batch.distance, label_known_at=known_at)
-        self.sampled_rows = len(ids)
+    def _share(self, as_of: Instants) -> float:
+        """Of the labels to test on. Where yearly effects are taken out, the test should have had a year to see them."""
+        if not self.setup.adjusts or not self.setup.yearly or not len(as_of):
+            return TESTED_SHARE
+        seen = self.kind.grid.start(
+            np.array([self.setup.yearly.first + int(1.1 * periods_a_year(self.kind.grid.step))])
+        )
+        return float(np.clip(np.mean(as_of >= seen[0]), TESTED_SHARE / 10, TESTED_SHARE))
 
     def trial(self, line: ModelSpec, given: Parameters) -> Trial:
-        held_out = self._fit(line, given, *self.inner).predict(self.assessed.batch)
-        return Trial(given, held_out, self.loss(held_out))
+        if not self.test:
+            return Trial(given)
+        model = self._fit(line, given, self.test.setup, self.test.training, self.test.series)
+        held_out = model.predict(self.test.assessed.batch)
+        return Trial(given, held_out, self.loss(held_out), model)
 
     def score(self, held_out: Values) -> float:
-        return error(self.metric, self.assessed.labels, held_out, self.scales)
+        assert self.test
+        return self.test.score(held_out)
+
+    def loss(self, held_out: Values) -> float:
+        assert self.test
+        return self.test.loss(held_out)
 
     def fit(self, line: ModelSpec, trial: Trial) -> Forecaster:
-        return self._fit(line, trial.parameters, *self.whole)
+        return self._fit(line, trial.parameters, self.setup, self.whole, self.series)
 
     def rule_trials(self, line: ModelSpec) -> Iterator[Trial]:
-        for words, rule in candidates(self.kind, line, self.assessed.batch, self.earlier_labels).items():
-            held_out = rule.predict(self.assessed.batch)
+        if not self.test:
+            words = str(line.of or "the value a season before, or else the latest")
+            yield Trial({"rule": words}, learned=FromFeatures(Rule(line.of)) if line.of else SeasonalNaive())
+            return
+        batch = self.test.assessed.batch
+        for words, rule in candidates(self.kind, line, batch, self.test.training.values).items():
+            held_out = rule.predict(batch)
             yield Trial({"rule": words}, held_out, self.loss(held_out), rule)
 
     def fit_rule(self, trial: Trial) -> Forecaster:
         return trial.learned
 
+    def may_blend(self, line: ModelSpec) -> bool:
+        """A rule that is blind to a yearly season may win the test of a quiet quarter, and then halve Christmas."""
+        has_season = self.setup.adjusts and self.setup.yearly and self.setup.yearly.strength > STRENGTH_OF_A_SEASON
+        return not (has_season and line.model in MODELS and MODELS[line.model].is_rule and not line.of)
+
     def outputs(self, held_out: dict[str, Values]) -> Bands:
-        batch, columns = self.assessed.batch, quantile_columns(self.kind.question.quantiles)
-        signs, labels = error_features(batch, held_out), batch.treated.apply(self.assessed.labels)
-        sizes = len(self.series), batch.inputs["as_of"].nunique(), self.kind.distances[-1]
-        margins = {
-            name: Margins.of(labels - batch.treated.apply(forecasts), signs, batch.distance, *sizes, columns)
-            for name, forecasts in held_out.items()
-        }
-        return Bands(self.setup, margins)
+        margins = self.test.margins_by_pace(held_out) if self.test else ({}, {})
+        self.bands = Bands(self.setup, quantile_columns(self.kind.question.quantiles), *margins)
+        if self.kind.question.totals:
+            self.bands.reconciler = Reconciler.of(self.kind, self.setup, self.series)
+        return self.bands
+
+    def complete(self, models: ModelSet, trials: dict[str, Trial]) -> None:
+        if not self.test:
+            return
+        bands, tried = self.bands, {name: trial.learned for name, trial in trials.items()}
+
+        def forecasts(batch: Batch) -> dict[str, Values]:
+            made = {name: model.predict(batch) for name, model in tried.items()}
+            return made | {"best": self.problem.mix(made, models.blend)}
+
+        if unplanned := self.test.without_plans():
+            bands.without_plans = self.test.margins(unplanned, forecasts(unplanned.batch))
+        if bands.reconciler:
+            kind, test = self.kind, self.test
+            reconciler, points, labels = Reconciler.of(kind, test.setup, kind.rows_at([test.start])), [], []
+            for rows in test.whole_points(self.features):
+                batch = Batch.whole(kind, test.setup, rows)
+                points.append(bands.point(reconciler, batch, forecasts(batch)))
+                labels.append(kind.labels_by_distance(rows[kind.id_columns], self.cutoff)[0])
+            bands.reconciler = bands.reconciler.calibrated(points, labels, reconciler)
 
     def explainer(self, models: ModelSet) -> ThemeExplainer:
-        return ThemeExplainer(models, self.assessed.batch)
+        return ThemeExplainer(models, self.whole.batch if self.whole else None)
 
     def details(self, trials: dict[str, Trial], blend: dict[str, float]) -> dict[str, Any]:
-        seasons, selected = list(self.setup.treatment.seasons), self.whole[0].encoded.selected
-        return {"treatments": self.treatments, "seasons": seasons, "notes": self.notes, "selected": selected}
+        setup, notes = self.setup, [] if self.test else [TOO_SHORT.format(self.sampled_rows)]
+        seasons = sorted({*setup.treatment.seasons, setup.naive_season} - {1})
+        selected = self.whole.encoded.selected if self.whole else {}
+        details = {"treatments": setup.choices, "seasons": seasons, "notes": notes, "selected": selected}
+        return details | ({"totals": self.bands.reconciler.details} if self.bands.reconciler else {})
 
-    def _fit(self, line: ModelSpec, given: Parameters, targets: TreatedTargets, series: pd.DataFrame) -> Forecaster:
+    def _fit(
+        self, line: ModelSpec, given: Parameters, setup: Setup, targets: TreatedTargets | None, series: pd.DataFrame
+    ) -> Forecaster:
         """`series` has each series once, at the instant of the fit."""
         line = line.model_copy(update={"params": line.params | given})
         if variant := variant_of(line.model, self.kind.spec.predict.kind):
-            return variant.build.fit(self.kind, self.setup, line, series)
-        return GlobalModel.fit(self.kind, line, targets)
-
-    def _scales(self, cutoff: pd.Timestamp) -> Values:
-        """MASE's scale for each assessed target."""
-        kind, entity, batch = self.kind, self.kind.spec.entity, self.assessed.batch
-        histories = kind.windows(self.series.assign(as_of=cutoff), fitted_width(kind.scale_season))
-        series_of_row = names_of(self.series, entity).get_indexer(names_of(batch.rows, entity))
-        return naive_errors(histories, kind.scale_season)[series_of_row[batch.row]]
+            return variant.build.fit(self.kind, setup, line, series)
+        return GlobalModel.fit(self.kind, line, targets) if targets else Smoothed()
 
 
-def inner_split(as_of: Instants, known_at: Instants) -> list[Split]:
+def inner_split(as_of: Instants, known_at: Instants, share: float = TESTED_SHARE) -> list[Split]:
     """The one split that weighs the models and sizes their errors, or none where either side is too small."""
-    return [split for split in inner_splits(as_of, known_at) if min(map(len, split)) >= MIN_ROWS]
-
-
-def _set_up(kind: "Forecast", series: pd.DataFrame, rows: pd.DataFrame) -> tuple[Setup, list[dict], list[str]]:
-    """The setup, each treatment with its reason, and notes on series that are too short for their season."""
-    question = kind.question
-    candidates = [season for season in calendar_seasons(kind.grid.step) if season <= (kind.reach or season)]
-    histories = kind.windows(series, fitted_width(max(question.seasons or candidates, default=1)))
-    counts, names = np.isfinite(histories).sum(axis=1), names_of(series, kind.spec.entity)
-    if not counts.any():
-        raise CannotTrain("no series has a recent value")
-    negative = (histories < 0).any(axis=1)
-    if question.treatments.log and negative.any():
-        at = int(np.argmax(negative))
-        raise InputError(
-            f"predict.treatments.log: series {spelled(names[at])} has the value {np.nanmin(histories[at]):g}, "
-            "which has no log. Remove the setting, and the log is taken only of series that allow it."
-        )
-    histories = histories[counts > 0]
-    tested = histories[:: -(-len(histories) // MAX_SERIES_TESTED)]
-    treatment, choices = choose_treatment(tested, candidates, question.seasons, question.treatments)
-    days_seen = np.ptp(kind.calendar.instants(rows["as_of"])) / DAY
-    typical = float(np.median(np.nanmedian(histories, axis=1)))
-    setup = Setup(treatment, calendar_parts(kind.grid.step, days_seen), -np.inf if negative.any() else 0.0, typical)
-
-    short = [spelled(name) for name in names[counts < 2 * treatment.season]]
-    listed = ", ".join(short[:5]) + (f" and {len(short) - 5:,} more" if len(short) > 5 else "")
-    note = (
-        f"Series {listed} had under two seasons of {treatment.season} periods. Global models fill in what is missing, "
-        "and ETS, Theta and ARIMA give the seasonal naive forecast."
-    )
-    return setup, choices, [note] if short and treatment.seasons else []
-
-
-def _of_some_series(kind: "Forecast", labelled: LabelledTargets) -> tuple[LabelledTargets, pd.DataFrame]:
-    """The targets of few enough series that fitting their local models twice costs little, and those series."""
-    ids = labelled.batch.rows[kind.spec.entity].iloc[labelled.batch.row]
-    codes, distinct = ids.groupby(kind.spec.entity, sort=False).ngroup().to_numpy(), ids.drop_duplicates()
-    stride = -(-len(distinct) // MAX_SERIES_ASSESSED)
-    return labelled.take(np.flatnonzero(codes % stride == 0)), distinct.iloc[::stride]
+    return [split for split in inner_splits(as_of, known_at, share=share) if min(map(len, split)) >= MIN_ROWS]

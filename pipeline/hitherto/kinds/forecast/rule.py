@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
-from hitherto.kinds.forecast.batch import VALUES_AT_ONCE, Batch, Forecaster
-from hitherto.kinds.forecast.kernels import Values
+from hitherto.kinds.forecast.batch import Batch, Forecaster
+from hitherto.kinds.forecast.kernels import Values, mean_of, median_of
+from hitherto.kinds.forecast.outliers import outliers
 from hitherto.learn.rules import Rule
 from hitherto.spec.training import ModelSpec
 from hitherto.time.grid import calendar_seasons
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 RECENT_PERIODS = 4
 WHOLE_PERIODS = 500
+PERIODS_TO_JUDGE_OUTLIERS = 56
 
 
 @dataclass(frozen=True)
@@ -27,15 +29,15 @@ class OwnPast(Forecaster):
     periods: int
 
     def forecast(self, batch: Batch) -> Values:
-        found, size = np.empty(len(batch)), max(VALUES_AT_ONCE // self.periods, 1)
-        for part in np.unique(batch.row // size):
-            own = batch.row // size == part
-            asked, row = np.unique(batch.row[own], return_inverse=True)
-            windows = batch.kind.windows(batch.rows.iloc[asked], self.periods)
-            if self.how == "repeat":
-                found[own] = windows[row, (batch.distance[own] + batch.kind.lead - 1) % self.periods]
-            else:
-                found[own] = pd.DataFrame(windows).agg(self.how, axis=1).to_numpy()[row]
+        kind = batch.kind
+
+        def forecast(rows: pd.DataFrame) -> Values:
+            windows = kind.windows(rows, max(self.periods, PERIODS_TO_JUDGE_OUTLIERS))
+            windows = np.where(outliers(windows), np.nan, windows)[:, -self.periods :]
+            values = windows if self.how == "repeat" else (mean_of if self.how == "mean" else median_of)(windows)
+            return values[:, np.arange(kind.furthest) % values.shape[1]]
+
+        found = batch.by_row(forecast, self.periods + kind.furthest)
         return np.where(np.isnan(found), batch.latest, found)
 
 

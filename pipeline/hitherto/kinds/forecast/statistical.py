@@ -1,4 +1,4 @@
-"""ETS, Theta and ARIMA of one series. statsmodels fits them, and `kernels` runs them over later data."""
+"""Theta and ARIMA of one series. statsmodels fits them, and `kernels` runs them over later data."""
 
 import warnings
 from dataclasses import dataclass
@@ -11,17 +11,14 @@ MIN_VALUES = 10
 # Ratios are taken to the value plus this share of the mean, so that a zero is no obstacle.
 OFFSET = 0.02
 MAX_ZEROS = 0.1
-# The likelihood is flat near its peak: starting near it and stopping early saves a third of the time, and no accuracy.
-USUAL = {"smoothing_level": 0.2, "smoothing_trend": 0.005, "smoothing_seasonal": 0.15, "damping_trend": 0.96}
-LOOSE_TOLERANCE = 1e11
 
 
 @dataclass(frozen=True)
-class Smoother:
+class Theta:
     parameters: Values
-    """Alpha, beta, gamma, phi, the first level and trend, the offset, and whether the season multiplies."""
+    """Alpha, the first level, the drift, and the offset. With an offset, the season multiplies."""
     season: Values
-    """The first seasonal terms, from the series' first period on."""
+    """The seasonal terms, from the series' first period on."""
 
 
 @dataclass(frozen=True)
@@ -40,32 +37,7 @@ def can_be_fitted(values: Values, season: int) -> bool:
     return len(values) >= max(2 * season, MIN_VALUES + season) and bool(np.ptp(values) > 0)
 
 
-def fit_ets(values: Values, season: int, ratios: bool) -> Smoother:
-    """A damped trend. With `ratios`, errors and season multiply, where the series allows it."""
-    from statsmodels.tsa.exponential_smoothing.ets import ETSModel
-
-    offset = _offset(values, ratios)
-    way, size = "mul" if offset else "add", np.abs(values).mean()
-    with warnings.catch_warnings(action="ignore"):
-        model = ETSModel(
-            (values + offset) / size,
-            error=way,
-            trend="add",
-            damped_trend=True,
-            seasonal=way if season > 1 else None,
-            seasonal_periods=season,
-            initialization_method="heuristic",
-        )
-        usual = [USUAL[name] for name in model.param_names]
-        found = model.fit(usual, disp=False, return_params=True, factr=LOOSE_TOLERANCE)
-    found = dict(zip(model.param_names, found, strict=True))
-    rates = [found.get(name, 0.0) for name in ("smoothing_level", "smoothing_trend", "smoothing_seasonal")]
-    start = [model.initial_level * size, model.initial_trend * size]
-    terms = model.initial_seasonal * (1 if offset else size) if season > 1 else np.array([float(offset > 0)])
-    return Smoother(np.array([*rates, found["damping_trend"], *start, offset, offset > 0]), terms)
-
-
-def fit_theta(values: Values, season: int, ratios: bool) -> Smoother:
+def fit_theta(values: Values, season: int, ratios: bool) -> Theta:
     """The Theta method is simple smoothing with half the trend as its drift (Hyndman and Billah, 2003)."""
     from statsmodels.tsa.forecasting.theta import ThetaModel
     from statsmodels.tsa.seasonal import seasonal_decompose
@@ -78,7 +50,7 @@ def fit_theta(values: Values, season: int, ratios: bool) -> Smoother:
         adjusted = (np.divide if offset else np.subtract)(shifted, np.resize(terms, len(values)))
         found = ThetaModel(adjusted, period=1, deseasonalize=False).fit().params
     drift = found["b0"] / 2
-    return Smoother(np.array([found["alpha"], 0, 0, 1, adjusted[0] - drift, drift, offset, offset > 0]), terms)
+    return Theta(np.array([found["alpha"], adjusted[0] - drift, drift, offset]), terms)
 
 
 def fit_arima(

@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from hitherto.kinds.forecast.diagnostics import is_exponential, is_periodic, is_stationary
-from hitherto.kinds.forecast.kernels import Integers, Values
+from hitherto.kinds.forecast.diagnostics import SPIKE_DEVIATIONS, is_exponential, is_periodic, is_spiky, is_stationary
+from hitherto.kinds.forecast.kernels import Integers, Mask, Values, mean_of, median_of
 from hitherto.spec.forecast import Treatments
 
 # A season that a quarter of the series show is worth its inputs: a model can ignore them for the rest.
@@ -16,37 +15,63 @@ PERIODIC_SHARE = 0.25
 # A further season only adds inputs, while the first is differenced.
 FURTHER_SEASON_SHARE = 0.1
 # The log is of the value plus this share of the series' mean, so that a zero or a dip is no outlier.
-LOG_OFFSET = 0.1
+LOG_OFFSET = 0.25
 SCALE_SEASONS = 24
+FITTED_SEASONS = 15
+MIN_FITTED_PERIODS = 200
+
+
+def fitted_width(season: int) -> int:
+    """The periods of history that a series is tested on, and that a model of it alone is fitted to."""
+    return max(min(FITTED_SEASONS * season, 1000), 3 * season, MIN_FITTED_PERIODS)
 
 
 @dataclass(frozen=True)
 class Treated:
     """The treatments of some rows, each with figures from its own history. The arrays broadcast together."""
 
-    logged: NDArray[np.bool_]
+    logged: Mask
     offset: Values
+    centre: Values
+    spread: Values
+    """Of the inverse hyperbolic sine that draws spikes in. Zero where there is none."""
     scale: Values
     anchor: Values
-    """What each target is measured from, after the log."""
+    """What each target is measured from, once it is stabilised."""
+    factor: Values
+    shift: Values
+    """Together they take the yearly effects out of each target."""
 
     @property
     def unit(self) -> Values:
         """What a step of one from the anchor is worth in the target's units, while steps are small."""
-        return self.scale * np.exp(np.where(self.logged, self.anchor, 0))
+        return (self.reverse(np.array(0.01)) - self.reverse(np.array(0.0))) * 100
 
-    def log(self, values: Values) -> Values:
-        if not self.logged.any():
-            return values
-        return np.where(self.logged, np.log(np.maximum(values + self.offset, self.offset / 100)), values)
+    def stabilised(self, values: Values) -> Values:
+        """On a scale on which large values change by no more than small ones."""
+        if self.logged.any():
+            values = np.where(self.logged, np.log(np.maximum(values + self.offset, self.offset / 100)), values)
+        return self._through(np.arcsinh, values)
+
+    def unadjusted(self, values: Values) -> Values:
+        """`apply` for values that are not the targets' own, and so have other yearly effects."""
+        return (self.stabilised(values) - self.anchor) / self.scale
 
     def apply(self, values: Values) -> Values:
-        return (self.log(values) - self.anchor) / self.scale
+        return self.unadjusted(values * self.factor + self.shift)
 
     def reverse(self, treated: Values) -> Values:
-        values = treated * self.scale + self.anchor
-        # The cap only keeps a wild model's output finite.
-        return np.where(self.logged, np.exp(np.minimum(values, np.log(self.offset) + 20)) - self.offset, values)
+        # The caps only keep a wild model's output finite.
+        values = self._through(lambda scores: np.sinh(scores.clip(-10, 10)), treated * self.scale + self.anchor)
+        if self.logged.any():
+            values = np.where(self.logged, np.exp(np.minimum(values, np.log(self.offset) + 20)) - self.offset, values)
+        return (values - self.shift) / self.factor
+
+    def _through(self, curve: Callable[[Values], Values], values: Values) -> Values:
+        if not (used := self.spread > 0).any():
+            return values
+        spread = np.where(used, self.spread, 1.0)
+        return np.where(used, self.centre + spread * curve((values - self.centre) / spread), values)
 
 
 @dataclass(frozen=True)
@@ -54,26 +79,39 @@ class Treatment:
     seasons: tuple[int, ...]
     log: bool
     difference: str
+    """What ARIMA takes out, and the global models too where the spec sets it."""
     scale: bool
+    spikes: bool = False
 
     @property
     def season(self) -> int:
         """The shortest season, which is 1 where there is none."""
         return self.seasons[0] if self.seasons else 1
 
-    def of(self, windows: Values, steps: Integers) -> Treated:
+    def stabiliser(self, windows: Values, plain: Mask | bool = False) -> Treated:
+        """The log and the treatment of spikes alone. The rows in `plain` get neither, which would bias their mean."""
+        size = mean_of(np.abs(windows))
+        is_positive = ~(windows < -LOG_OFFSET * size / 2).any(axis=1, keepdims=True) & (size > 0)
+        logged, zeros, ones = self.log & is_positive & ~np.asarray(plain), np.zeros_like(size), np.ones_like(size)
+        treated = Treated(logged, np.where(logged, LOG_OFFSET * size, 1.0), zeros, zeros, ones, zeros, ones, zeros)
+        if not self.spikes:
+            return treated
+        centre = median_of(history := treated.stabilised(windows))
+        spread = SPIKE_DEVIATIONS * mean_of(np.abs(history - centre))
+        return replace(treated, centre=centre, spread=np.where(plain | (spread < 1e-9 * np.abs(centre)), 0, spread))
+
+    def of(self, windows: Values, steps: Integers, plain: Mask | bool = False) -> Treated:
         """The figures for windows without gaps, and targets that lie `steps` beyond them."""
-        size = np.abs(windows).mean(axis=1, keepdims=True)
-        logged = self.log & (windows.min(axis=1, keepdims=True) >= 0) & (size > 0)
-        ones = np.ones_like(size)
-        plain = Treated(logged, np.where(logged, LOG_OFFSET * size, 1.0), ones, 0 * ones)
-        history = plain.log(windows)
+        treated = self.stabiliser(windows, plain)
+        history, size = treated.stabilised(windows), np.abs(windows).mean(axis=1, keepdims=True)
         if self.difference == "none":
-            anchor = history.mean(axis=1, keepdims=True) if self.scale else plain.anchor
+            anchor = history.mean(axis=1, keepdims=True) if self.scale else treated.anchor
         else:
             anchor = season_before(history, steps, self.season if self.difference == "seasonal" else 1)
-        scale = _usual_change(history, self.season, np.where(logged, 1.0, size)) if self.scale else ones
-        return replace(plain, scale=scale, anchor=np.broadcast_to(anchor, steps.shape))
+        scale = _usual_change(history, self.season, np.where(treated.logged, 1.0, size))
+        return replace(
+            treated, scale=scale if self.scale else treated.scale, anchor=np.broadcast_to(anchor, steps.shape)
+        )
 
 
 def seasons_back(steps: Integers, season: int) -> Integers:
@@ -90,7 +128,7 @@ def _usual_change(history: Values, season: int, size: Values) -> Values:
     recent = history[:, -SCALE_SEASONS * season :]
     changes = np.abs(recent[:, season:] - recent[:, :-season])
     # A filled gap repeats a value, and must not make the series look calm.
-    moved = (changes > 0).sum(axis=1, keepdims=True)
+    moved = (changes > size / 1e12).sum(axis=1, keepdims=True)
     usual = np.maximum(changes.sum(axis=1, keepdims=True) / np.maximum(moved, 1), size / 1e6)
     return np.where(moved > 0, usual, np.where(size > 0, size / 10, 1.0))
 
@@ -138,20 +176,17 @@ def choose_treatment(
     reason = vote.saying("move by ratios rather than by amounts (Box-Cox likelihood)")
     log = settle("log", asked.log, vote.reaches(0.5), reason)
 
-    vote = Vote.on(histories, is_stationary, season)
-    reason = vote.saying("keep a constant level (KPSS, at 5%)")
-    verdict = "seasonal" if found else "none" if vote.reaches(0.5) else "latest"
-    for way, name, why in (
-        ("seasonal", "seasonal difference", f"The series have a season of {season}." if found else "No season shows."),
-        (
-            "latest",
-            "difference from the latest value",
-            f"{reason} The seasonal difference removes the level." if found else reason,
-        ),
-    ):
-        settle(name, asked.difference == way if asked.difference else None, verdict == way, why)
+    vote = Vote.on(Treatment((), log, "none", False).stabiliser(histories).stabilised(histories), is_spiky, season)
+    reason = vote.saying("change most when far from their median (likelihood of the inverse hyperbolic sine)")
+    spikes = settle("spikes drawn in", asked.spikes, vote.reaches(0.5), reason)
 
-    sizes = np.nanmean(np.abs(histories[np.isfinite(histories).any(axis=1)]), axis=1)
+    is_level = Vote.on(histories, is_stationary, season).reaches(0.5)
+    verdict = "seasonal" if found else "none" if is_level else "latest"
+    ways = {None: "the smoothed forecast", "seasonal": "a season before", "latest": "the latest value", "none": "zero"}
+    reason = "It follows the level and the season, as fast as has been best for each series."
+    settle(f"difference from {ways[asked.difference]}", True if asked.difference else None, True, reason)
+
+    sizes = np.nan_to_num(mean_of(np.abs(histories))) if len(histories) else np.zeros(1)
     reason = f"The series' mean sizes run from {sizes.min():,.4g} to {sizes.max():,.4g}, and each one's can drift."
     scale = settle("scaling per series", asked.scale, True, reason)
-    return Treatment(tuple(found), log, asked.difference or verdict, scale), choices
+    return Treatment(tuple(found), log, asked.difference or verdict, scale, spikes), choices
