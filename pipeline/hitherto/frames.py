@@ -21,8 +21,8 @@ def type_of(dtype: Any) -> ColumnType:
 
 def distinct(column: pd.Series) -> tuple[NDArray[np.intp], pd.Index]:
     """Each row's position among the column's own values, as text in order of appearance. Missing is -1."""
-    codes, values = pd.factorize(column)
-    return codes, values.astype("str")
+    codes, values = pd.factorize(column.array)
+    return codes, pd.Index(np.asarray(values) if isinstance(values, pd.Categorical) else values).astype("str")
 
 
 def stack(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:

@@ -167,8 +167,9 @@ def test_the_verdict_is_against_the_strongest_rule_and_keeps_the_holdout_apart()
 
     summary = results.summary()
     for changes, said in [
-        ({"verdict": "no clear difference", "p_value": 0.4}, "is no clear gain on"),
-        ({"p_value": None}, "too few independent periods"),
+        ({"verdict": "no clear difference", "p_value": 0.4, "wins": 3}, "is no clear gain on"),
+        ({"wins": 4}, "too few independent periods"),
+        ({"p_value": None, "wins": 3}, "too few independent periods"),
         ({"difference": -0.01, "p_value": 0.4}, "adds nothing to"),
         ({"verdict": "worse"}, "clearly worse than"),
     ]:

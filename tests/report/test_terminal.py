@@ -29,7 +29,7 @@ def query(runner, sql):
 def test_each_kind_is_planned_summarised_and_explained_as_it_was_run(name, finished):
     runner = finished(name)
     assert "all is up to date" in printed(show_plan(runner))
-    assert re.search("The best model .* the best simple rule", printed(show_results(runner.summary())))
+    assert re.search("The best model .* the baseline: median .* Add `rule`", printed(show_results(runner.summary())))
     latest = runner.results().latest
     entity = latest[runner.spec.entity[0]]
     row = latest[entity == entity.iloc[0]].sort_values("as_of").iloc[-1]

@@ -85,8 +85,10 @@ def _penalties(*penalties: float) -> Callable[[Task], list[dict[str, Any]]]:
 
 def _linear_search(task: Task) -> list[dict[str, Any]]:
     """Where features drift, a heavy penalty and clipped inputs keep a model from extrapolating."""
-    pairs = [(0.3, 4.0), (2.0, 2.0), (0.3, 2.0), (0.03, 4.0), (0.003, 4.0), (0.0001, None)]
-    pairs += [] if task.classifies else [(0.3, None), (0.01, None)]
+    pairs: list[tuple[float, float | None]] = [(0.3, 4.0), (2.0, 2.0), (0.3, 2.0), (0.03, 4.0), (0.003, 4.0)]
+    if not task.classifies:
+        pairs[3:] = [(0.3, None), (0.03, 4.0), (0.02, None), (0.003, 4.0), (0.001, None)]
+    pairs.append((0.0001, None))
     return [{"penalty": penalty, "clip": clip} for penalty, clip in pairs]
 
 

@@ -24,7 +24,7 @@ tables:
 predict: {kind: event, of: inspections.score, given: [type, inspector]}   # known before the visit
 cutoffs: {start: 2020-01, every: 3mo, score_from: 2023-01, end: 2024-10}
 training: {history: 36mo}
-models: [baseline, linear, forest, boosted]
+models: [baseline, rule, linear, forest, boosted]
 
 features:
   previous_score: {of: inspections.score, agg: last, description: previous score}

@@ -17,23 +17,25 @@ MISSING = "(missing)"
 OTHER = "(other)"
 
 
-def values_of(X: pd.DataFrame) -> tuple[NDArray[np.intp], pd.Index]:
+def values_of(X: pd.DataFrame) -> tuple[NDArray[np.intp], NDArray[np.object_]]:
     """`distinct`, with missing as a value like any other."""
     codes, values = distinct(X.iloc[:, 0])
-    return np.where(codes < 0, len(values), codes), values.append(pd.Index([MISSING], dtype="str"))
+    return np.where(codes < 0, len(values), codes), np.append(values.to_numpy(object), MISSING)
 
 
 def level_counts(X: pd.DataFrame) -> pd.Series:
     """How many rows have each value: the commonest first, and ties by name."""
     codes, values = values_of(X)
-    counts = pd.Series(np.bincount(codes, minlength=len(values)), values).groupby(level=0).sum()
-    return counts[counts > 0].sort_values(ascending=False, kind="stable")
+    names, same = np.unique(values, return_inverse=True)
+    counts = np.bincount(same[codes], minlength=len(names))
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    return pd.Series(counts[order], pd.Index(names[order], dtype=object))
 
 
 def positions(X: pd.DataFrame, levels: pd.Index) -> NDArray[np.intp]:
     """Each row's position in `levels`, or -1."""
     codes, values = values_of(X)
-    return levels.get_indexer(values)[codes]
+    return levels.get_indexer(pd.Index(values, dtype=object))[codes]
 
 
 class PoolRare(Transformer):
@@ -48,7 +50,7 @@ class PoolRare(Transformer):
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        pooled = pd.Categorical.from_codes(positions(X, self.levels_) + 1, self.levels_.insert(0, OTHER))
+        pooled = pd.Categorical.from_codes(positions(X, self.levels_) + 1, self.levels_.insert(0, OTHER).astype("str"))
         return pd.DataFrame({self.names_[0]: pooled})
 
 

@@ -1,5 +1,6 @@
 """What each family of models makes of the columns that the spec's encoders leave."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -42,12 +43,8 @@ class Defaults(Transformer):
     def _fit(self, X: Columns, y: Any) -> tuple[pd.DataFrame, list[sparse.csr_matrix]]:
         types = Columns(X.frame).types
         self.number_columns_ = [name for name, kind in types.items() if kind == "number"]
-        self.steps_ = [
-            (name, step.fit(X.pick([name]).timed(), y))
-            for name, kind in types.items()
-            if kind in ("category", "text")
-            for step in self._steps(X, name, kind, y)
-        ]
+        own = _timed(X, [name for name, kind in types.items() if kind in ("category", "text")])
+        self.steps_ = [(name, step.fit(own[name], y)) for name in own for step in self._steps(X, name, types[name], y)]
         numbers, matrices = self._expand(X)
         made_from = {output: name for name, step in self.steps_ for output in step.names_}
         self.numbers_ = PlainNumbers(numbers, self.family, self.scaled, y)
@@ -91,9 +88,9 @@ class Defaults(Transformer):
 
     def _expand(self, X: Columns) -> tuple[pd.DataFrame, list[sparse.csr_matrix]]:
         numbers = {name: X.frame[name] for name in self.number_columns_}
-        matrices = []
+        matrices, own = [], _timed(X, {name for name, _ in self.steps_})
         for name, step in self.steps_:
-            made = step.transform(X.pick([name]).timed())
+            made = step.transform(own[name])
             if sparse.issparse(made):
                 matrices.append(made)
             else:
@@ -116,3 +113,9 @@ class Defaults(Transformer):
                 place[:] = part
             start += part.shape[1]
         return out
+
+
+def _timed(X: Columns, names: Iterable[str]) -> dict[str, pd.DataFrame]:
+    """Each of these columns beside the rows' times, as its transformers read it."""
+    times = {name: column.array for name, column in X.context.items()}
+    return {name: pd.DataFrame({name: X.frame[name].array} | times, copy=False) for name in names}

@@ -29,21 +29,22 @@ class Scale:
 
     @classmethod
     def of(cls, sample: NDArray) -> "Scale":
-        low, high = sample.min(), sample.max()
+        sample = np.sort(sample)
+        low, high = sample[0], sample[-1]
         if np.all((sample == low) | (sample == high)):
             # A rare flag divided by its small deviation would escape a linear model's penalty.
             return cls(sample.mean(), max(high - low, 1 / LARGEST))
-        bottom, median, top = np.quantile(sample, [0.005, 0.5, 0.995])
-        unit = np.median(np.abs(sample[sample != median] - median))
+        bottom, median, top = _quantiles(sample, [0.005, 0.5, 0.995])
+        unit = _quantiles(np.sort(np.abs(sample[sample != median] - median)), 0.5)
         anchor, logged = median, max(top - median, median - bottom) > HEAVY_TAIL * unit
         if logged and median - low < HEAVY_TAIL * unit:
-            anchor, unit = low, np.quantile(sample[sample > low] - low, 0.25)
+            anchor, unit = low, _quantiles(sample[sample > low], 0.25) - low
         # A decayed average can be as small as 1e-300, and a unit like that would overflow everything else.
         unit = max(unit, (top - bottom) * 1e-6, 1 / LARGEST)
         scores = np.empty(len(sample))
         cls(anchor, unit, logged)._squeeze(sample, scores)
         # One wild value must not flatten all the others.
-        reach = np.abs(np.quantile(scores, [0.005, 0.995])).max()
+        reach = np.abs(_quantiles(scores, [0.005, 0.995])).max()
         usual = scores.clip(-3 * max(reach, 1), 3 * max(reach, 1)).astype(float)
         return cls(anchor, unit, logged, float(usual.mean()), max(float(usual.std()), 1e-6))
 
@@ -123,6 +124,11 @@ class PlainNumbers:
                 np.putmask(column, np.isinf(values) if np.isnan(fill) else ~np.isfinite(values), np.float32(fill))
         for column, name in zip(out.T[len(treatments) :], self.flagged, strict=False):
             column[:] = ~np.isfinite(_numbers(frame[name]))
+
+
+def _quantiles(ordered: NDArray, shares: Any) -> Any:
+    """`np.quantile` of values that are sorted already, in a tenth of its time."""
+    return np.interp(np.multiply(shares, len(ordered) - 1), np.arange(len(ordered), dtype=float), ordered)
 
 
 def _numbers(column: pd.Series) -> NDArray[np.float64]:

@@ -22,6 +22,8 @@ SMALL = 5000
 # Shares of a model's skill.
 NEAR_TIE = 0.01
 STILL_LEARNING = 0.03
+# Weak penalties are the slowest to fit, so none is tried that is more than this many times weaker than the best yet.
+WEAKER_PENALTY = 40
 
 
 class Folds:
@@ -109,14 +111,16 @@ class Folds:
 
     def search(self, config: ModelConfig, given: Parameters) -> Iterator[Trial]:
         """A trial for each of the model's own settings that is worth trying."""
+        best: Trial | None = None
         for own in config.search:
+            if best and own.get("penalty", np.inf) < best.parameters.get("penalty", 0) / WEAKER_PENALTY:
+                return
             stages = self.trials(config, given | own)
             losses = np.array([stage.loss for stage in stages])
             skill = self.skill(losses.min())
             # The final fit has more rows than these did, so a near tie goes to more rounds.
-            yield stages[np.flatnonzero(~(losses > losses.min() + NEAR_TIE * skill))[-1]]
-            if (
-                isinstance(config.estimator, Boosted)
-                and losses[len(losses) * 2 // 3 - 1] - losses[-1] <= STILL_LEARNING * skill
-            ):
+            yield (trial := stages[np.flatnonzero(~(losses > losses.min() + NEAR_TIE * skill))[-1]])
+            best = best if best and best.loss <= trial.loss else trial
+            late_gain = losses[len(losses) * 2 // 3 - 1] - losses[-1]
+            if isinstance(config.estimator, Boosted) and late_gain <= STILL_LEARNING * skill:
                 return

@@ -10,7 +10,7 @@ from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge, SGDClass
 
 from hitherto.catalog.models import SEED
 
-MEDIAN_STEPS = 6
+MEDIAN_STEPS = 4
 # In units of the label's deviation: errors under this are squared, which keeps the steps towards the median stable.
 SMOOTH_WITHIN = 0.1
 
@@ -86,7 +86,9 @@ class LinearClassifier(ClassifierMixin, Linear):
 class LinearRegressor(RegressorMixin, Linear):
     def fit(self, X: Any, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Self:
         centre, spread = y.mean(), y.std() or 1.0
-        X, y = self.clipped(X).astype(np.float64), (y - centre) / spread
+        # The steps towards the median are rough, so single precision does for them, at twice the speed.
+        precision = np.float32 if self.median and self.penalty else np.float64
+        X, y = self.clipped(X).astype(precision, copy=False), ((y - centre) / spread).astype(precision)
         weights = np.ones(len(y)) if sample_weight is None else sample_weight
         if self.passes:
             loss = "epsilon_insensitive" if self.median else "squared_error"
@@ -100,7 +102,10 @@ class LinearRegressor(RegressorMixin, Linear):
             # Least squares, with each row weighted by the inverse of its error, converges on least absolute error.
             leaning = weights / np.maximum(np.abs(y - solver.predict(X)), SMOOTH_WITHIN)
             solver.fit(X, y, sample_weight=leaning / leaning.mean())
-        self.coef_, self.intercept_ = solver.coef_ * spread, np.ravel(solver.intercept_)[0] * spread + centre
+        self.coef_, self.intercept_ = (
+            solver.coef_.astype(float) * spread,
+            float(np.ravel(solver.intercept_)[0]) * spread + centre,
+        )
         return self
 
     def predict(self, X: Any) -> np.ndarray:

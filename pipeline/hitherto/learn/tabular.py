@@ -30,7 +30,7 @@ MAX_GROWN_VALUES = 50_000_000
 # As a share of the best model's skill.
 WORTH_GROWING = 0.02
 KFOLD_FOLDS = 3
-KFOLD_EVERY = Duration(1, "y")
+KFOLD_YEARS = (1, 2, 4, 8, 16, 32, 64)
 
 
 @dataclass(frozen=True)
@@ -150,12 +150,12 @@ class TabularTraining(TrainingSet):
         return ModelConfig.of(line, task, self.problem.spec.folder)
 
     def _kfold_is_due(self) -> bool:
-        """At the first fit of each year from `score_from`: it costs more fits, and changes no prediction."""
-        schedule = self.problem.schedule
+        """At the first fit, and after 1, 2, 4, 8... years: it costs more fits, and changes no prediction."""
+        schedule, after = self.problem.schedule, self.problem.calendar.after
         if self.cutoff <= schedule.score_from:
             return True
-        previous = schedule.calendar.after(self.cutoff, -schedule.spec.cutoffs.every)
-        return schedule.fit_cutoff(previous) < schedule.last_due(self.cutoff, KFOLD_EVERY)
+        previous = schedule.fit_cutoff(after(self.cutoff, -schedule.spec.cutoffs.every))
+        return any(previous < after(schedule.score_from, Duration(years, "y")) <= self.cutoff for years in KFOLD_YEARS)
 
     def _kfold(self, line: ModelSpec, trial: Trial) -> dict[str, Any] | None:
         """The rows that the inner splits assessed, scored again by the same model trained on shuffled folds."""

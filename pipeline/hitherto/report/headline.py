@@ -93,6 +93,8 @@ def _sentence(summary: Summary) -> str:
         sentence += f". Acting on its {_top(summary)} would have caught {words.percent(recall['median'])} of the cases"
     if holdout and holdout["verdict"]:
         sentence += f". On the holdout, it {_finding(summary, holdout['verdict'])}"
+    if not any("rule" in found for found in summary["details"][max(summary["details"])]["parameters"].values()):
+        sentence += ". Add `rule` to `models` to see whether one feature alone does as well"
     return sentence + "."
 
 
@@ -108,7 +110,7 @@ def _finding(summary: Summary, versus: Mapping[str, Any], when: str = "") -> str
         return f"did clearly worse than {rule}: {figures}"
     if (versus["difference"] > 0) != METRICS[metric].higher_is_better or not versus["difference"]:
         return f"adds nothing to {rule}: {figures}"
-    if versus["p_value"] is None:
+    if versus["p_value"] is None or versus["wins"] == versus["cutoffs"]:
         return f"has too few independent periods to be told from {rule}: {figures}"
     return f"is no clear gain on {rule}: {figures}, which could be luck"
 
