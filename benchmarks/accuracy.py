@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import yaml
 from processes import HITHERTO, cost_of
 from sklearn.metrics import mean_absolute_error, roc_auc_score, root_mean_squared_error
 
@@ -91,10 +92,23 @@ SCORES = {
 }
 
 
+def spec_of(shared, name, folder):
+    """The shared spec. `turbofan`'s calendar is artificial, with every failure in 100 days, so it needs `covers`."""
+    path = shared / "specs" / f"{name}.yaml"
+    if name != "turbofan":
+        return path
+    spec = yaml.safe_load(path.read_text())
+    for table in spec["tables"].values():
+        table["source"] = str(path.parent / table["source"])
+    spec["tables"]["engines"]["covers"] = {"from": "2022-06", "until": "2024-01"}
+    (folder / path.name).write_text(yaml.safe_dump(spec, sort_keys=False))
+    return folder / path.name
+
+
 def measure(shared, name):
     """Prints and returns what a whole run costs, and how it scores."""
     with tempfile.TemporaryDirectory() as folder:
-        cost = cost_of(HITHERTO, "run", shared / "specs" / f"{name}.yaml", "--out", folder)
+        cost = cost_of(HITHERTO, "run", spec_of(shared, name, Path(folder)), "--out", folder)
         scores = {title: score(Path(folder), shared / "data") for title, score in SCORES[name].items()}
     print(f"{name:18}{cost}  {'  '.join(f'{title} {value:.4f}' for title, value in scores.items())}", flush=True)
     return cost, scores

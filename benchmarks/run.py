@@ -15,7 +15,7 @@ scripts = [["features.py"], ["rollups.py"], ["shapes.py"], ["toolbox.py"]]
 scripts += [["operations.py", "monthly"], ["operations.py", "scale"]]
 scripts.append(["leaks.py"])
 if (shared / "data").is_dir():
-    scripts += [["accuracy.py", shared], ["backtests.py", shared, sys.argv[1]]]
+    scripts += [["coverage_alarms.py", shared], ["accuracy.py", shared], ["backtests.py", shared, sys.argv[1]]]
 else:
     print("The public data is absent, so accuracy.py and backtests.py are skipped. Set HITHERTO_SHARED.")
 for script, *arguments in scripts:

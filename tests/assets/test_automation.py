@@ -11,6 +11,8 @@ import hitherto.sources
 from dagster_hitherto.automation import MAX_ATTEMPTS
 from hitherto import HithertoError, InputError
 
+UP_TO_DATE = "Up to date. 2024-08 waits: `complete_until` is 2024-07-01 00:00."
+
 
 class Daemon:
     def __init__(self, shop, instance):
@@ -49,10 +51,10 @@ def months(tick):
 
 def test_an_idle_tick_reads_no_source(built_shop, history, monkeypatch):
     daemon = Daemon(built_shop, history(built_shop).instance)
-    assert daemon.sense().skip_message == "Up to date."
+    assert daemon.sense().skip_message == UP_TO_DATE
     monkeypatch.setattr(hitherto.sources, "read_table", lambda *_: pytest.fail("a source was read"))
     shutil.rmtree(built_shop.out)
-    assert daemon.sense().skip_message == "Up to date."
+    assert daemon.sense().skip_message == UP_TO_DATE
 
 
 def test_a_backdated_row_requests_only_the_cutoffs_that_it_changes(built_shop, history):
@@ -62,7 +64,7 @@ def test_a_backdated_row_requests_only_the_cutoffs_that_it_changes(built_shop, h
     tick = daemon.sense()
     assert months(tick) == [("2024-06", "2024-07")]
     assert all(result.success for result in daemon.launch(tick))
-    assert daemon.sense().skip_message == "Up to date."
+    assert daemon.sense().skip_message == UP_TO_DATE
 
 
 def test_a_changed_model_requests_no_earlier_stage(built_shop, history):
@@ -79,7 +81,7 @@ def test_cutoffs_far_apart_get_a_request_each(built_shop, history):
     tick = daemon.sense()
     assert months(tick) == [("2024-02", "2024-02"), ("2024-05", "2024-06")]
     assert all(result.success for result in daemon.launch(tick))
-    assert daemon.sense().skip_message == "Up to date."
+    assert daemon.sense().skip_message == UP_TO_DATE
 
 
 def test_a_new_instance_catches_up_with_results_built_elsewhere(built_shop, history):
@@ -140,7 +142,8 @@ def test_the_schedule_runs_a_cutoff_once_its_data_is_complete_and_scores_the_one
     assert "auc" not in seen.metadata("shop/scores")["2024-06-01"]
 
     orders[orders["day"] < "2024-06-28"].to_csv(source, index=False)
-    assert "complete until 2024-06-28" in daemon.schedule("shop_new_cutoff").skip_message
+    waits = daemon.schedule("shop_new_cutoff").skip_message
+    assert waits.startswith('2024-07 waits for "orders", which ends on 2024-06-27.')
 
     orders.to_csv(source, index=False)
     tick = daemon.schedule("shop_new_cutoff")
