@@ -17,8 +17,9 @@ def feed_verdict(kind: Kind, labels: pd.DataFrame) -> Verdict:
     """Fails where some of these labels should have closed while the outcomes were silent."""
     question, calendar, until = kind.spec.predict, kind.calendar, kind.history.complete_until
     passed = Verdict("label_feed", True, f'No label here waits for "{question.of}" to come back.')
-    # An event's label that does not arrive is missing, never zero.
-    if not kind.spec.label_window or (stopped := kind.coverage(None).stopped) == NEVER:
+    if not kind.spec.label_window:
+        return Verdict.unmeasured("label_feed", "An event's label that does not arrive is missing, never zero.")
+    if (stopped := kind.coverage(None).stopped) == NEVER:
         return passed
     due, closes = calendar.stamp(kind.closing_times(np.array([stopped]), None)[0]), labels["label_known_at"]
     never_watched = closes.isna() & labels["as_of"].between(calendar.stamp(stopped), until, inclusive="left")

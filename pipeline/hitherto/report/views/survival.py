@@ -59,7 +59,9 @@ class SurvivalView(View):
 
     def listed(self, latest: pd.DataFrame) -> tuple[pd.DataFrame, Formats]:
         others = latest.filter(regex=f"^{PROBABILITY_PREFIX}").dropna(axis="columns")
-        ways: Formats = {name: (f"Chance of {name.removeprefix(PROBABILITY_PREFIX)}", words.percent) for name in others}
+        ways: Formats = {
+            name: (f'Chance of "{name.removeprefix(PROBABILITY_PREFIX)}"', words.percent) for name in others
+        }
         return latest, self.outputs() | ways
 
     def order(self) -> str:
