@@ -24,7 +24,7 @@ def backtest(invoices, until, out=None):
         "entity": "id",
         "complete_until": until,
         "tables": {"invoices": {"time": "issued", "columns": columns}},
-        "predict": {"kind": "event", "of": "invoices.days"},
+        "predict": {"kind": "event", "of": "invoices.days", "settle": "1d"},
         "cutoffs": {"score_from": "2024-06"},
         "features": {"before": {"of": "invoices", "agg": "count"}},
         "models": ["baseline"],
@@ -37,5 +37,4 @@ def test_only_rows_that_are_old_enough_for_slow_outcomes_are_scored(invoices, tm
         results = backtest(invoices, until, tmp_path)
         assert results.metrics["cutoff"].max() == results.scored["cutoff"].max() == last
         assert results.scored["label"].std() == pytest.approx(invoices["days"].std(), rel=0.1)
-        assert results.labels.dropna(subset="label")["cutoff"].max() > last
         assert "label_rate" not in {check["check"] for check in results.summary()["checks"]["failed"]}

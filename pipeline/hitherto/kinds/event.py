@@ -7,7 +7,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hitherto.features.index import column_of, pick
-from hitherto.frames import stack
 from hitherto.kinds.base import Target
 from hitherto.kinds.supervised import Supervised
 from hitherto.spec.duration import NO_TIME
@@ -47,24 +46,14 @@ class EventKind(Supervised):
     @cached_property
     def _first_unsettled(self) -> int:
         """The first recent event whose label is still to come. From there on only quick outcomes could be scored."""
-        question = self.spec.predict
-        if question.settle is not None or question.column not in self.history.tables[question.table].revealed:
+        table = self.history.tables[self.spec.predict.table]
+        if self.spec.predict.column not in table.revealed and table.until is None:
             return NEVER
         events = self.occurrences.events
         label, known, closed = self._arrived(events, None)
         as_of = self.calendar.instants(events["as_of"])
         wait = self._time_to_arrive(as_of[closed], known[closed], label[closed])
         return int(as_of[~closed & (as_of > self.closed_by(None) - wait)].min(initial=NEVER))
-
-    def scorable(self, labelled: pd.DataFrame) -> pd.DataFrame:
-        return labelled[self.calendar.instants(labelled["as_of"]) <= self._arrived_until]
-
-    @cached_property
-    def _arrived_until(self) -> int:
-        """The latest instant whose rows have had time for their labels to arrive."""
-        known = self.labels(stack([self.rows(cutoff) for cutoff in self.cutoffs])).dropna(subset="label")
-        as_of, known_at = (self.calendar.instants(known[name]) for name in ("as_of", "label_known_at"))
-        return self.closed_by(None) - self._time_to_arrive(as_of, known_at, known["label"])
 
     def _time_to_arrive(self, as_of: Instants, known: Instants, label: pd.Series) -> int:
         """How old a row must be before its label has nearly always arrived, whatever the outcome.

@@ -104,11 +104,10 @@ class Builder:
         kind, places = self.kind, [self.graph.cutoffs.index(key) for key in keys]
         compared = {cutoff for place in places for cutoff in kind.cutoffs[max(place - EARLIER_LABELS, 0) : place + 1]}
         labels = {cutoff: kind.labels(kind.rows(cutoff)) for cutoff in sorted(compared)}
-        scorable = {cutoff: kind.scorable(frame) for cutoff, frame in labels.items()}
-        verdicts = expectations.label_verdicts(kind, scorable)
+        verdicts = expectations.label_verdicts(kind, labels)
         for key, place in zip(keys, places, strict=True):
             cutoff = kind.cutoffs[place]
-            known = scorable[cutoff]["label"].dropna()
+            known = labels[cutoff]["label"].dropna()
             metadata: dict[str, Any] = {"rows": len(labels[cutoff]), "known": len(known)}
             if len(known) and kind.target != "multiclass":
                 metadata["mean"] = float(known.mean())
@@ -152,7 +151,6 @@ class Builder:
         if made.status == "skipped" or not self.states.usable("labels", key).metadata["known"]:
             return Outcome(skipped=made.reason or "none of its labels is known yet, or only the quick outcomes are")
         scored = beside_labels(self.kind, self.states.read("predictions", key), self.states.read("labels", key))
-        scored = self.kind.scorable(scored)
         models = scored.groupby("model", sort=False, observed=True)
         metrics = {model: self.kind.metrics(rows.reset_index(drop=True)) for model, rows in models}
         return Outcome({"rows": int((scored["model"] == "best").sum()), "metrics": metrics})
