@@ -6,6 +6,7 @@ import pytest
 
 import hitherto
 from hitherto.errors import InputError
+from hitherto.kinds.automatic.candidates import candidates
 from tiny import plain, project, stamp, with_columns
 
 FLIGHTS = {
@@ -105,3 +106,16 @@ def test_a_live_run_repeats_the_backtest_and_predicts_the_flights_to_come_from_w
     both = live[~is_later].merge(results.predictions.query("model == 'best'"), on=ids)
     assert len(both) == (~is_later).sum() > 200
     np.testing.assert_allclose(both["prediction_x"], both["prediction_y"], rtol=1e-9)
+
+
+def test_a_busy_group_s_outcomes_are_followed_over_a_shorter_time_than_a_quiet_one_s(airport):
+    spec, tables, _ = airport
+    chance, flights = np.random.default_rng(0), pd.concat([tables["flights"]] * 4, ignore_index=True)
+
+    def shortest(gates):
+        some = flights.assign(id=chance.integers(0, 900, len(flights)), gate=chance.integers(0, gates, len(flights)))
+        found = candidates(hitherto.load(spec, tables | {"flights": some}).kind).values()
+        by_gate = [each for each in found if getattr(each, "by", None) == "flights.gate"]
+        return min(each.half_life.days for each in by_gate if each.half_life)
+
+    assert shortest(2) == 1 < shortest(100)

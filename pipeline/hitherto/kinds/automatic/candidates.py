@@ -217,7 +217,7 @@ class Candidates:
                     self.aggregate(3, of, "last", via=group)
                 if has_group and not table.spec.static and not table.is_hidden(column):
                     tier = 1.5 if table.is_hidden(number) else 2.5 if declared.type == "id" else 4
-                    for half_life in self.group_half_lives(table):
+                    for half_life in self.group_half_lives(table, group):
                         self.aggregate(tier, of, "ewm", by=group, half_life=half_life)
                 if self.spec.population and not table.is_hidden(number) and "." not in number:
                     self.aggregate(3.5 if table is home else 5.5, of, "percentile", among=group)
@@ -239,10 +239,14 @@ class Candidates:
         longest = min(nearest_rung(A_YEAR.days), LADDER.index(table.windows[-1]))
         return [LADDER[longest - 1], LADDER[longest]]
 
-    def group_half_lives(self, table: TableProfile) -> list[Duration]:
-        """A decaying mean is never empty between seasons, so it can be shorter still."""
+    def group_half_lives(self, table: TableProfile, group: str) -> list[Duration]:
+        """A decaying mean is never empty between seasons, so it can be shorter still. A busy group's is very short."""
         shortest = LADDER.index(self.group_windows(table)[0]) - 1
-        return LADDER[max(shortest, 0) : shortest + 2]
+        usual, column = LADDER[max(shortest, 0) : shortest + 2], group.partition(".")[2]
+        if column and column not in table.columns(*NAMES):
+            return usual
+        quickest = table.quickest_half_life(column or None)
+        return [quickest, *usual] if quickest.days < usual[0].days else usual
 
     def outcomes_of_group(self, group: str, tier: float) -> None:
         question, exits = self.spec.predict, self.spec.exits
@@ -253,7 +257,7 @@ class Candidates:
         short, long = self.group_windows(table)
         options: dict[str, Any] = {"by": group, "where": question.where}
         if question.column in table.columns(*NUMBERS):
-            for half_life in self.group_half_lives(table):
+            for half_life in self.group_half_lives(table, group):
                 self.aggregate(tier, question.of, "ewm", half_life=half_life, **options)
             for window in (long, None):
                 self.aggregate(tier, question.of, "mean", window=window, **options)

@@ -17,6 +17,7 @@ from hitherto.time.calendar import DAY
 LADDER = [Duration.parse(text) for text in ("1h", "6h", "1d", "3d", "7d", "30d", "90d", "1y", "3y", "10y")]
 WINDOWS = 3
 EVENTS_IN_A_WINDOW = 2
+EVENTS_FOR_A_MEAN = 30
 WINDOWS_IN_A_HORIZON = 12
 REPEATS = 1.2
 LASTING_DAYS = 90
@@ -92,6 +93,13 @@ class TableProfile:
             return True
         codes = column_of(self.history, self.name, column).array.codes[self.rows]
         return bool((np.diff(codes) == 0)[self._follows_own].mean() >= LASTING_SHARE)
+
+    def quickest_half_life(self, group: str | None) -> Duration:
+        """The shortest in which a typical row's group, or the whole table, has enough events for a mean."""
+        sizes = self.values(group).value_counts().to_numpy() if group else np.array([len(self.rows)])
+        typical_size = max((sizes.astype(float) ** 2).sum() / max(sizes.sum(), 1), 1)
+        days = EVENTS_FOR_A_MEAN * self.span_days / typical_size
+        return LADDER[nearest_rung(max(days, self.horizon_days / WINDOWS_IN_A_HORIZON))]
 
     def holds_years(self, column: str) -> bool:
         """Whether a number is a calendar year, such as a year of birth."""
