@@ -43,7 +43,7 @@ STAGES = {
         upstream=("labels", "predictions"),
     ),
     "report": Stage(
-        "`report.html`, `summary.json`, `metrics.csv` and `predictions.csv`, over all cutoffs.",
+        "`report.html`, `summary.json`, `metrics.csv`, `predictions.csv` and any `actions.csv`, over all cutoffs.",
         upstream=("predictions", "scores"),
         partitioned=False,
     ),

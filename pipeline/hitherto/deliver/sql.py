@@ -36,13 +36,14 @@ def deliver(
     id_columns: list[str],
     question: str,
     earlier: Mapping[pd.Timestamp, str] | None = None,
+    table_name: str | None = None,
 ) -> None:
     """A row that the table already has is left as it is, since people may have acted on it.
 
     `earlier` has the question of each cutoff that was delivered before rows said theirs.
     """
     assert spec.deliver
-    url, name = database_url(spec.deliver.url, spec.folder, "deliver.url"), spec.deliver.table
+    url, name = database_url(spec.deliver.url, spec.folder, "deliver.url"), table_name or spec.deliver.table
     rows = _rows(spec.name, tenant, predictions, id_columns, question)
 
     def attempt() -> None:

@@ -8,6 +8,7 @@ from hitherto.features.index import StreamKey, column_of, pick, stream_of
 from hitherto.features.query import QueryRows
 from hitherto.plugins import import_named
 from hitherto.spec.features import Function
+from hitherto.spec.shown import is_withheld
 from hitherto.time.calendar import ALWAYS, Instants
 
 
@@ -15,7 +16,7 @@ def call_function(query: QueryRows, feature: Function) -> tuple[pd.Series, list[
     """One call for each distinct `as_of`, with the table as it stood and the rows of that instant."""
     history, function = query.history, import_named(feature.python, query.spec.folder)
     table, stream = history.tables[feature.of], stream_of(history, StreamKey(feature.of, (), once_shown=True))
-    names = [name for name, column in table.spec.columns.items() if not column.sensitive]
+    names = [name for name in table.spec.columns if not is_withheld(query.spec, feature.of, name)]
     ids = {part: pd.Series(query.ids(part)).astype("str") for part in query.spec.entity}
     asking = pd.DataFrame(ids | {"as_of": query.calendar.stamps(query.as_of)})
 

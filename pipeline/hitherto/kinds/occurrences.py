@@ -63,7 +63,8 @@ class Occurrences:
         # The given columns are those of the revision that stood at the row's instant, or else of the first.
         best_first = np.lexsort([table.known[rows], ~stood, numbers])
         chosen = best_first[np.diff(numbers[best_first], prepend=-1) > 0]
-        given = {name: pick(column_of(history, self.name, name), rows[chosen]) for name in spec.given}
+        self._revisions = rows[chosen]
+        given = {name: pick(column_of(history, self.name, name), self._revisions) for name in spec.given}
         ids = ids.iloc[chosen].reset_index(drop=True)[self.id_columns]
         as_text = {name: "str" for name, dtype in ids.dtypes.items() if isinstance(dtype, pd.CategoricalDtype)}
         self.events = ids.astype(as_text).assign(**{name: each for name, each in given.items() if name not in ids})
@@ -74,6 +75,12 @@ class Occurrences:
         events = self.events.iloc[first:stop].reset_index(drop=True)
         categorical = events.select_dtypes("category")
         return events.assign(**{name: categorical[name].cat.remove_unused_categories() for name in categorical})
+
+    def own_values(self, rows: pd.DataFrame, column: str) -> pd.Series:
+        """A column of each row's own event, from the revision that its given columns come from."""
+        names = [name for name in self.id_columns if name != "as_of" or not event_time(self.history.spec)]
+        places = pd.MultiIndex.from_frame(self.events[names]).get_indexer(pd.MultiIndex.from_frame(rows[names]))
+        return pick(column_of(self.history, self.name, column), np.append(self._revisions, -1)[places])
 
     def table_rows(self, rows: pd.DataFrame, seen: int, where: Expression | None = None) -> Places:
         """For each row, the table's row that stood for it at `seen` and matched `where`, or -1."""

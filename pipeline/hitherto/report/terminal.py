@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from hitherto.report import words
+from hitherto.report import decisions, words
 from hitherto.report.headline import headline, judged_scores, without_trust
 
 
@@ -48,4 +48,6 @@ def show_results(summary: Mapping[str, Any]) -> RenderableType:
             for line in lines
         ]
         parts += [Text(), table(columns, rows, range(1, 5))]
+    if sentences := decisions.sentences(summary):
+        parts += [heading("Whom to act on: actions.csv"), text(" ".join(sentences))]
     return Group(*parts, *(text(alert, "yellow") for alert in verdict.alerts))

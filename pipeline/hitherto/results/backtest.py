@@ -11,6 +11,7 @@ import pandas as pd
 from hitherto.frames import stack
 from hitherto.kinds.base import Fitted, Kind
 from hitherto.metrics.comparison import Comparison, Period, split_holdout, summarise
+from hitherto.results.decisions import Decisions
 from hitherto.results.ranking import in_rank_order
 from hitherto.store import Manifest
 from hitherto.store.formats import from_parquet, plain
@@ -67,6 +68,8 @@ class Results:
     latest_model: Fitted | None = None
     latest_features: pd.DataFrame = field(default_factory=pd.DataFrame)
     latest_in_row_order: pd.DataFrame = field(default_factory=pd.DataFrame)
+    decisions: Decisions | None = None
+    """What `act` makes of the predictions. None without it."""
 
     def __repr__(self) -> str:
         return f"<Results of {self.name}: {self.metrics['cutoff'].nunique()} of {len(self.cutoffs)} cutoffs scored>"
@@ -101,6 +104,11 @@ class Results:
             return pd.DataFrame(columns=["rank", *self.label_id_columns, "prediction", "reasons"])
         return in_rank_order(self.latest_in_row_order, self.project_kind)
 
+    @property
+    def actions(self) -> pd.DataFrame | None:
+        """Whom to act on, as in `actions.csv`. None without `act`, or before there is any prediction."""
+        return self.decisions.actions if self.decisions else None
+
     def summary(self) -> dict[str, Any]:
         """What `summary.json` holds: everything but the rows of labels and predictions."""
         copied = ("name", "tenant", "kind", "target", "metric", "complete_until", "strays", "notes", "quarantined")
@@ -119,6 +127,7 @@ class Results:
             | {
                 "scores": summarise(self.metrics),
                 "holdout": holdout if self.project_kind.spec.training.holdout else None,
+                "actions": self.decisions and self.decisions.summary(),
             }
             | {"checks": {"run": len(checks), "failed": [check for check in checks if not check["passed"]]}}
             | {name: getattr(self, name) for name in findings}

@@ -1,4 +1,4 @@
-"""Predictions as they were issued. These files are only ever added to: a rebuild changes none of them."""
+"""Predictions and actions as they were issued. These files are only ever added to: a rebuild changes none of them."""
 
 import json
 import re
@@ -13,10 +13,12 @@ from hitherto.frames import stack
 from hitherto.store import Store, digest
 from hitherto.store.formats import frame_digest, from_parquet, plain, to_parquet
 
+PREDICTIONS, ACTIONS = "issued", "issued/actions"
+"""The folders. Each has one of its own for each cutoff."""
 UNKNOWN_QUESTION = "unknown"
 _INDEX = "issued/format-1.json"
 """The question and the checksum of each file from format 1, whose name and rows say neither."""
-_NAME = re.compile(r"issued/(\d{4}-\d\d-\d\d)/[\dT.]+Z-(\w{16})(?:-(\w{8})-(\w{8}))?\.parquet")
+_NAME = re.compile(r"(\d{4}-\d\d-\d\d)/[\dT.]+Z-(\w{16})(?:-(\w{8})-(\w{8}))?\.parquet")
 _MEANING = ("kind", "of", "agg", "where", "is", "gap", "horizon", "at", "lead", "period", "blind", "competing_exits")
 """The settings of `predict` that say what a prediction means, and not how it is made."""
 
@@ -47,25 +49,34 @@ def question_of(settings: dict[str, Any]) -> str:
     return json.dumps(plain(question | {name: label[name] for name in ("expr", "scale") if name in label}))
 
 
-def issues(store: Store) -> list[Issue]:
+def issues(store: Store, folder: str = PREDICTIONS) -> list[Issue]:
     """In order of cutoff, and then of time. Files of other names are the user's."""
     index, found = store.read_json(_INDEX) or {}, []
-    for path in store.files("issued"):
-        if name := _NAME.fullmatch(path):
+    for path in store.files(folder):
+        if name := _NAME.fullmatch(path.removeprefix(f"{folder}/")):
             about = index.get(path, {})
             question = name[3] or _short(about.get("question", UNKNOWN_QUESTION))
             found.append(Issue(path, name[1], name[2], question, name[4] or about.get("checksum", "")))
     return found
 
 
-def keep(store: Store, cutoff: str, predictions: pd.DataFrame, question: str, data_until: pd.Timestamp) -> None:
-    """Adds a copy of the predictions, with the time and how far the data went, unless the same were issued before."""
-    content, asked = frame_digest(predictions)[:16], _short(question)
-    if any((issue.cutoff, issue.content, issue.question) == (cutoff, content, asked) for issue in issues(store)):
+def keep(
+    store: Store, cutoff: str, rows: pd.DataFrame, question: str, data_until: pd.Timestamp, folder: str = PREDICTIONS
+) -> None:
+    """Adds a copy of the rows, with the time and how far the data went, unless the same were issued before."""
+    content, asked = frame_digest(rows)[:16], _short(question)
+    if any((each.cutoff, each.content, each.question) == (cutoff, content, asked) for each in issues(store, folder)):
         return
     now = datetime.now(UTC)
-    file = to_parquet(predictions.assign(predicts=question, issued_at=pd.Timestamp(now), complete_until=data_until))
-    store.write(f"issued/{cutoff}/{now:%Y%m%dT%H%M%S.%fZ}-{content}-{asked}-{_short(file)}.parquet", file, durable=True)
+    file = to_parquet(rows.assign(predicts=question, issued_at=pd.Timestamp(now), complete_until=data_until))
+    name = f"{now:%Y%m%dT%H%M%S.%fZ}-{content}-{asked}-{_short(file)}.parquet"
+    store.write(f"{folder}/{cutoff}/{name}", file, durable=True)
+
+
+def read_all(store: Store, question: str, folder: str) -> list[tuple[str, pd.DataFrame]]:
+    """The cutoff and the rows of each file that answers this question, in the order in which they were issued."""
+    ours = [issue for issue in issues(store, folder) if issue.question == _short(question)]
+    return [(issue.cutoff, from_parquet(issue.read(store))) for issue in ours]
 
 
 def first_issued(store: Store, question: str, cutoff: str, ids: list[str], outputs: list[str]) -> pd.DataFrame | None:

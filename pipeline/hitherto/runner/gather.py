@@ -10,10 +10,12 @@ from hitherto.kinds.base import Kind
 from hitherto.report import write_html
 from hitherto.report.notebook import results_html
 from hitherto.results.backtest import Results, by_cutoff
+from hitherto.results.effect import listed_outcomes
 from hitherto.results.live import live_metrics
 from hitherto.results.ranking import beside_labels, ranked
 from hitherto.runner import versions
 from hitherto.runner.builder import Builder
+from hitherto.runner.decisions import gather_decisions
 from hitherto.runner.on_trust import on_trust
 from hitherto.sources import redact
 from hitherto.sources.secrets import VARIABLE
@@ -44,7 +46,8 @@ def gather(builder: Builder, tenant: str | None) -> Results:
     of_best = metrics[(metrics["model"] == "best") & (metrics["metric"] == metric)].set_index("cutoff")["value"]
     # While a cutoff's labels are still closing, its score is not yet comparable with the others.
     closed = [key for key in of_best.index if key in scored and len(scored[key]) >= len(predictions[key]) / 2]
-    live = live_metrics(states.store, kind, predictions, scored)
+    outcomes = listed_outcomes(states.store, kind)
+    live = live_metrics(states.store, kind, predictions, scored, outcomes[outcomes["control"]])
     all_scored = by_cutoff(scored, [*ids, "model", "prediction", "label", "label_known_at"])
     del scored
     sensitive, groups = _groups(kind, all_scored)
@@ -91,6 +94,7 @@ def gather(builder: Builder, tenant: str | None) -> Results:
         key = results.latest_cutoff = max(predictions)
         results.latest_model, results.latest_features = builder.model(key).fitted, states.read("features", key)
         results.latest_in_row_order = ranked(kind, results.latest_model, results.latest_features, predictions[key])
+    results.decisions = gather_decisions(states, results, predictions, outcomes)
     return results
 
 

@@ -18,11 +18,12 @@ from hitherto.store import Manifest, Store, digest
 from hitherto.store.formats import to_csv, to_json
 
 _QUARANTINE_HEADER = b'"file","line","reason"'
+_ACTIONS_HEADER = b'"rank",'
 
 
 def publish(project: Dataset, builder: Builder, inputs: dict[str, str]) -> Manifest:
     states, store = builder.states, builder.states.store
-    record = {issue.path: digest(issue.read(store)) for issue in issued.issues(store)}
+    record = {issue.path: digest(issue.read(store)) for issue in _issues(store)}
     states.prune()
     results = gather(builder, project.tenant)
     predictions = results.latest_in_row_order
@@ -40,6 +41,10 @@ def publish(project: Dataset, builder: Builder, inputs: dict[str, str]) -> Manif
         "summary.json": to_json({"headline": headline(summary).sentence} | summary),
         "report.html": write_html(results).encode(),
     }
+    if results.actions is not None:
+        files["actions.csv"] = to_csv(results.actions)
+    elif (store.read("actions.csv") or b"").startswith(_ACTIONS_HEADER):
+        store.remove("actions.csv")
     for name, cleaned in project.cleaned.items():
         path = f"quarantine/{name.replace('/', '_')}.csv"
         if len(cleaned.quarantine):
@@ -48,25 +53,31 @@ def publish(project: Dataset, builder: Builder, inputs: dict[str, str]) -> Manif
             store.remove(path)
 
     if is_newest:
-        _keep(project, store, str(results.latest_cutoff), predictions)
+        _keep(project, store, str(results.latest_cutoff), predictions, results.actions)
     # The files are written even if the database is down, and the report stays stale until delivery succeeds.
     states.write_files("report", None, files)
     if is_newest:
-        _deliver(project, store, predictions)
+        _deliver(project, store, predictions, results.actions)
     metadata = {"rows": len(predictions), "latest_cutoff": results.latest_cutoff, "missing": list(results.missing)}
     manifest = Outcome(metadata, [results.drift]).manifest("report", None, inputs)
     # The report rests on what was issued too, so a change to one of those files makes it stale, and is then named.
-    record |= {each.path: digest(each.read(store)) for each in issued.issues(store) if each.path not in record}
+    record |= {each.path: digest(each.read(store)) for each in _issues(store) if each.path not in record}
     return states.record(manifest, record | {path: digest(content) for path, content in files.items()})
 
 
-def issue(project: Dataset, store: Store, graph: BuildGraph, predictions: pd.DataFrame) -> None:
+def issue(
+    project: Dataset, store: Store, graph: BuildGraph, predictions: pd.DataFrame, actions: pd.DataFrame | None
+) -> None:
     month = f"{predictions['as_of'].min():%Y-%m}-01"
     cutoff = max(key for key in graph.cutoffs if key <= month)
     if why := _why_too_old(store, cutoff):
         raise InputError(f"{why} `predict` scores any time without issuing it.")
-    _keep(project, store, cutoff, predictions)
-    _deliver(project, store, predictions)
+    _keep(project, store, cutoff, predictions, actions)
+    _deliver(project, store, predictions, actions)
+
+
+def _issues(store: Store) -> list[issued.Issue]:
+    return [*issued.issues(store), *issued.issues(store, issued.ACTIONS)]
 
 
 def _why_too_old(store: Store, cutoff: str) -> str | None:
@@ -74,9 +85,13 @@ def _why_too_old(store: Store, cutoff: str) -> str | None:
     return f"{cutoff} is not issued or delivered, since issued/ already has {newest}." if newest > cutoff else None
 
 
-def _keep(project: Dataset, store: Store, cutoff: str, predictions: pd.DataFrame) -> None:
-    question = issued.question_of(project.spec.as_given())
-    issued.keep(store, cutoff, predictions, question, _end_of_data(project.history))
+def _keep(project: Dataset, store: Store, cutoff: str, predictions: pd.DataFrame, actions: pd.DataFrame | None) -> None:
+    question, until = issued.question_of(project.spec.as_given()), _end_of_data(project.history)
+    issued.keep(store, cutoff, predictions, question, until)
+    if project.spec.act and actions is not None:
+        issued.keep(
+            store, cutoff, actions.assign(control_share=project.spec.act.control), question, until, issued.ACTIONS
+        )
 
 
 def _end_of_data(history: History) -> pd.Timestamp:
@@ -90,10 +105,13 @@ def _end_of_data(history: History) -> pd.Timestamp:
     return max(ends)
 
 
-def _deliver(project: Dataset, store: Store, predictions: pd.DataFrame) -> None:
-    if project.spec.deliver:
+def _deliver(project: Dataset, store: Store, predictions: pd.DataFrame, actions: pd.DataFrame | None) -> None:
+    if delivery := project.spec.deliver:
         from hitherto.deliver.sql import deliver
 
         kind, question = project.kind, issued.question_of(project.spec.as_given())
         earlier = {kind.calendar.cutoff(key): asked for key, asked in issued.migrated_questions(store).items()}
         deliver(project.spec, project.tenant, kind.for_people(predictions), kind.label_id_columns, question, earlier)
+        if actions is not None and len(actions):
+            name = delivery.actions_table or f"{delivery.table}_actions"
+            deliver(project.spec, project.tenant, actions, kind.id_columns, question, table_name=name)

@@ -159,21 +159,42 @@ class Runner:
             reason = manifest.reason
         raise InputError(f"there is no model from before {at:%Y-%m-%d %H:%M}: {reason}. Choose a later time.")
 
+    def checked_model_at(self, at: "pd.Timestamp") -> tuple[str, "Fitted"]:
+        """`model_at`, once all that had arrived by `at` has passed its checks: new rows read more than it did."""
+        found, calendar = self.model_at(at), self.project.history.calendar
+        arrived = [key for key in self.graph.cutoffs if calendar.cutoff(key) <= at]
+        with self.announcing():
+            checked = [(f"clean/{table}", key) for table in self.spec.tables for key in arrived]
+            states = self._build(lambda: checked)
+        for place in checked:
+            states.usable(*place)
+        return found
+
     def predict(self, at: Any = None) -> "pd.DataFrame":
         """The predictions of `best` at any instant (default: as far as the data is complete), ranked, with reasons."""
         from hitherto.results.ranking import in_rank_order
 
-        return in_rank_order(self._predict(at), self.project.kind)
+        return in_rank_order(self._predict(at)[1], self.project.kind)
+
+    def actions(self, at: Any = None) -> "pd.DataFrame":
+        """Whom to act on at any instant (default: as far as the data is complete)."""
+        from hitherto.results.actions import action_list
+
+        if not self.spec.act:
+            raise InputError("there is no list of actions, since the spec has no `act`. Add it.")
+        return action_list(self.project.kind, self.spec.act, *self._predict(at))
 
     def issue(self, at: Any = None) -> "pd.DataFrame":
-        """Predicts, keeps the predictions as issued, and delivers them."""
+        """Predicts, keeps the predictions and any actions as issued, and delivers them."""
+        from hitherto.results.actions import action_list
         from hitherto.results.ranking import in_rank_order
         from hitherto.runner.publishing import issue
 
         with self.announcing():
-            predictions = self._predict(at)
+            features, predictions = self._predict(at)
+            actions = action_list(self.project.kind, self.spec.act, features, predictions) if self.spec.act else None
             with self._writing():
-                issue(self.project, self.store, self.graph, predictions)
+                issue(self.project, self.store, self.graph, predictions, actions)
         return in_rank_order(predictions, self.project.kind)
 
     def erase(self, entity: Sequence[str]) -> dict[str, int]:
@@ -184,23 +205,17 @@ class Runner:
             self.store.remove(_GRAPH)
             return erase(self.spec, self.store, entity)
 
-    def _predict(self, at: Any) -> "pd.DataFrame":
+    def _predict(self, at: Any) -> tuple["pd.DataFrame", "pd.DataFrame"]:
+        """The rows' features, and their ranked predictions in the same order."""
         from hitherto.results.ranking import ranked
         from hitherto.runner.predict import features_at, instant_to_predict
 
         self._read_sources()
         kind = self.project.kind
         at = instant_to_predict(at, kind)
-        _, fitted = self.model_at(at)
-        # The new rows read everything that has arrived by `at`, which may be more than the model did.
-        arrived = [key for key in self.graph.cutoffs if kind.calendar.cutoff(key) <= at]
-        with self.announcing():
-            checked = [(f"clean/{table}", key) for table in self.spec.tables for key in arrived]
-            states = self._build(lambda: checked)
-        for place in checked:
-            states.usable(*place)
+        _, fitted = self.checked_model_at(at)
         features = features_at(kind.at(fitted.chosen_at), at)
-        return ranked(kind, fitted, features, fitted.predict(kind, features))
+        return features, ranked(kind, fitted, features, fitted.predict(kind, features))
 
     @cached_property
     def _own_code(self) -> dict[str, str]:

@@ -14,6 +14,7 @@ from hitherto.dataset import Dataset
 from hitherto.errors import InputError
 from hitherto.kinds.base import Kind
 from hitherto.kinds.feature_lists import unused_tables
+from hitherto.results.actions import check_act
 from hitherto.results.coverage import coverage_notes, waiting
 from hitherto.runner import versions
 from hitherto.runner.graph import BuildGraph
@@ -48,6 +49,7 @@ def build_graph(project: Dataset, token: str, own_code: dict[str, str]) -> Build
     cutoffs = {key_of(cutoff): cutoff for cutoff in kind.cutoffs}
     keys, times = list(cutoffs), list(cutoffs.values())
     _refuse_too_many_points(kind)
+    check_act(kind)
     fitted_at = {
         key: key_of(kind.schedule.fit_cutoff(time)) for key, time in cutoffs.items() if time >= kind.score_from
     }

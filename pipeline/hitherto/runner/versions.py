@@ -42,9 +42,10 @@ def report_version() -> str:
 
 def settings(spec: Spec, *left_out: str) -> dict[str, Any]:
     """The settings that can change a result. Where data comes from cannot: its content has its own fingerprint."""
-    unrelated = {*Operations.model_fields, "expect", "name", "complete_until", "cutoffs", *left_out}
+    unrelated = {*Operations.model_fields, "expect", "name", "complete_until", "cutoffs", "act", *left_out}
     places = {"__all__": {"source", "table", "query", "asset", "cursor"}}
-    return spec.model_dump(exclude=dict.fromkeys(unrelated, True) | {"tables": places})
+    shown = {"show": spec.act.show if spec.act else []}  # No model reads these columns.
+    return spec.model_dump(exclude=dict.fromkeys(unrelated, True) | {"tables": places}) | shown
 
 
 def definitions(features: dict[str, Feature]) -> str:

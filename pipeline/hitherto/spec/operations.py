@@ -23,6 +23,14 @@ class Delivery(Section):
     """A SQLAlchemy URL. `${VAR}` is read from the environment."""
     table: str = Field(min_length=1)
     """The table, or `schema.table`. It is created if it is absent."""
+    actions_table: str | None = Field(None, min_length=1)
+    """The table for the list of actions, where the spec has `act`. Default: `table`, with `_actions` after it."""
+
+    @model_validator(mode="after")
+    def _two_tables(self) -> Self:
+        if self.actions_table == self.table:
+            raise SpecError(("actions_table",), "is the table of the predictions. Name another.")
+        return self
 
 
 class Tenants(Section):

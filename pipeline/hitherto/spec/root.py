@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, field_validator
 
+from hitherto.spec.act import Act
 from hitherto.spec.base import NamesEvents, OneOrMany, Section, TimeZone
 from hitherto.spec.duration import Duration, Length
 from hitherto.spec.features import Feature
@@ -70,6 +71,8 @@ class Spec(Operations, Quality):
     """Derive features from the declared tables. Default: true where `features` is absent."""
     models: list[ModelSpec] | None = None
     """Default: baseline, rule, linear and boosted, adapted to the kind. `best` is always added."""
+    act: Act | None = None
+    """Turns the chances of a yes or no into a list of whom to act on."""
     folder: Path = Field(default_factory=Path.cwd, exclude=True)
     """Where relative paths start: the YAML file's folder."""
 

@@ -6,6 +6,7 @@ from hitherto.spec.base import SpecError
 from hitherto.spec.duration import NO_TIME, Duration
 from hitherto.spec.links import entity_link
 from hitherto.spec.root import Spec
+from hitherto.spec.shown import is_withheld
 from hitherto.spec.tables import TableSpec
 
 
@@ -80,6 +81,6 @@ def _known_with_label(spec: Spec) -> list[str]:
         for column, declared in table.columns.items()
         if column not in placing
         and column in table.source_columns
-        and not (declared.known is not None or declared.vouched or declared.sensitive or declared.is_date)
+        and not (declared.known is not None or declared.vouched or declared.is_date or is_withheld(spec, name, column))
         and not (declared.to or (declared.type == "id" and column in elsewhere))
     ]

@@ -13,6 +13,7 @@ from hitherto.spec.links import (
     table_named,
 )
 from hitherto.spec.root import Spec
+from hitherto.validate.act import check_act
 from hitherto.validate.derivations import check_derivations
 from hitherto.validate.derived_tables import check_build_order
 from hitherto.validate.encoders import check_encoders
@@ -41,6 +42,7 @@ def check_references(spec: Spec) -> None:
     check_derivations(spec)
     check_encoders(spec)
     check_models(spec)
+    check_act(spec)
 
 
 def _check_tables(spec: Spec) -> None:

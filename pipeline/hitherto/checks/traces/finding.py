@@ -14,6 +14,7 @@ from hitherto.features.index import entity_columns, first_shown
 from hitherto.features.streams import Places
 from hitherto.history import History
 from hitherto.spec.links import entity_link
+from hitherto.spec.shown import is_withheld
 from hitherto.time.calendar import NEVER, Instants
 from hitherto.time.table import Table
 
@@ -58,7 +59,7 @@ def suspects(history: History, table: Table) -> list[tuple[str | None, list[str]
     exempt = {*history.spec.entity, *spec.key, spec.deleted, spec.time, spec.recorded, *later_dates(table)}
     exempt |= {spec.export_date, spec.vanished, *spec.computed}  # What is computed is judged by its inputs.
     for name in table.frame:
-        if name not in exempt and not spec.columns[name].vouched and not spec.columns[name].sensitive:
+        if name not in exempt and not spec.columns[name].vouched and not is_withheld(history.spec, table.name, name):
             groups.setdefault((spec.hidden_with(name), spec.columns[name].is_date), []).append(name)
     return [(hidden_with, columns) for (hidden_with, _), columns in groups.items()]
 

@@ -12,6 +12,7 @@ from hitherto.kinds.automatic.ranking import most_useful
 from hitherto.kinds.automatic.sample import sample_of
 from hitherto.spec.features import Feature, inputs_of
 from hitherto.spec.rows import row_times
+from hitherto.spec.shown import shown_input
 
 if TYPE_CHECKING:
     from hitherto.kinds.base import Kind
@@ -32,6 +33,7 @@ def choose_features(kind: "Kind", at: pd.Timestamp) -> dict[str, Feature]:
             name not in taken
             and len(tried) < CANDIDATES_A_PLACE * budget
             and set(inputs_of(feature)) <= {*given, *tried}
+            and not shown_input(past.spec, feature)
         ):
             tried[name] = feature
     values = compute(past.history, tried, rows).values

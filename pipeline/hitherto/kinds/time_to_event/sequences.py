@@ -13,8 +13,9 @@ from hitherto.features.compute import compute
 from hitherto.spec import Spec
 from hitherto.spec.duration import Duration
 from hitherto.spec.features import Aggregate, Feature
-from hitherto.spec.links import column_named, entity_link
+from hitherto.spec.links import entity_link
 from hitherto.spec.models import NetworkParams
+from hitherto.spec.shown import is_withheld
 
 if TYPE_CHECKING:
     from hitherto.history import History
@@ -80,14 +81,14 @@ def channels(spec: Spec) -> tuple[list[Aggregate], list[Aggregate]]:
         if table.time:
             counts.append(Aggregate(of=name, agg="count"))
         for column, declared in table.columns.items():
-            if declared.sensitive or column in (table.time, table.recorded, table.deleted):
+            if is_withheld(spec, name, column) or column in (table.time, table.recorded, table.deleted):
                 continue
             if declared.is_date:
                 counts.append(Aggregate(of=f"{name}.{column}", agg="count"))
             elif table.time and declared.type in ("number", "flag"):
                 values.append(Aggregate(of=f"{name}.{column}", agg="mean"))
     question = spec.predict
-    if question.where and not any(column_named(spec, question.table, name).sensitive for name in question.where.names):
+    if question.where and not any(is_withheld(spec, question.table, name) for name in question.where.names):
         counts.append(Aggregate(of=question.of, agg="count", where=question.where))
     return counts, values
 

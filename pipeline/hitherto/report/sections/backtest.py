@@ -113,11 +113,13 @@ def _comparison(results: Results) -> list[DataTable]:
 
 
 def _live(results: Results) -> list[DataTable]:
+    has_control = "control" in results.live and results.live["control_rows"].any()
     rows = [
         [
             words.month(line.cutoff),
             *(words.score(results.metric, value) for value in (line.live, line.backtest)),
             f"{line.rows:,}",
+            *([words.score(results.metric, line.control), f"{line.control_rows:,}"] if has_control else []),
         ]
         for line in results.live[results.live["metric"] == results.metric].itertuples()
     ]
@@ -126,7 +128,12 @@ def _live(results: Results) -> list[DataTable]:
         "today's backtest on the same rows. They differ where the spec or the source's past has changed since."
     )
     columns = ["Cutoff", "Live", "Backtest", "Rows"]
-    return [DataTable("Live beside backtest", caption, columns, rows, range(1, 4))] if rows else []
+    if has_control:
+        caption += (
+            " Acting changes outcomes, and so both figures. The control group was left alone, and is shown apart."
+        )
+        columns += ["Control group", "Its rows"]
+    return [DataTable("Live beside backtest", caption, columns, rows, range(1, len(columns)))] if rows else []
 
 
 def _every_metric(results: Results) -> DataTable:
