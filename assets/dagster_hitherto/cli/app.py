@@ -179,15 +179,38 @@ def explain(
     spec: SpecFile,
     entity: Annotated[list[str], typer.Argument(metavar="ID...", help="One value for each entity column.")],
     at: At = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Show instead how far the score has moved since then, and why.")
+    ] = None,
     out: Out = None,
     tenant: Tenant = None,
 ) -> None:
     """Show one entity's score, its reasons, and the source rows behind them."""
     project = _one_project(spec, out, tenant)
     from hitherto.commands.explain import show_explanation
+    from hitherto.commands.since import show_move
     from hitherto.runner import Runner
 
-    console.print(show_explanation(Runner(project, out), entity, at))
+    runner = Runner(project, out)
+    console.print(show_explanation(runner, entity, at) if since is None else show_move(runner, entity, since, at))
+
+
+@app.command()
+def compare(
+    specs: Annotated[list[Path], typer.Argument(metavar="SPEC...", help="Two or more YAML files.")],
+    out: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Keep each one's results in DIR/NAME. Default: output/NAME.")
+    ] = None,
+    tenant: Tenant = None,
+) -> None:
+    """Bring several specs' backtests up to date, and test each against the first on the rows that they share."""
+    projects = [_one_project(spec, None, tenant) for spec in specs]
+    import hitherto
+    from hitherto.commands.compare import show_comparison
+
+    with console.status("Bringing the backtests up to date"):
+        found = hitherto.compare(*projects, out=out, stored=True)
+    console.print(show_comparison(found))
 
 
 @app.command()

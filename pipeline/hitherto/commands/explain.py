@@ -25,13 +25,13 @@ MAX_SOURCE_ROWS = 12
 def show_explanation(runner: Runner, entity: Sequence[str], at: str | None = None) -> RenderableType:
     """`entity` has a value for each entity column. Without `at`, its latest stored prediction is explained."""
     kind = runner.project.kind
-    ids, name = _ids(kind, entity), " / ".join(entity)
+    ids, name = entity_ids(kind, entity), " / ".join(entity)
     time = instant_to_predict(at, kind)
     earlier = _stored(runner, ids, time)
     if at is None and len(earlier):
         time = earlier["as_of"].max()
     everyone = runner.predict(time)
-    own = everyone[_matches(everyone, ids)]
+    own = everyone[matches(everyone, ids)]
     if len(own):
         time = own["as_of"].max()
     parts: list[RenderableType] = [text(f"{name} as of {words.moment(time)}", "bold")]
@@ -46,20 +46,20 @@ def show_explanation(runner: Runner, entity: Sequence[str], at: str | None = Non
     return Group(*parts, *_source_rows(kind, ids, time))
 
 
-def _ids(kind: Kind, entity: Sequence[str]) -> dict[str, str]:
+def entity_ids(kind: Kind, entity: Sequence[str]) -> dict[str, str]:
     columns = kind.spec.entity
     if len(entity) != len(columns):
         raise InputError(f"an entity is named by {words.listed(columns)}. Give one value for each, in that order.")
     ids = dict(zip(columns, entity, strict=True))
     frames = [each.frame for each in kind.history.tables.values() if set(columns) <= set(each.frame)]
-    if not any(_matches(frame, ids).any() for frame in frames):
+    if not any(matches(frame, ids).any() for frame in frames):
         example = next((" ".join(map(str, frame[columns].iloc[0])) for frame in frames if len(frame)), None)
         fix = f'Write it as the data does, like "{example}".' if example else "The tables are empty."
         raise InputError(f'no table has the {words.listed(columns)} "{" ".join(entity)}". {fix}')
     return ids
 
 
-def _matches(frame: pd.DataFrame, ids: Mapping[str, str]) -> np.ndarray:
+def matches(frame: pd.DataFrame, ids: Mapping[str, str]) -> np.ndarray:
     """A table that has only a part of the entity is matched on that part."""
     return np.all([(frame[name] == value).to_numpy(bool) for name, value in ids.items() if name in frame], axis=0)
 
@@ -70,7 +70,7 @@ def _stored(runner: Runner, ids: Mapping[str, str], until: pd.Timestamp) -> pd.D
     done = {(manifest.stage, manifest.key) for manifest in states.manifests() if manifest.status == "done"}
     for key in reversed([key for key in runner.graph.cutoffs if ("predictions", key) in done]):
         best = of_model(states.read("predictions", key), "best").assign(place=lambda rows: rows.index)
-        own = best[_matches(best, ids) & (best["as_of"] <= until)]
+        own = best[matches(best, ids) & (best["as_of"] <= until)]
         if len(own) and ("labels", key) in done:
             scored = beside_labels(kind, best, states.read("labels", key)).set_index("place")
             own = own.join(scored[scored.columns.difference(own.columns)])
@@ -101,7 +101,7 @@ def _source_rows(kind: Kind, ids: Mapping[str, str], time: pd.Timestamp) -> list
     for name, source in kind.history.tables.items():
         if not ids.keys() & set(source.frame):
             continue
-        own = np.flatnonzero(_matches(source.frame, ids))
+        own = np.flatnonzero(matches(source.frame, ids))
         rows = source.take(own[np.argsort(source.at[own], kind="stable")]).visible(kind.calendar.instant(time))
         # Sensitive columns are behind no prediction.
         rows = rows[[column for column in rows if column not in ids and not source.spec.columns[column].sensitive]]

@@ -29,7 +29,7 @@ class Comparison:
     model: str
     against: str
     role: str
-    """What `against` is: the "baseline", the strongest "rule" (the baseline is one), or the "runner-up"."""
+    """What `against` is: "baseline", the strongest "rule" (the baseline is one), "runner-up" or another "spec"."""
     metric: str
     cutoffs: int
     wins: int
@@ -98,7 +98,7 @@ def compare(metrics: pd.DataFrame, metric: str, overlap: int = 0, rules: Collect
             rivals |= {"rule": rule, "runner-up": runner_up}
         for role, against in rivals.items():
             if against and len(both := values[[model, against]].dropna()):
-                comparisons.append(_compared(both, role, metric, overlap))
+                comparisons.append(paired(both, role, metric, overlap))
     return comparisons
 
 
@@ -139,7 +139,8 @@ def paired_test(gaps: np.ndarray, overlap: int = 0) -> tuple[float, float, float
     return float(mean - margin), float(mean + margin), float(p_value)
 
 
-def _compared(both: pd.DataFrame, role: str, metric: str, overlap: int) -> Comparison:
+def paired(both: pd.DataFrame, role: str, metric: str, overlap: int) -> Comparison:
+    """The first column against the second. `both` has a line for each cutoff, in order."""
     model, against = both.columns
     gaps = (both[model] - both[against]).to_numpy()
     gains = gaps if METRICS[metric].higher_is_better else -gaps
