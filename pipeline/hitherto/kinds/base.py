@@ -239,10 +239,6 @@ class Kind(ProjectRows, ABC):
         """The cutoff's models, from the stored feature rows before it. Raises `CannotTrain` with the reason."""
         return Fitted(fit_models(self.problem, features, cutoff), self.chosen_at)
 
-    def scorable(self, labelled: pd.DataFrame) -> pd.DataFrame:
-        """The rows whose known labels are a fair sample of their time's."""
-        return labelled
-
     @abstractmethod
     def metrics(self, scored: pd.DataFrame) -> dict[str, float]:
         """Each metric of one model at one cutoff, from its predictions beside their known labels."""

@@ -44,7 +44,7 @@ def listed_outcomes(store: Store, kind: Kind) -> pd.DataFrame:
         # An event keeps its label under its own `as_of`, even if it was listed ahead of that.
         names, events = list(units(kind, listed)), kind.occurrences.events
         rows = events.merge(listed[names].reset_index(), on=names).set_index("index")
-    labels = kind.scorable(kind.labels(rows).dropna(subset="label"))
+    labels = kind.labels(rows).dropna(subset="label")
     labels = labels[labels["label_known_at"] > listed["complete_until"].loc[labels.index]]
     # Acting may change who is censored, so each group makes up for its own.
     groups = labels.groupby([listed["cutoff"], listed["control"]])

@@ -89,7 +89,7 @@ def _lists(
 def _cases(kind: Kind, predictions: pd.DataFrame, labels: pd.DataFrame) -> Floats:
     """1 or 0, and NaN where it is not known. Where some rows are censored, a case also counts for its share of them."""
     cases = np.full(len(predictions), np.nan)
-    known = kind.scorable(beside_labels(kind, predictions.assign(_place=np.arange(len(cases))), labels))
+    known = beside_labels(kind, predictions.assign(_place=np.arange(len(cases))), labels)
     if len(known) and (plain := kind.plain(known))["weight"].any():
         cases[plain["_place"]] = plain["label"].to_numpy(float) * plain["weight"]
     return cases

@@ -36,9 +36,7 @@ def gather(builder: Builder, tenant: str | None) -> Results:
     labels = {key: states.read_packed("labels", key) for key in done("labels")}
     predictions = {key: states.read("predictions", key) for key in done("predictions")}
     scored = {
-        key: kind.scorable(beside_labels(kind, rows, from_parquet(labels[key])))
-        for key, rows in predictions.items()
-        if key in labels
+        key: beside_labels(kind, rows, from_parquet(labels[key])) for key, rows in predictions.items() if key in labels
     }
     ids = kind.label_id_columns
     metrics = _metrics(done("scores"))

@@ -99,7 +99,7 @@ def _look_at(kind: Kind, cutoff: pd.Timestamp) -> _Cutoff:
     last_as_of = rows["as_of"].max() if len(rows) else cutoff
     last_label = max(closed.max(), last_as_of) if closed.count() else last_as_of
     # The verdict can change while the labels do not, and a grown store must give that of a fresh one.
-    of_labels = digest([frame_digest(labels), len(kind.scorable(labels)), feed_verdict(kind, labels).message])
+    of_labels = digest([frame_digest(labels), feed_verdict(kind, labels).message])
     return _Cutoff(len(rows), frame_digest(rows), of_labels, last_as_of, last_label)
 
 
