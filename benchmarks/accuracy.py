@@ -1,4 +1,4 @@
-"""Runs `hitherto run` on each public data set with default settings, and scores `best` from the stored files.
+"""Runs `hitherto run` on each public data set with default settings, and scores the stored `best` and `rule`.
 
     python benchmarks/accuracy.py SHARED [SPEC ...]
 
@@ -21,10 +21,10 @@ LIFE_CAP = 125
 SEASONS = {"tourism": 12, "m4_hourly": 24}
 
 
-def best_beside_labels(out):
+def beside_labels(out, model):
     for path in sorted((out / "predictions").glob("*.parquet")):
         predictions, labels = (
-            pd.read_parquet(path).query("model == 'best'"),
+            pd.read_parquet(path).query("model == @model"),
             pd.read_parquet(out / "labels" / path.name),
         )
         scored = predictions.merge(labels, on=[name for name in labels if name in predictions]).dropna(subset="label")
@@ -32,17 +32,17 @@ def best_beside_labels(out):
             yield scored
 
 
-def mean_over_cutoffs(metric, out, data):
-    return np.mean([metric(scored["label"], scored["prediction"]) for scored in best_beside_labels(out)])
+def mean_over_cutoffs(metric, out, data, model):
+    return np.mean([metric(scored["label"], scored["prediction"]) for scored in beside_labels(out, model)])
 
 
-def pooled(metric, out, data):
-    scored = pd.concat(best_beside_labels(out))
+def pooled(metric, out, data, model):
+    scored = pd.concat(beside_labels(out, model))
     return metric(scored["label"], scored["prediction"])
 
 
-def forecasts(out):
-    scored = pd.concat(best_beside_labels(out))
+def forecasts(out, model):
+    scored = pd.concat(beside_labels(out, model))
     return scored[scored["as_of"] == FORECAST_POINT]
 
 
@@ -54,24 +54,24 @@ def mase_of(scored, data, name):
     return ((scored["prediction"] - scored["label"]).abs().groupby(scored["series_id"]).mean() / scale).mean()
 
 
-def mase(name, out, data):
-    return mase_of(forecasts(out), data, name)
+def mase(name, out, data, model):
+    return mase_of(forecasts(out, model), data, name)
 
 
-def coverage(out, data):
-    scored = forecasts(out)
+def coverage(out, data, model):
+    scored = forecasts(out, model)
     return scored["label"].between(scored["lower"], scored["upper"]).mean()
 
 
-def life_left(out, data, model="best"):
+def life_left(out, data, model):
     predictions = pd.read_parquet(out / "predictions" / "2024-01-01.parquet")
     scored = predictions[predictions["model"] == model].merge(pd.read_csv(data / "turbofan" / "truth.csv.gz"))
     return root_mean_squared_error(scored["days_left"].clip(upper=LIFE_CAP), scored["expected"].clip(upper=LIFE_CAP))
 
 
-def auc_at_horizon(out, data):
+def auc_at_horizon(out, data, model):
     aucs = []
-    for scored in best_beside_labels(out):
+    for scored in beside_labels(out, model):
         horizon = (scored["as_of"] + pd.DateOffset(months=3) - scored["as_of"]).dt.days
         aucs.append(roc_auc_score((scored["observed"] == 1) & (scored["label"] < horizon), scored["probability"]))
     return np.mean(aucs)
@@ -109,8 +109,12 @@ def measure(shared, name):
     """Prints and returns what a whole run costs, and how it scores."""
     with tempfile.TemporaryDirectory() as folder:
         cost = cost_of(HITHERTO, "run", spec_of(shared, name, Path(folder)), "--out", folder)
-        scores = {title: score(Path(folder), shared / "data") for title, score in SCORES[name].items()}
-    print(f"{name:18}{cost}  {'  '.join(f'{title} {value:.4f}' for title, value in scores.items())}", flush=True)
+        scores, of_rule = (
+            {title: score(Path(folder), shared / "data", model) for title, score in SCORES[name].items()}
+            for model in ("best", "rule")
+        )
+    shown = (f"{title} {value:.4f} (rule {of_rule[title]:.4f})" for title, value in scores.items())
+    print(f"{name:18}{cost}  {'  '.join(shown)}", flush=True)
     return cost, scores
 
 

@@ -104,6 +104,8 @@ def _finding(summary: Summary, versus: Mapping[str, Any], when: str = "") -> str
     own, other = (words.score(metric, versus[name]) for name in ("median", "against_median"))
     figures = f"{'median ' * (versus['cutoffs'] > 1)}{words.metric_name(metric)} {own} against {other}"
     figures += f", ahead at {versus['wins']} of {words.counted(versus['cutoffs'], 'cutoff')}{when}"
+    if (versus["median"] - versus["against_median"]) * versus["difference"] < 0:
+        figures += " (the test goes by the means, which are the other way round)"
     if versus["verdict"] == "better":
         return f"beat {rule}: {figures}"
     if versus["verdict"] == "worse":
