@@ -173,7 +173,7 @@ MODELS |= {
     "rule": Model(params=NoParams, is_rule=True),
     "naive": Model(variants=_forecast("local:Naive"), is_rule=True),
     "seasonal_naive": Model(variants=_forecast("local:SeasonalNaive"), is_rule=True),
-    "ets": Model(variants=_forecast("local:Local")),
+    "ets": Model(variants=_forecast("local:Smoothed")),
     "theta": Model(variants=_forecast("local:Local")),
     "arima": Model(variants=_forecast("local:Local", ArimaParams)),
     "wtte_rnn": Model(variants=_survival("network:WeibullNetwork", NetworkParams, extra="neural")),

@@ -23,7 +23,7 @@ def fit_models(problem: Problem, features: pd.DataFrame, cutoff: pd.Timestamp) -
         lines, tuned = model_specs(problem.spec), _tuned_params(problem, features, cutoff)
         training, trials = _try_models(problem, training, lines, tuned)
         held_out = {name: trial.held_out for name, trial in trials.items() if training.inner_splits}
-        blend = _blend(problem, training, lines, held_out)
+        blend = _blend(problem, training, lines, trials)
         if held_out:
             held_out["best"] = problem.mix(held_out, blend)
 
@@ -95,15 +95,15 @@ def _tuned_params(problem: Problem, features: pd.DataFrame, cutoff: pd.Timestamp
     return problem.searches[tuned_at]
 
 
-def _blend(problem: Problem, training: TrainingSet, lines: list[ModelSpec], held_out: dict) -> Weights:
+def _blend(problem: Problem, training: TrainingSet, lines: list[ModelSpec], trials: dict[str, Trial]) -> Weights:
     """A plain mean of the models where there was no inner split."""
     titles = rule_titles(problem.spec)
-    names = [line.title for line in lines if line.model not in problem.constant_models and training.may_blend(line)]
-    names = names or [lines[0].title]
+    fair = [line for line in lines if training.may_blend(line, trials[line.title])]
+    names = [line.title for line in fair if line.model not in problem.constant_models] or [lines[0].title]
     models = [name for name in names if name not in titles] or names
-    if not held_out:
+    if not training.inner_splits:
         return dict.fromkeys(models, 1 / len(models))
-    rules = [name for name in names if name not in models]
+    rules, held_out = [name for name in names if name not in models], {name: trials[name].held_out for name in names}
     return best_weights(models, rules, lambda weights: training.loss(problem.mix(held_out, weights)))
 
 

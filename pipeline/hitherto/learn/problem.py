@@ -97,7 +97,7 @@ class TrainingSet(ABC):
     @abstractmethod
     def outputs(self, held_out: dict[str, Any]) -> Outputs: ...
 
-    def may_blend(self, line: ModelSpec) -> bool:
+    def may_blend(self, line: ModelSpec, trial: Trial) -> bool:
         """Whether the inner splits are a fair test of this model for a part in `best`."""
         return True
 

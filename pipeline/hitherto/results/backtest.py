@@ -13,6 +13,7 @@ from hitherto.kinds.base import Fitted, Kind
 from hitherto.metrics.comparison import Comparison, Period, split_holdout, summarise
 from hitherto.results.decisions import Decisions
 from hitherto.results.ranking import in_rank_order
+from hitherto.results.totals import all_totals
 from hitherto.store import Manifest
 from hitherto.store.formats import from_parquet, plain
 from hitherto.verdict import Verdict
@@ -96,6 +97,11 @@ class Results:
     def labels(self) -> pd.DataFrame:
         frames = {key: from_parquet(content) for key, content in self.packed_labels.items()}
         return by_cutoff(frames, [*self.label_id_columns, "label", "label_known_at"])
+
+    @cached_property
+    def totals(self) -> pd.DataFrame | None:
+        """The forecasts of the groups in `predict.totals` at every point, the newest first, beside their labels."""
+        return all_totals(self.project_kind, self.predictions, self.packed_labels, self.details)
 
     @property
     def latest(self) -> pd.DataFrame:

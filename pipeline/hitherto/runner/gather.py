@@ -92,6 +92,7 @@ def gather(builder: Builder, tenant: str | None) -> Results:
         key = results.latest_cutoff = max(predictions)
         results.latest_model, results.latest_features = builder.model(key).fitted, states.read("features", key)
         results.latest_in_row_order = ranked(kind, results.latest_model, results.latest_features, predictions[key])
+        results.notes = [*results.notes, *kind.notes(results.latest_model, results.latest_features)]
     results.decisions = gather_decisions(states, results, predictions, outcomes)
     return results
 

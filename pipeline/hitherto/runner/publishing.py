@@ -17,6 +17,7 @@ from hitherto.runner.graph import BuildGraph
 from hitherto.store import Manifest, Store, digest
 from hitherto.store.formats import to_csv, to_json
 
+_TOTALS_HEADER = b'"level",'
 _QUARANTINE_HEADER = b'"file","line","reason"'
 _ACTIONS_HEADER = b'"rank",'
 
@@ -41,10 +42,12 @@ def publish(project: Dataset, builder: Builder, inputs: dict[str, str]) -> Manif
         "summary.json": to_json({"headline": headline(summary).sentence} | summary),
         "report.html": write_html(results).encode(),
     }
-    if results.actions is not None:
-        files["actions.csv"] = to_csv(results.actions)
-    elif (store.read("actions.csv") or b"").startswith(_ACTIONS_HEADER):
-        store.remove("actions.csv")
+    optional = (("actions.csv", results.actions, _ACTIONS_HEADER), ("totals.csv", results.totals, _TOTALS_HEADER))
+    for name, table, header in optional:
+        if table is not None:
+            files[name] = to_csv(table)
+        elif (store.read(name) or b"").startswith(header):
+            store.remove(name)
     for name, cleaned in project.cleaned.items():
         path = f"quarantine/{name.replace('/', '_')}.csv"
         if len(cleaned.quarantine):

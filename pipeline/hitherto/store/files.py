@@ -22,7 +22,16 @@ FORMAT = 2
 _MARKER = "store.json"
 _PARTIAL = ".partial"
 _OBJECT_STORES = ("s3://", "gs://", "gcs://")  # An upload to these appears whole by itself.
-_FILES = ("predictions.csv", "actions.csv", "metrics.csv", "summary.json", "report.html", "survey.json", "seen.json")
+_FILES = (
+    "predictions.csv",
+    "actions.csv",
+    "totals.csv",
+    "metrics.csv",
+    "summary.json",
+    "report.html",
+    "survey.json",
+    "seen.json",
+)
 _FOLDERS = ("labels", "features", "models", "predictions", "quarantine")
 _WORKING_FOLDERS = ("manifests", "rows", "snapshots")
 _RECORDS = ("issued", "history")

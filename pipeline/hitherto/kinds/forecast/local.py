@@ -83,10 +83,8 @@ class Local(Forecaster):
     fits: list[Any]
 
     @classmethod
-    def fit(cls, kind: "Forecast", setup: Setup, line: ModelSpec, rows: pd.DataFrame) -> Forecaster:
+    def fit(cls, kind: "Forecast", setup: Setup, line: ModelSpec, rows: pd.DataFrame) -> "Local":
         """`rows` has each series once, at the instant of the fit."""
-        if line.model == "ets":
-            return Smoothed()
         season, ratios = setup.naive_season, setup.treatment.log
         width = fitted_width(season)
         windows, first = Past.of(kind, setup, rows, width, adjust=False).values, _last(kind, rows) - width + 1

@@ -14,11 +14,11 @@ from hitherto.kinds.forecast.intervals import quantile_columns
 from hitherto.kinds.forecast.kernels import Values
 from hitherto.kinds.forecast.local import SeasonalNaive, Smoothed
 from hitherto.kinds.forecast.outputs import Bands, ThemeExplainer
-from hitherto.kinds.forecast.rule import FromFeatures, candidates
+from hitherto.kinds.forecast.rule import FromFeatures, OwnPast, candidates
 from hitherto.kinds.forecast.sample import draw_sample
 from hitherto.kinds.forecast.setup import Setup
 from hitherto.kinds.forecast.totals import Reconciler
-from hitherto.kinds.forecast.yearly import periods_a_year
+from hitherto.kinds.forecast.yearly import is_a_year, periods_a_year
 from hitherto.kinds.problem import KindProblem
 from hitherto.learn.examples import MIN_ROWS
 from hitherto.learn.fitted import ModelSet
@@ -117,10 +117,14 @@ class ForecastTraining(TrainingSet):
     def fit_rule(self, trial: Trial) -> Forecaster:
         return trial.learned
 
-    def may_blend(self, line: ModelSpec) -> bool:
+    def may_blend(self, line: ModelSpec, trial: Trial) -> bool:
         """A rule that is blind to a yearly season may win the test of a quiet quarter, and then halve Christmas."""
-        has_season = self.setup.adjusts and self.setup.yearly and self.setup.yearly.strength > STRENGTH_OF_A_SEASON
-        return not (has_season and line.model in MODELS and MODELS[line.model].is_rule and not line.of)
+        setup, rule = self.setup, trial.learned
+        if not (setup.adjusts and setup.yearly and setup.yearly.strength > STRENGTH_OF_A_SEASON):
+            return True
+        if isinstance(rule, OwnPast) and rule.how == "repeat":
+            return is_a_year(rule.periods, self.kind.grid.step)
+        return bool(line.of) or line.model not in MODELS or not MODELS[line.model].is_rule
 
     def outputs(self, held_out: dict[str, Values]) -> Bands:
         margins = self.test.margins_by_pace(held_out) if self.test else ({}, {})

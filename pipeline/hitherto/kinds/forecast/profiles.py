@@ -17,11 +17,13 @@ from hitherto.kinds.forecast.kernels import Integers, Values, mean_of, median_of
 YEARLY_DECAY = 0.7
 # Noise is measured roughly, and to drop a season costs more than to keep some noise.
 NOISE_TAKEN_OUT = 0.8
+# Much of what looks like a walk over some weeks has faded within a year.
 WALK_BELIEVED = 0.3
+FROM_NO_SEASON_TO_A_CLEAR_ONE = (1.3, 1.7)
 LEAST_SHARE_OF_A_SHAPE = 0.05
 # A period that lies this many deviations from the shared shapes is a peak of the series' own.
 PEAK = 3.0
-CHANGES_TO_MEASURE_NOISE = 4
+CHANGES_TO_MEASURE_NOISE = 8
 MEDIAN_TO_VARIANCE = 2.2
 # With this many phases, a few shapes cannot describe all series, and each also takes from those most like it.
 PHASES_FOR_NEIGHBOURS = 26
@@ -40,22 +42,28 @@ class Noise:
 
     passing: Values
     lasting: Values
+    certainty: float
+    """From 0 to 1, as the years overlap for long enough to tell a walk from a season."""
 
     @classmethod
     def of(cls, values: Values, year: int) -> "Noise":
         """From the changes on a year before, which hold no season. While those are few, from the series' own too."""
         yearly = (values[:, year:] - values[:, :-year]) / np.sqrt(2)
         count, lag = np.isfinite(np.diff(yearly)).sum(axis=1, keepdims=True), max(year // 8, 3)
-        share = count / (count + CHANGES_TO_MEASURE_NOISE)
+        share = np.minimum(count / CHANGES_TO_MEASURE_NOISE, 1)
 
         def variance(by: int, average: Callable[[Values], Values]) -> Values:
             seen, own = ((each[:, by:] - each[:, :-by]) ** 2 for each in (yearly, values))
             usual = np.nan_to_num(_robust_variance(own), nan=1.0)
             return np.where(np.isfinite(found := average(seen)), share * found + (1 - share) * usual, usual)
 
-        lasting = WALK_BELIEVED * (variance(lag, _robust_variance) - variance(1, _robust_variance)).clip(0) / (lag - 1)
+        lasting = (variance(lag, _robust_variance) - variance(1, _robust_variance)).clip(0) / (lag - 1)
         changes = variance(1, mean_of)
-        return cls(np.maximum(changes - lasting, changes / 10) / 2 + 1e-12, lasting)
+        return cls(
+            np.maximum(changes - WALK_BELIEVED * lasting, changes / 10) / 2 + 1e-12,
+            lasting,
+            min(3 * count.max() / year, 1.0),
+        )
 
 
 def _robust_variance(squares: Values) -> Values:
@@ -100,20 +108,31 @@ def yearly_profiles(values: Values, phases: Integers, year: int, noise: Noise) -
     means, years = _by_phase(values, phases, year)
     means = np.nan_to_num(means - mean_of(means))
     years = np.nan_to_num(mean_of(years), nan=1.0)
-    passing, lasting = noise.passing / years, noise.lasting / years
-    variance = passing + lasting * year / 12
+    passing, lasting = noise.passing / years, WALK_BELIEVED * noise.lasting / years
+    variance, most = (passing + steps * year / 12 for steps in (lasting, noise.lasting / years))
     total = np.maximum(np.mean(means**2, axis=1, keepdims=True), variance)
     walk = np.append(0, 0.25 / np.sin(np.pi * np.arange(1, year // 2 + 1) / year) ** 2)
     shared_noise = NOISE_TAKEN_OUT * (np.mean(passing / total) + np.mean(lasting / total) * walk)
 
     shares, shapes = _shapes(means / np.sqrt(total), shared_noise)
-    signal = (total - NOISE_TAKEN_OUT * variance) * shares
+    signal = _evidence(means, noise, years) * (total - NOISE_TAKEN_OUT * variance) * shares
     doubt = passing + lasting * np.sum(shapes * (_covariance(walk, year) @ shapes), axis=0)
     profiles = (means @ shapes * signal / (signal + doubt)) @ shapes.T
     if len(means) > year >= PHASES_FOR_NEIGHBOURS:
         profiles = (profiles + _from_neighbours(profiles, means / np.sqrt(total))) / 2
     rest = means - profiles
-    return profiles + rest * (1 - PEAK**2 * variance / (rest**2 + 1e-24)).clip(0)
+    return profiles + rest * (1 - PEAK**2 * most / (rest**2 + 1e-24)).clip(0)
+
+
+def _evidence(profiles: Values, noise: Noise, years: Values) -> float:
+    """From 0 to 1: whether the series together vary by more than random walks would, by period or by month."""
+    year, change, ratios = profiles.shape[1], 2 * noise.passing + noise.lasting, []
+    for span in (1, max(year // 12, 1)):
+        seen = np.mean(uniform_filter1d(profiles, span, mode="wrap") ** 2, axis=1, keepdims=True)
+        ratios.append(
+            np.sum(seen / change) / np.sum((noise.passing / span + noise.lasting * year / 12) / years / change)
+        )
+    return float(max(np.interp(max(ratios), FROM_NO_SEASON_TO_A_CLEAR_ONE, (0, 1)), 1 - noise.certainty))
 
 
 def _ridge(design: Values, values: Values, groups: Integers, most: Values) -> Values:

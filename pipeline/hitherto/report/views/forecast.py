@@ -5,11 +5,12 @@ from rich.console import RenderableType
 
 from hitherto.kinds.forecast.kind import Forecast
 from hitherto.report import charts, terminal, words
-from hitherto.report.blocks import Block, Chart, DataTable, Formats, Note, Status
+from hitherto.report.blocks import Block, Chart, DataTable, Formats, Status
 from hitherto.report.entities import Entities, EntityBlock, for_one
 from hitherto.report.sections.rows import entity_names, sample
 from hitherto.report.views import series
 from hitherto.report.views.base import View
+from hitherto.report.views.totals import newest_totals, totals_backtest
 from hitherto.results import Results
 from hitherto.results.ranking import of_model
 
@@ -55,7 +56,7 @@ class ForecastView(View):
             Chart(name, f"Rank {rank:,} of {count:,} series by size.", for_one(figure, number), half=True)
             for number, (name, rank) in enumerate(zip(entity_names(entities.ids), ranks, strict=True))
         ]
-        return [table, *samples]
+        return [table, *newest_totals(results.totals), *samples]
 
     def backtest(self, results: Results) -> list[Block]:
         kind, traces = self.kind, []
@@ -68,9 +69,11 @@ class ForecastView(View):
                     charts.line(model, table["distance"], table[results.metric], colour, width=3 if best else 1.3)
                 )
         figure = charts.figure(traces, self._distances(), charts.axis(name, hoverformat=".4~g"), hovermode="x unified")
-        return [Chart(f"{words.capital(name)} by distance", "Over all scored cutoffs.", figure)]
+        chart = Chart(f"{words.capital(name)} by distance", "Over all scored cutoffs.", figure)
+        return [chart, *totals_backtest(results.totals)]
 
     def calibration(self, results: Results, rows: pd.DataFrame) -> list[Block]:
+        rows = rows.dropna(subset="prediction")
         inside = rows["label"].between(rows["lower"], rows["upper"])
         overall = f"It held {words.percent(inside.mean())} of the actual values, and aims at {BAND_SHARE:.0%} (dotted)."
         found: list[Block] = []
@@ -102,7 +105,7 @@ class ForecastView(View):
         table = DataTable(
             f"Treatments of the target in {words.month(key)}", caption, ["Treatment", "Choice", "Why"], rows
         )
-        return [table, *(Note(note) for note in details["notes"])]
+        return [table]
 
     def _distances(self) -> charts.Trace:
         nearest, furthest = self.kind.question.distances
