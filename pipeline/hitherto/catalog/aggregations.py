@@ -22,7 +22,8 @@ class Aggregation:
     takes: frozenset[str | None]
     """The types of column that it applies to. None stands for a whole table."""
     words: str
-    """Describes a feature: `{}` is what it summarises, and an option's name is its value."""
+    """Describes a feature: `{}` is what it summarises, `{one}` and `{many}` name its rows or values, and an option's
+    name is its value."""
     needs: str | None = None
     """The option that it cannot do without."""
     moment: str | None = None
@@ -62,9 +63,9 @@ def _pick(compute: Callable[[Any], Any], words: str, needs: str | None = None, *
 
 
 AGGREGATIONS: dict[str, Aggregation] = {
-    "count": _moment("count", ANYTHING, "number of {}"),
-    "any": Aggregation(Lazy(SUMMARIES + "has_any"), ANYTHING, "whether there are any {}", gives="flag"),
-    "none": Aggregation(Lazy(SUMMARIES + "has_none"), ANYTHING, "whether there are no {}", gives="flag"),
+    "count": _moment("count", ANYTHING, "number of {many}"),
+    "any": Aggregation(Lazy(SUMMARIES + "has_any"), ANYTHING, "whether there are {many}", gives="flag"),
+    "none": Aggregation(Lazy(SUMMARIES + "has_none"), ANYTHING, "whether there are no {many}", gives="flag"),
     "share": Aggregation(Lazy(SUMMARIES + "share"), TABLE | NUMBERS, "share of {}", "where"),
     "sum": _moment("sum", NUMBERS, "total {}"),
     "mean": _moment("mean", NUMBERS, "mean {}"),
@@ -73,31 +74,33 @@ AGGREGATIONS: dict[str, Aggregation] = {
     "std": _moment("std", NUMBERS, "standard deviation of {}"),
     "median": Aggregation(lambda window: window.statistic("quantile", 0.5), NUMBERS, "median {}"),
     "quantile": Aggregation(Lazy(SUMMARIES + "quantile"), NUMBERS, "{q} quantile of {}", "q"),
-    "distinct": Aggregation(lambda window: window.statistic("distinct"), COLUMNS, "number of different {}"),
+    "distinct": Aggregation(lambda window: window.statistic("distinct"), COLUMNS, "number of different {many}"),
     "mode": _pick(lambda window: window.value_at(window.statistic("mode")), "most common {}"),
-    "entropy": Aggregation(lambda window: window.statistic("entropy"), COLUMNS, "variety (in bits) of {}"),
+    "entropy": Aggregation(lambda window: window.statistic("entropy"), COLUMNS, "variety of {many}"),
     "first": _pick(lambda window: window.value_at(window.first()), "first {}", reads_attribute=True),
     "last": _pick(lambda window: window.value_at(window.last()), "latest {}", reads_attribute=True),
     "previous": _pick(lambda window: window.value_at(window.last(2)), "last but one {}"),
     "lag": _pick(Lazy(SUMMARIES + "lag"), "{} {n} back", "n"),
     "change": Aggregation(Lazy(SUMMARIES + "change"), NUMBERS, "latest change in {}"),
     "changes": Aggregation(lambda window: window.statistic("changes"), COLUMNS, "number of changes in {}"),
-    "slope": Aggregation(Lazy(SUMMARIES + "slope"), NUMBERS, "trend per day of {}"),
-    "ewm": Aggregation(Lazy(SUMMARIES + "ewm"), NUMBERS, "mean {}, half-life {half_life}", "half_life", is_label=False),
-    "decayed": _of_instant(SUMMARIES + "decayed", TABLE | NUMBERS, "recent {}, half-life {half_life}", "half_life"),
+    "slope": Aggregation(Lazy(SUMMARIES + "slope"), NUMBERS, "daily trend of {}"),
+    "ewm": Aggregation(Lazy(SUMMARIES + "ewm"), NUMBERS, "recent mean {}", "half_life", is_label=False),
+    "decayed": _of_instant(SUMMARIES + "decayed", TABLE | NUMBERS, "recent volume of {}", "half_life"),
     "concat": Aggregation(
         Lazy(SUMMARIES + "concat"), frozenset({"text", "category", "id"}), "texts of {}", gives="text"
     ),
-    "days_since": _of_instant(ELAPSED + "days_since", ANYTHING, "days since the latest {}", reads_attribute=True),
+    "days_since": _of_instant(ELAPSED + "days_since", ANYTHING, "days since the latest {one}", reads_attribute=True),
     "days_since_first": _of_instant(
-        ELAPSED + "days_since_first", ANYTHING, "days since the first {}", reads_attribute=True
+        ELAPSED + "days_since_first", ANYTHING, "days since the first {one}", reads_attribute=True
     ),
     "days_until": Aggregation(
-        Lazy(ELAPSED + "days_until"), ANYTHING, "days until the next {}", looks_ahead=True, moves_with_time=True
+        Lazy(ELAPSED + "days_until"), ANYTHING, "days until the next {one}", looks_ahead=True, moves_with_time=True
     ),
-    "mean_gap": Aggregation(Lazy(ELAPSED + "mean_gap"), ANYTHING, "mean days between {}"),
-    "last_gap": Aggregation(Lazy(ELAPSED + "last_gap"), ANYTHING, "days between the latest two {}"),
-    "anniversary": _of_instant(ELAPSED + "anniversary", ANYTHING, "whether the horizon holds an anniversary of {}"),
+    "mean_gap": Aggregation(Lazy(ELAPSED + "mean_gap"), ANYTHING, "mean days between {many}"),
+    "last_gap": Aggregation(Lazy(ELAPSED + "last_gap"), ANYTHING, "days between the latest two {many}"),
+    "anniversary": _of_instant(
+        ELAPSED + "anniversary", ANYTHING, "whether an anniversary of the {one} is within the horizon"
+    ),
     "speed": Aggregation(Lazy(ELAPSED + "speed"), NUMBERS, "km/h between the latest two places in {}", "longitude"),
     "headcount": _of_instant(PEERS + "headcount", TABLE, "headcount", "by"),
     "attrition": _of_instant(PEERS + "attrition", ANYTHING, "attrition rate", "by"),

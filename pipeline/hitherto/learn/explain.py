@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from hitherto.features.wording import wordings
 from hitherto.learn.attributions import by_substitution
 from hitherto.learn.encoding import FeatureRows
 from hitherto.learn.estimators import by_class
@@ -47,7 +48,8 @@ class FeatureExplainer:
         self.substituted = list(self.importance)[:MAX_SUBSTITUTED]
 
     def reasons(self, problem: Problem, models: ModelSet, features: pd.DataFrame) -> pd.Series:
-        words = []
+        words, phrased = [], wordings(problem.spec, problem.features, problem.descriptions)
+        outcome = "prediction" if problem.target == "number" else "chance"
         for rows in problem.batches(features, models.outputs):
             outputs = _explained(problem, models, rows)
             effects = np.zeros((len(outputs), len(rows.columns)))
@@ -56,7 +58,7 @@ class FeatureExplainer:
                 (part,) = [rows] if own.all() else problem.batches(rows.features[own], models.outputs)
                 effects[own] = self._attributions(problem, models, part, output) - self.base_values.get(output, 0.0)
             table = pd.DataFrame(effects, columns=rows.columns)
-            words.append(reasons_in_words(table, rows.features, self.typical, problem.descriptions))
+            words.append(reasons_in_words(table, rows.features, self.typical, phrased, outcome))
         return pd.concat(words)
 
     def _attributions(self, problem: Problem, models: ModelSet, rows: FeatureRows, output: int) -> Values:

@@ -1,18 +1,18 @@
-"""Attributions put into words: "3 single days off in the last 90 days; typical is 0"."""
+"""Attributions put into words: "3 single days off in the last 90 days; typical is 0 (raises the chance)"."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from hitherto.features.wording import Wording, number
+
 SEPARATOR = " | "
 MAX_REASONS = 3
 # A feature that moved the prediction by less than this share of the leading one is no reason.
 SMALLEST_SHARE = 0.05
 ROUNDING = 1e-12
-LONGEST_TEXT = 40
 
 
 def typical_values(features: pd.DataFrame) -> dict[str, Any]:
@@ -31,13 +31,14 @@ def reasons_in_words(
     attributions: pd.DataFrame,
     features: pd.DataFrame,
     typical: Mapping[str, Any],
-    descriptions: Mapping[str, str],
+    wordings: Mapping[str, Wording],
+    outcome: str,
     with_sizes: bool = False,
 ) -> pd.Series:
     """For each row, the features that did most to move its prediction the way it went, strongest first.
 
     `attributions` has a column a feature and lines up with `features` by position. A row that the model puts above
-    the usual gets what raised it, and one below gets what lowered it.
+    the usual gets what raised it, and one below gets what lowered it. `outcome` names what was moved, and
     `with_sizes` suits attributions that are in the label's units.
     """
     effects = attributions.to_numpy(float)
@@ -51,33 +52,24 @@ def reasons_in_words(
         effects[rows, leading] = -np.inf
         for column in np.unique(leading[counts]):
             name, at = attributions.columns[column], np.flatnonzero(counts & (leading == column))
-            described = descriptions.get(name, name)
-            phrases = _phrases(features[name].iloc[at], typical.get(name), described) if name in features else described
-            words[at] += (SEPARATOR if rank else "") + phrases
-            if with_sizes:
-                words[at] += [f" ({'+' * (size > 0)}{_spelled(size)})" for size in attributions[name].iloc[at]]
+            wording = wordings.get(name) or Wording(name)
+            said: Any = _one_line(wording.description)
+            if name in features:
+                said = _statements(features[name].iloc[at], typical.get(name), wording)
+            words[at] += (SEPARATOR if rank else "") + said + _pushes(attributions[name].iloc[at], outcome, with_sizes)
     return pd.Series(words, index=features.index, dtype="str", name="reasons").replace("", "nothing stands out")
 
 
-def _phrases(values: pd.Series, typical: Any, description: str) -> np.ndarray:
+def _statements(values: pd.Series, typical: Any, wording: Wording) -> np.ndarray:
     codes, distinct = pd.factorize(values, use_na_sentinel=False)
-    description = description.rstrip(".")
-    counted = re.match(r"(?:the )?number of (.+)", description, flags=re.IGNORECASE)
-    comparison = "" if typical is None else f"; typical is {_spelled(typical)}"
-    phrases = [
-        f"{_spelled(value)} {counted[1]}" if counted and pd.notna(value) else f"{description} is {_spelled(value)}"
-        for value in distinct
-    ]
-    usual = np.array([_spelled(value) == _spelled(typical) for value in distinct])
-    return (np.array(phrases, dtype=object) + np.where(usual, "", comparison))[codes]
+    return np.array([_one_line(wording.statement(value, typical)) for value in distinct], dtype=object)[codes]
 
 
-def _spelled(value: Any) -> str:
-    if pd.isna(value):
-        return "missing"
-    if isinstance(value, str):
-        return f'"{value[:LONGEST_TEXT]}..."' if len(value) > LONGEST_TEXT else f'"{value}"'
-    if isinstance(value, pd.Timestamp):
-        return f"{value:%Y-%m-%d}"
-    # Four digits with no comma keep a year readable.
-    return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+def _one_line(text: str) -> str:
+    """A bar in a user's text is broken, so that it cannot be taken for the `SEPARATOR`."""
+    return " ".join(text.replace("|", "\N{BROKEN BAR}").split())
+
+
+def _pushes(effects: pd.Series, outcome: str, with_sizes: bool) -> np.ndarray:
+    ways = np.where(effects > 0, f" (raises the {outcome}", f" (lowers the {outcome}").astype(object)
+    return ways + ([f" by {number(size)})" for size in effects.abs()] if with_sizes else ")")
