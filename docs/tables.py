@@ -36,7 +36,7 @@ def _option(option: inspect.Parameter) -> str:
 def _aggregation(name: str, entry: Aggregation) -> str:
     types = ", ".join(sorted(each or "a table" for each in entry.takes))
     takes = {ANYTHING: "a table or any column", COLUMNS: "any column"}.get(entry.takes, types)
-    words = entry.words.format("x", q="`q`", n="`n`", half_life="`half_life`")
+    words = entry.words.format("x", one="x", many="x", q="`q`", n="`n`")
     return f"| `{name}` | {takes} | {words} | {f'`{entry.needs}`' if entry.needs else ''} |"
 
 

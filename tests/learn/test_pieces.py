@@ -6,6 +6,7 @@ from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import Ridge
 
+from hitherto.features.wording import Wording
 from hitherto.learn.attributions import attribute, by_substitution
 from hitherto.learn.blend import greedy_weights, mix
 from hitherto.learn.boosting import BoostedClassifier, BoostedRegressor
@@ -69,11 +70,20 @@ def test_substitution_measures_each_feature_against_its_typical_value():
 def test_reasons_name_what_moved_each_row_the_way_it_went():
     rows = pd.DataFrame({"off": [3.0, 0, 0], "pay": [41250.4, np.nan, 1], "team": pd.Categorical(["ops", "hr", "hr"])})
     effects = pd.DataFrame({"off": [2, 0.5, 0], "pay": [1, -2, 0], "team": [-0.5, -1, 0]})
-    words = {"off": "number of single days off in the last 90 days", "pay": "latest salary"}
-    assert reasons_in_words(effects, rows, typical_values(rows) | {"pay": 52000.0}, words).tolist() == [
-        "3 single days off in the last 90 days; typical is 0 | latest salary is 41,250; typical is 52,000",
-        'latest salary is missing; typical is 52,000 | team is "hr"',
+    words = {"off": Wording("number of single days off"), "pay": Wording("latest salary")}
+    assert reasons_in_words(effects, rows, typical_values(rows) | {"pay": 52000.0}, words, "chance").tolist() == [
+        "3 single days off; typical is 0 (raises the chance) | "
+        "latest salary is 41,250; typical is 52,000 (raises the chance)",
+        'latest salary is not known (lowers the chance) | team is "hr" (lowers the chance)',
         "nothing stands out",
+    ]
+
+
+def test_a_bar_or_a_line_break_in_a_users_text_does_not_split_a_reason():
+    rows, effects = pd.DataFrame({"team": ["R | D\nEast"]}), pd.DataFrame({"team": [1.0], "a | b": [0.5]})
+    assert reasons_in_words(effects, rows, {"team": "x|y"}, {}, "chance")[0].split("|") == [
+        'team is "R ¦ D East"; typical is "x¦y" (raises the chance) ',
+        " a ¦ b (raises the chance)",
     ]
 
 

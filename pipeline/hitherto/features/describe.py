@@ -41,7 +41,7 @@ def describe(spec: Spec, feature: Feature, phrases: Mapping[str, str]) -> str:
         return _aggregate(spec, feature)
     if isinstance(feature, Formula):
         return _spoken(feature.expr)
-    inputs = [phrases.get(name, plain(name)) for name in inputs_of(feature)]
+    inputs = [phrases.get(name, name if name == "as_of" else plain(name)) for name in inputs_of(feature)]
     if isinstance(feature, Derived):
         from hitherto.features.derived import describe as describe_derived
 

@@ -133,7 +133,7 @@ def test_a_reason_gives_the_size_of_an_offers_lift_in_units():
     frames, spec = shops(), SPEC | {"models": ["linear"], "predict": SPEC["predict"] | {"distances": [1, 1]}}
     kind, fitted, features, predictions = run(spec, frames)
     reasons = fitted.reasons(kind, features)
-    lifts = reasons.str.extract(r"^raised by: the plans in offers \(\+([\d.]+)\)")[0].astype(float).dropna()
+    lifts = reasons.str.extract(r"^the plans in offers \(raises the forecast by ([\d.]+)\)")[0].astype(float).dropna()
     usual = predictions.query("model == 'best'")["prediction"].to_numpy()[lifts.index] / 1.6
     assert len(lifts) > 10
     assert np.median(lifts / usual) == pytest.approx(0.6, abs=0.2)

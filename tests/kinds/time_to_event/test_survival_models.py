@@ -53,6 +53,15 @@ def test_the_stored_curve_gives_the_stored_answers(results):
     first = (predictions["as_of"] == predictions["as_of"].min()).to_numpy()
     np.testing.assert_allclose(curves.probability(61)[first], predictions["probability"][first])
     assert predictions["expected"].between(0, 61).all()
+    for column, chance in {"lower": 0.1, "upper": 0.9}.items():
+        reached = (predictions[column] < 365_000).to_numpy()
+        assert reached.any()
+        np.testing.assert_allclose(curves.probability(predictions[column].to_numpy())[reached], chance)
+
+
+def test_of_rows_that_are_all_but_certain_the_soonest_is_ranked_first(results):
+    best = pd.DataFrame({"probability": [0.9, 1.0, 0.9999, 0.99999, 0.99], "prediction": [1.0, 30, 10, 20, 50]})
+    assert list(np.lexsort(results.project_kind.ranking_keys(best))) == [2, 3, 1, 4, 0]
 
 
 def test_weibull_models_give_the_alpha_and_beta_of_those_who_do_not_leave(results, pumps):

@@ -3,6 +3,7 @@
 import re
 from typing import TYPE_CHECKING, Any
 
+from hitherto.features.describe import many, one, plain
 from hitherto.features.pivots import spread, value_counts
 from hitherto.kinds.automatic.profile import LADDER, TableProfile, can_be_named, nearest_rung
 from hitherto.kinds.automatic.related import add_occasions, add_tables_about
@@ -92,7 +93,7 @@ class Candidates:
             self.aggregate(1, f"{table.name}.{column}", "last")
 
     def timing(self, table: TableProfile, of: str, is_fixed_ahead: bool = False) -> None:
-        since = self.aggregate(0, of, "days_since")
+        since, event, events = self.aggregate(0, of, "days_since"), one(self.spec, of), many(self.spec, of)
         if (table.spec.ahead and of == table.name) or is_fixed_ahead:
             self.aggregate(0, of, "days_until")
             self.aggregate(0, of, "count", next=self.horizon or table.windows[0])
@@ -100,7 +101,8 @@ class Candidates:
             self.aggregate(3, of, "count")
             if self.horizon and self.horizon.days < A_YEAR.days < table.span_days / 2 and not is_fixed_ahead:
                 self.aggregate(2, of, "anniversary")
-                self.formula(2, [of, "since_anniversary"], f"{since} % 365.25", f"days since the anniversary of {of}")
+                words = f"days since the anniversary of the {event}"
+                self.formula(2, [of, "since_anniversary"], f"{since} % 365.25", words)
             return
         count, age = self.aggregate(0, of, "count"), self.aggregate(0, of, "days_since_first")
         if table.is_regular or of not in (table.name, self.spec.predict.of):
@@ -113,8 +115,8 @@ class Candidates:
         gap = self.aggregate(1, of, "mean_gap")
         self.aggregate(2, of, "last_gap")
         self.aggregate(3, of, "count", window=table.windows[0], offset=table.windows[0])
-        self.formula(2, [of, "overdue"], f"{since} / {gap}", f"days since the latest {of}, over the usual gap")
-        self.formula(2, [of, "rate"], f"{count} / ({age} + {table.pace_days:.3g})", f"number of {of} a day")
+        self.formula(2, [of, "overdue"], f"{since} / {gap}", f"days since the latest {event}, over the usual gap")
+        self.formula(2, [of, "rate"], f"{count} / ({age} + {table.pace_days:.3g})", f"number of {events} a day")
         if self.horizon and table.name == self.spec.predict.table:
             self.own_pace(table, of, since, count, age)
         if of == table.name and table.spec.time in table.spec.columns:
@@ -126,18 +128,19 @@ class Candidates:
         One usual gap is added to each length of time, and one event to each count, which steadies a short history.
         """
         gap, window = f"{table.pace_days:.3g}", table.windows[0]
+        event, events = one(self.spec, of), many(self.spec, of)
         missed, silent = f"{since} * {count} / ({age} - {since} + {gap})", f"{since} / ({age} + {gap})"
-        self.formula(1.5, [of, "missed"], missed, f"number of {of} missed since the latest, at the earlier rate")
-        self.formula(2, [of, "silent_share"], silent, f"share of its history since the latest {of}")
+        self.formula(1.5, [of, "missed"], missed, f"number of {events} missed since the latest, at its earlier rate")
+        self.formula(2, [of, "silent_share"], silent, f"share of its history since the latest {event}")
         recent = self.aggregate(1, of, "count", window=window)
         usual = f"{count} * min({window.days:.4g} / ({age} + {gap}), 1)"
-        words = f"{of} in the last {window.words}, over its usual number"
+        words = f"{events} in the last {window.words}, over its usual number"
         self.formula(2, [of, "pace"], f"({recent} + 1) / ({usual} + 1)", words)
 
     def age(self, table: TableProfile, column: str) -> None:
         year = self.aggregate(0, f"{table.name}.{column}", "last")
         now = self.add(0, ["year"], Derived(derive="year"))
-        self.formula(0, ["years_since", column], f"{now} - {year}", f"years since {column}")
+        self.formula(0, ["years_since", column], f"{now} - {year}", f"years since {plain(column)}")
 
     def number(self, table: TableProfile, column: str) -> None:
         of, (short, *longer) = f"{table.name}.{column}", table.windows
@@ -160,10 +163,11 @@ class Candidates:
         self.aggregate(2.5, of, "slope", window=longer[-1])
         self.aggregate(3, of, "change")
         self.aggregate(4 - 3 * ahead, of, "previous")
-        self.formula(2, [of, "drift"], f"{recent[0]} - {overall}", f"recent {column} against its own usual level")
-        self.formula(3, [of, "trend"], f"{recent[0]} - {recent[1]}", f"recent {column} against the time before")
-        self.formula(4, [of, "since_first"], f"{smooth} - {first}", f"recent {column} against its first value")
-        self.formula(5, [of, "surprise"], f"{last} - {smooth}", f"latest {column} against its recent level")
+        name = plain(column)
+        self.formula(2, [of, "drift"], f"{recent[0]} - {overall}", f"recent {name} against its own usual level")
+        self.formula(3, [of, "trend"], f"{recent[0]} - {recent[1]}", f"recent {name} against the time before")
+        self.formula(4, [of, "since_first"], f"{smooth} - {first}", f"recent {name} against its first value")
+        self.formula(5, [of, "surprise"], f"{last} - {smooth}", f"latest {name} against its recent level")
         for agg, tier in (("sum", 2.5), ("std", 3), ("min", 3.5), ("max", 3.5), ("median", 5)):
             self.aggregate(tier - ahead, of, agg, window=longer[0])
             self.aggregate(tier + 1 - ahead, of, agg)
@@ -226,7 +230,9 @@ class Candidates:
         """What the entity's past says about the row's own category: who inspects it, or what is ordered."""
         last, of = self.aggregate(0, f"{table.name}.{column}", "last"), self.spec.predict.of
         if table.repeats and can_be_named(column):
-            self.formula(1, [column, "as_before"], f"{column} == {last}", f"whether the {column} is as last time")
+            self.formula(
+                1, [column, "as_before"], f"{column} == {last}", f"whether the {plain(column)} is as last time"
+            )
             self.aggregate(2, table.name, "count", same=column)
         if table.repeats and of.partition(".")[2] in table.columns(*NUMBERS) and table.name == self.spec.predict.table:
             self.aggregate(1, of, "mean", same=column)
@@ -255,6 +261,7 @@ class Candidates:
         if any(table.spec.columns[name].sensitive for name in names if name in table.spec.columns):
             return
         short, long = self.group_windows(table)
+        among = "across everyone" if group == EVERYONE else f"for the same {plain(group).removesuffix(' id')}"
         options: dict[str, Any] = {"by": group, "where": question.where}
         if question.column in table.columns(*NUMBERS):
             for half_life in self.group_half_lives(table, group):
@@ -268,8 +275,8 @@ class Candidates:
             self.aggregate(tier, question.of, "attrition", window=short, **options)
             now = self.aggregate(tier, question.of, "attrition", window=long, **options)
             before = self.aggregate(tier + 1, question.of, "attrition", window=long, offset=long, **options)
-            self.formula(tier + 1, [now, "rise"], f"{now} - {before}", f"rise in attrition, by {group}")
+            self.formula(tier + 1, [now, "rise"], f"{now} - {before}", f"rise in attrition {among}")
         else:
             count = self.aggregate(tier + 1, question.of, "count", window=short, **options)
             size = self.aggregate(tier + 1, listing_tables(self.spec)[0], "headcount", by=group)
-            self.formula(tier, [count, "a_head"], f"{count} / {size}", f"{question.of} a head, by {group}")
+            self.formula(tier, [count, "a_head"], f"{count} / {size}", f"{many(self.spec, question.of)} a head {among}")

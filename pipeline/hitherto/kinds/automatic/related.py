@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from hitherto.features.describe import many, plain
 from hitherto.features.groups import find_group
 from hitherto.features.index import column_of, pick
 from hitherto.kinds.automatic.profile import TableProfile
@@ -18,11 +19,18 @@ def add_occasions(found: "Candidates", table: TableProfile) -> None:
     is_rolled_up = any(other.rollup and other.rollup.of == table.name for other in found.spec.tables.values())
     if is_rolled_up or not table.repeats or not (per := _occasion(table)):
         return
-    name, windows = table.name, table.windows
+    name, windows, unit = table.name, table.windows, plain(per).removesuffix(" id")
     count = found.aggregate(0, name, "count", per=per)
     gap, since = found.aggregate(0, name, "mean_gap", per=per), found.aggregate(0, name, "days_since")
-    found.formula(1, [name, "overdue_per", per], f"{since} / {gap}", f"days since the latest {per}, over the usual gap")
-    found.formula(2, [name, "rows_per", per], f"{found.aggregate(0, name, 'count')} / {count}", f"{name} per {per}")
+    found.formula(
+        1, [name, "overdue_per", per], f"{since} / {gap}", f"days since the latest {unit}, over the usual gap"
+    )
+    found.formula(
+        2,
+        [name, "rows_per", per],
+        f"{found.aggregate(0, name, 'count')} / {count}",
+        f"{many(found.spec, name)} per {unit}",
+    )
     found.aggregate(1.5, name, "last_gap", per=per)
     for window in table.counting_windows:
         found.aggregate(1, name, "count", per=per, window=window)

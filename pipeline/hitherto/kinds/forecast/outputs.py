@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
+from hitherto.features.wording import wordings
 from hitherto.kinds.forecast.batch import Batch, Forecaster
 from hitherto.kinds.forecast.closures import OPEN, ZERO
 from hitherto.kinds.forecast.intervals import Margins, random_walk_margins
@@ -106,9 +107,8 @@ class ThemeExplainer:
             _attributions(models, batch).mul(batch.treated.unit, axis=0).groupby(batch.row).mean()
             for batch in Batch.each(problem.kind, cast(Bands, models.outputs).setup, features, distances)
         )
-        words = reasons_in_words(effects, features, {}, problem.descriptions, with_sizes=True)
-        totals = effects.sum(axis=1).to_numpy()
-        return np.select([totals > 0, totals < 0], ["raised by: ", "lowered by: "], "") + words
+        phrased = wordings(problem.spec, problem.features, problem.descriptions)
+        return reasons_in_words(effects, features, {}, phrased, "forecast", with_sizes=True)
 
 
 def _attributions(models: ModelSet, batch: Batch) -> pd.DataFrame:
