@@ -143,3 +143,19 @@ def test_tuning_once_searches_only_what_the_first_model_knew(kind, monkeypatch):
 def test_a_wrong_parameter_is_refused_at_load(kind, line, message):
     with pytest.raises(InputError, match=message):
         load(kind, [line])
+
+
+def test_an_estimator_that_takes_any_keyword_is_given_them(tmp_path, monkeypatch):
+    """As LightGBM's are."""
+    (tmp_path / "open_ended.py").write_text(
+        "from sklearn.dummy import DummyRegressor\n"
+        "class Constant(DummyRegressor):\n"
+        "    def __init__(self, **settings):\n"
+        "        super().__init__(strategy='constant', constant=settings['level'])\n"
+        "    def get_params(self, deep=True):\n"
+        "        return {'level': self.constant}\n"
+        "    def _validate_params(self): ...\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    kind = load("event", [{"model": "open_ended.Constant", "params": {"level": 7}}])
+    assert set(fit(kind).predict(kind, kind.with_features(kind.rows(CUTOFF)))["prediction"]) == {7}

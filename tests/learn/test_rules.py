@@ -8,7 +8,9 @@ from sklearn.metrics import roc_auc_score
 import hitherto
 from hitherto.errors import InputError
 from hitherto.learn.blend import best_weights, mix
+from hitherto.learn.rules import FittedRule, Rule, shortlist
 from hitherto.report.headline import headline
+from hitherto.time.calendar import Calendar
 from promise import assert_promise
 
 MONTHS = pd.date_range("2022-01-01", "2024-06-01", freq="MS")
@@ -71,6 +73,31 @@ def test_the_rule_is_the_best_feature_named_in_words_and_ranks_exactly_as_it_doe
     assert rows["rule"].rank().equals((-rows["credit"]).rank())
     assert rows["rule"].between(0, 1).all()
     assert rows["reasons"].str.startswith("credit is").all()
+
+
+@pytest.mark.parametrize(
+    ("score", "words"),
+    [
+        ([5.0, 1.0, np.nan], "lowest score"),
+        (pd.Categorical(["c", "a", "b"]), "the usual outcome by score"),
+    ],
+)
+def test_a_missing_value_or_a_category_gets_its_own_rate(score, words):
+    group = np.arange(3000) % 3
+    labels = (np.arange(3000) // 3 % 10 < np.array([1, 5, 8])[group]).astype(float)[:, None]
+    rows = pd.DataFrame({"as_of": CUTOFF, "noise": np.random.default_rng(0).normal(size=3000)})
+    rows["score"] = pd.Series(score).array[group]
+    rule, _ = shortlist(rows, labels, np.ones(3000), ["noise", "score"], 2)
+    assert rule.parameters({})["rule"] == words
+    fitted = FittedRule.fit(rule, Calendar(), rows, labels, np.ones(3000))
+    assert fitted.predict(rows[:3])[:, 0] == pytest.approx([0.1, 0.5, 0.8], abs=0.002)
+
+
+def test_a_feature_that_only_tells_the_date_is_not_the_first_rule():
+    random, month = np.random.default_rng(0), np.arange(4000) // 400
+    rows = pd.DataFrame({"as_of": MONTHS[month], "clock": month * 1.0, "signal": random.normal(size=4000)})
+    labels = (month + 0.5 * rows["signal"] + random.normal(size=4000)).to_numpy()[:, None]
+    assert shortlist(rows, labels, np.ones(4000), ["clock", "signal"], 1) == [Rule("signal", "rising")]
 
 
 def test_a_rules_probabilities_are_calibrated_where_classes_were_sampled():

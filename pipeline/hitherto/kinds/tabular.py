@@ -17,7 +17,7 @@ from hitherto.kinds.supervised import Supervised
 from hitherto.learn.encoding import FeatureRows
 from hitherto.learn.examples import Examples, sample_strata, why_untrainable
 from hitherto.learn.tabular import TabularTraining
-from hitherto.spec.links import column_named
+from hitherto.spec.shown import is_withheld
 
 MAX_CLASSES = 100
 
@@ -28,7 +28,7 @@ class TabularProblem(KindProblem):
         if self.target == "number" and any(line.model == "rule" and not line.of for line in model_specs(self.spec)):
             own = kind.own_past()
             read = {field for name in own for field in columns_behind(self.spec, own, name)}
-            if not any(column_named(self.spec, *field).sensitive for field in read):
+            if not any(is_withheld(self.spec, *field) for field in read):
                 self.rule_features = own
                 self.descriptions = {**self.descriptions, **describe_all(self.spec, own)}
 

@@ -182,8 +182,10 @@ def check_estimator(line: ModelSpec, name: str, value: Any, folder: Path) -> Non
 def _imported(line: ModelSpec, folder: Path) -> Any:
     named = import_named(line.model, folder)
     if isinstance(named, type) and issubclass(named, BaseEstimator):
+        declared = signature(named).parameters
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in declared.values())
         try:
-            named = named(**{name: value for name, value in line.params.items() if name in signature(named).parameters})
+            named = named(**{name: value for name, value in line.params.items() if takes_any or name in declared})
         except TypeError as error:
             raise InputError(f'"{line.model}": {error}. Check its params.') from error
     if not isinstance(named, BaseEstimator):
