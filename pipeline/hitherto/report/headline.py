@@ -91,6 +91,8 @@ def _sentence(summary: Summary) -> str:
         sentence = f"{subject} reached {result} over {words.counted(best['cutoffs'], 'cutoff')}{before}"
     if recall := spread(summary, "best", "recall_at_k"):
         sentence += f". Acting on its {_top(summary)} would have caught {words.percent(recall['median'])} of the cases"
+        if precision := spread(summary, "best", "precision_at_k"):
+            sentence += f", and {words.percent(precision['median'])} of those picked would have been cases"
     if holdout and holdout["verdict"]:
         sentence += f". On the holdout, it {_finding(summary, holdout['verdict'])}"
     if not any("rule" in found for found in summary["details"][max(summary["details"])]["parameters"].values()):
@@ -129,9 +131,8 @@ def _score_tiles(summary: Summary) -> list[Tile]:
         )
         label = "The baseline" if versus["against"] in BASELINES else "The strongest rule"
         tiles.append(Tile(label, words.score(metric, versus["against_median"]), note))
-    lift = spread(summary, "best", "lift_at_k")
     notes = {
-        "recall_at_k": (f"Caught in the {_top(summary)}", f"{lift['median']:.1f} times a random pick" if lift else ""),
+        "recall_at_k": (f"Caught in the {_top(summary)}", _worth_of_a_pick(summary)),
         "coverage": ("Inside the 80% band", "of actual values, at the median cutoff"),
         "concordance": ("Concordance", "0.5 is a coin toss, and 1 is perfect"),
         "accuracy": ("Accuracy", "of rows got the right class"),
@@ -141,6 +142,13 @@ def _score_tiles(summary: Summary) -> list[Tile]:
         if name != metric and (line := spread(summary, "best", name)):
             return [*tiles, Tile(label, words.score(name, line["median"]), note)]
     return tiles
+
+
+def _worth_of_a_pick(summary: Summary) -> str:
+    precision, lift = (spread(summary, "best", name) for name in ("precision_at_k", "lift_at_k"))
+    if not precision or not lift:
+        return "Recall"
+    return f"Recall. Precision was {words.percent(precision['median'])}, {lift['median']:.1f} times a random pick's"
 
 
 def _trust_tiles(summary: Summary) -> list[Tile]:

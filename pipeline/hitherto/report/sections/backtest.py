@@ -31,8 +31,7 @@ def backtest(results: Results) -> PageSection | None:
         *view_of(results.project_kind).backtest(results),
         _spread(
             f"{name} of each model{' before the holdout' if len(before) and len(holdout) else ''}",
-            "The median is the headline. The 75th percentile is the estimate that Parag Namjoshi's talk on "
-            "time-series feature engineering uses.",
+            "The median is the headline. Half of the cutoffs lay between the two percentiles.",
             before if len(before) else values,
         ),
     ]

@@ -7,6 +7,7 @@ from hitherto.report import words
 from hitherto.report.blocks import DataTable, Formats, Link, PageSection
 from hitherto.report.views.base import view_of
 from hitherto.results import Results
+from hitherto.spec.rows import row_times
 
 MAX_LISTED = 5_000
 LONGEST_ID = 80
@@ -19,7 +20,8 @@ def latest(results: Results) -> PageSection | None:
         return None
     when = f"as of {words.moment(rows['as_of'].max())}"
     if kind.spec.row_table:
-        when = f"for the events from {words.moment(rows['as_of'].min())} to {words.moment(rows['as_of'].max())}"
+        times = rows[row_times(kind.spec)[-1]]
+        when = f"for the events from {words.moment(times.min())} to {words.moment(times.max())}"
     else:
         rows = rows[rows["as_of"] == rows["as_of"].max()]
     view = view_of(kind)
@@ -39,16 +41,17 @@ def entity_list(results: Results, title: str, caption: str, rows: pd.DataFrame, 
     The `rank` and the `reasons` are shown where the rows have them, and `formats` names the columns in between.
     """
     kind, rows = results.project_kind, rows.head(MAX_LISTED)
+    times = row_times(kind.spec)
     entities = list(rows[kind.spec.entity].itertuples(index=False, name=None))
     columns: list[tuple[str, list, bool]] = []
     if "rank" in rows:
         columns.append(("Rank", [f"{rank:,}" for rank in rows["rank"]], True))
     for name in kind.id_columns:
-        if name in rows and name not in ("as_of", "occurrence"):
+        if name in rows and name not in (*times, "occurrence"):
             ids = [str(value) for value in rows[name]]
             columns.append((name, list(map(Link, words.told_apart(ids, LONGEST_ID), ids, entities)), False))
     if kind.spec.row_table:
-        columns.append(("When", [words.moment(time) for time in rows["as_of"]], False))
+        columns.append(("When", [words.moment(time) for time in rows[times[-1]]], False))
     for name, (heading, spell) in formats.items():
         cells = [words.shortened(spell(value), LONGEST_CELL) for value in rows[name]]
         columns.append((heading, cells, pd.api.types.is_numeric_dtype(rows[name])))

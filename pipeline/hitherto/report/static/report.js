@@ -72,7 +72,8 @@ function ownLines(list, key) {
   const isOwn = (link) => link && JSON.stringify(entityOf(link)) === key;
   const rows = tables.get(list).rows.filter((row) => isOwn(row.querySelector("a")));
   const card = document.querySelector("#lines").content.firstElementChild.cloneNode(true);
-  card.querySelector("h3").textContent = list.closest("section").querySelector("h2").textContent;
+  const titles = [list.closest("section").querySelector("h2"), list.querySelector("h3")];
+  [card.querySelector("h3").textContent, card.querySelector(".caption").textContent] = titles.map((h) => h.textContent);
   const head = card.querySelector("thead tr");
   for (const heading of all("th", list)) head.appendChild(heading.cloneNode()).append(heading.textContent);
   for (const row of rows) card.querySelector("tbody").appendChild(row.cloneNode(true)).hidden = false;

@@ -47,14 +47,13 @@ class ForecastView(View):
         return series.series_view(self.kind, results, entities)
 
     def latest(self, results: Results, latest: pd.DataFrame, table: Block) -> list[Block]:
-        count = latest["rank"].max()
-        ranks = sorted({1 + round(share * (count - 1)) for share in PLACES_IN_RANKING})
-        shown = latest[latest["rank"].isin(ranks)].drop_duplicates("rank")
+        ranked = latest.drop_duplicates("rank")
+        shown = ranked.iloc[sorted({round(share * (len(ranked) - 1)) for share in PLACES_IN_RANKING})]
         entities = Entities(shown[self.kind.spec.entity], series.MAX_PERIODS)
         figure = series.history_and_forecast(self.kind, results, entities, series.latest_forecasts(results, entities))
         samples = [
-            Chart(name, f"Rank {rank:,} of {count:,} series by size.", for_one(figure, number), half=True)
-            for number, (name, rank) in enumerate(zip(entity_names(entities.ids), ranks, strict=True))
+            Chart(name, f"Rank {rank:,} of {len(ranked):,} series by size.", for_one(figure, number), half=True)
+            for number, (name, rank) in enumerate(zip(entity_names(entities.ids), shown["rank"], strict=True))
         ]
         return [table, *newest_totals(results.totals), *samples]
 
