@@ -8,6 +8,7 @@ from html import escape
 from textwrap import wrap
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hitherto.report.words import told_apart
@@ -19,6 +20,7 @@ ACCENT, WARM, GREY, INK = "#1f89a5", "#d9822b", "#98a2ad", "#76828f"
 PALE, FAINT, CLEAR = "rgba(31, 137, 165, 0.2)", "rgba(31, 137, 165, 0.06)", "rgba(0, 0, 0, 0)"
 LABEL_WIDTH = 30
 LONGEST_LABEL = 100
+DIGITS = 6
 SERIES = (WARM, "#8a6bbd", "#5a9e5a", "#c9566b", "#4f8fd9", "#a08a3c")
 
 
@@ -41,7 +43,17 @@ def value(given: Any) -> Any:
         return None
     if isinstance(given, pd.Timestamp):
         return given.tz_localize(None).isoformat()
-    return literal(given) if isinstance(given, str) else float(f"{given:.6g}")
+    return literal(given) if isinstance(given, str) else float(f"{given:.{DIGITS}g}")
+
+
+def rounded(column: pd.Series) -> list[float | None]:
+    """JSON values for many numbers at once, without the decimals that no chart can show."""
+    numbers = column.to_numpy(float)
+    with np.errstate(all="ignore"):
+        places = np.nan_to_num(DIGITS - 1 - np.floor(np.log10(np.abs(numbers))), posinf=0, neginf=0)
+        scale = 10.0 ** places.clip(0, 22)
+        short = np.round(numbers * scale) / scale
+    return np.where(np.isfinite(short), short.astype(object), None).tolist()
 
 
 def colour_of(model: str, models: Sequence[str]) -> str:

@@ -52,7 +52,8 @@ class EntityRows:
         return {"each": [values[start:end] for start, end in pairwise(starts)]}
 
     def values(self, column: str) -> Each:
-        return self.split(_spelled(self.frame[column], charts.value))
+        values = self.frame[column]
+        return self.split(charts.rounded(values) if values.dtype.kind == "f" else _spelled(values, charts.value))
 
     def line(self, name: str, x: str, y: str, colour: str = charts.ACCENT, **style: Any) -> charts.Trace:
         return charts.line(name, [], [], colour, **style) | {"x": self.values(x), "y": self.values(y)}
