@@ -28,7 +28,7 @@ def block(section, title):
 
 
 def test_sections_come_in_the_order_that_a_reader_needs_them(results):
-    order = "predictions backtest calibration drivers fairness leaks windows coverage data spec"
+    order = "predictions changes backtest calibration drivers fairness leaks windows coverage data spec"
     assert re.findall(r'<section id="(\w+)"', write_html(results)) == order.split()
 
 

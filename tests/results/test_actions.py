@@ -5,11 +5,14 @@ import copy
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ttest_rel
 
 import hitherto
 from hitherto.errors import InputError
 from hitherto.kinds.time_to_event.sequences import channels
+from hitherto.report.sections.actions import actions
 from hitherto.results.actions import action_list
+from hitherto.results.movement import since_last_list
 from hitherto.validate import read_spec
 from promise import as_it_was
 from shop import SPEC, synthetic_events
@@ -91,6 +94,25 @@ def test_the_curve_is_the_mean_worth_at_each_capacity_and_open_cutoffs_have_none
     np.testing.assert_allclose(curve["gain"], expected)
 
 
+def test_the_lead_is_a_paired_test_against_the_best_other_list(results):
+    worth = results.decisions.worth
+    gains = worth.by_cutoff.pivot_table(index="cutoff", columns="list", values="gain")
+    assert worth.lead.against == gains[["baseline", "rule", "nobody"]].mean().idxmax()
+    interval = ttest_rel(gains["best"], gains[worth.lead.against]).confidence_interval()
+    assert (worth.lead.low, worth.lead.high) == pytest.approx(interval)
+
+
+def test_the_report_has_the_list_and_says_what_is_assumed(results):
+    section = actions(results)
+    listed, worth, curve, _ = section.blocks
+    assert "your assumption that acting changes 25% of cases" in section.lead
+    assert [row[5:7] for row in listed.rows] == [
+        ("leave alone" if row.control else "act", row.owner) for row in results.actions.itertuples()
+    ]
+    assert worth.rows[0][:1] + worth.rows[0][4:5] == ["Apr 2024", f"{results.decisions.worth.by_cutoff['gain'][0]:.2f}"]
+    assert "the rule's list" in [trace["name"] for trace in curve.figure["data"]]
+
+
 def test_the_list_is_the_one_that_a_run_on_that_day_would_have_made(results):
     spec, at = spec_with(ACT | {"control": 0.3}), pd.Timestamp("2024-05-01")
     later = hitherto.load(spec, tables())
@@ -101,6 +123,8 @@ def test_the_list_is_the_one_that_a_run_on_that_day_would_have_made(results):
     assert results.actions["owner"].str.startswith("Bo").all()
     valued = results.decisions.worth.lists.query("cutoff == '2024-05-01'")
     assert list(valued["customer"]) == list(then.actions["customer"][:8])
+    newcomers = since_last_list(results).query("is_newcomer")["customer"]
+    assert set(newcomers) == set(results.actions["customer"]) - set(then.actions["customer"])
 
 
 def test_the_control_group_is_its_share_holds_for_a_cutoff_and_is_drawn_anew_at_the_next(results):

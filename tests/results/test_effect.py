@@ -76,11 +76,46 @@ def test_the_effect_compares_the_issued_list_with_its_control_group(acted):
     assert [effect["acted_rate"], effect["control_rate"]] == pytest.approx(list(lost.mean()))
     assert effect["low"] < effect["difference"] < effect["high"] < 0
 
+    assert "Acting prevented about" in (shop.out / "report.html").read_text()
+
     (live,) = [line for line in summary["live"] if line["metric"] == "brier"]
     control = listed[listed["control"]][["customer"]].merge(pd.read_parquet(shop.out / "labels/2024-06-01.parquet"))
     control = control.merge(pd.read_parquet(min(shop.out.glob("issued/2024-06-01/*"))), on="customer")
     assert live["control_rows"] == len(control) >= june["control"].sum()
     assert live["control"] == pytest.approx(((control["prediction"] - control["label"]) ** 2).mean())
+
+
+def issue_june_and_wait(shop, **settings):
+    """June's list, and the results of a month later."""
+    act = {"value": 10, "cost": 0.1, "control": 0.4}
+    shop.edit(act=act, training={"top_k": 20}, cutoffs={"start": "2024-01", "score_from": "2024-06"}, **settings)
+    june = shop.run().results().actions
+    shop.add_a_month()
+    return june, shop.project().backtest(shop.out)
+
+
+def test_a_time_to_event_s_outcome_is_whether_it_came_within_the_horizon(tmp_path):
+    shop = Shop.create(tmp_path)
+    june, results = issue_june_and_wait(shop, predict={"kind": "time_to_event", "of": "orders", "horizon": "1mo"})
+    first = shop.table("orders").query("day >= '2024-06-01'").groupby("customer")["day"].min()
+    first = june["customer"].map(first).fillna("never")
+    still_open = first >= "2024-06-15"  # The others' outcomes were in the data when the list was issued.
+    outcomes = results.decisions.outcomes
+    assert list(outcomes["customer"]) == list(june["customer"][still_open]) != []
+    assert list(outcomes["label"]) == list(first[still_open] < "2024-07-01")
+
+
+def test_an_event_s_outcome_is_its_own_label(tmp_path):
+    shop = Shop.create(tmp_path)
+    shop.spec["tables"]["orders"]["columns"]["large"] = {"type": "flag", "expr": "amount > 25"}
+    shop.spec["tables"]["orders"]["columns"]["amount"]["known"] = "20d"
+    june, results = issue_june_and_wait(shop, predict={"kind": "event", "of": "orders.large", "lead": "1d"})
+    orders = shop.table("orders").assign(day=lambda rows: pd.to_datetime(rows["day"], utc=True))
+    orders["occurrence"] = orders.groupby(["customer", "day"]).cumcount()
+    outcomes = results.decisions.outcomes.merge(orders)
+    assert len(outcomes) == len(june) > 20
+    assert list(outcomes["label"]) == list(outcomes["amount"] > 25)
+    assert results.live["control_rows"].max() == june["control"].sum()
 
 
 def test_actions_are_delivered_once_to_a_table_of_their_own(acted):

@@ -8,6 +8,7 @@ from rich.console import Console
 import hitherto
 from hitherto.commands.since import show_move
 from hitherto.errors import InputError
+from hitherto.report import words
 from hitherto.results.movement import move_of, since_last_list
 from shop import Shop
 
@@ -70,6 +71,29 @@ def test_the_command_says_both_scores_and_blames_no_model_that_was_not_refitted(
 def test_a_time_that_has_no_earlier_score_is_refused(shop, since, message):
     with pytest.raises(InputError, match=message):
         show_move(shop.runner(), ["c050"], since)
+
+
+@pytest.mark.parametrize(
+    "predict",
+    [
+        {"kind": "forecast", "of": "orders.amount", "period": "1mo", "agg": "sum", "distances": [1, 2]},
+        {"kind": "time_to_event", "of": "orders", "horizon": "1mo"},
+        {"kind": "window", "of": "orders.amount", "agg": "sum", "horizon": "1mo", "at": "visits"},
+    ],
+    ids=lambda predict: predict["kind"],
+)
+def test_a_move_joins_the_stored_scores_in_every_kind(tmp_path, predict):
+    shop = Shop.create(tmp_path)
+    shop.edit(predict=predict, population=None, cutoffs={"start": "2024-01", "score_from": "2024-05"})
+    runner = shop.runner()
+    runner.run_all(report=False)
+    scores, times = [], []
+    for key in ("2024-05-01", "2024-06-01"):
+        rows = runner.read("predictions", key).query("model == 'best' and customer == 'c099'")
+        times.append(f"{rows['as_of'].max():%Y-%m-%d}")
+        scores.append(rows[runner.project.kind.score_column].tail(runner.project.kind.labels_a_row).sum())
+    spell = words.percent if predict["kind"] == "time_to_event" else words.number
+    assert f"from {spell(scores[0])} to {spell(scores[1])}" in said(show_move(runner, ["c099"], times[0]))
 
 
 def test_newcomers_are_in_the_top_now_and_were_not_before(shop):

@@ -34,7 +34,7 @@ def show_comparison(found: SpecComparison) -> RenderableType:
 
 
 def _verdict(each: Comparison) -> str:
-    verdict = _VERDICTS.get(each.verdict, "is not clearly different from")
+    verdict = _VERDICTS.get(each.verdict, "cannot be told from")
     test = "Too few cutoffs are independent for a test."
     if each.p_value is not None:
         p_value = "p < 0.001" if each.p_value < 0.001 else f"p = {each.p_value:.3f}"

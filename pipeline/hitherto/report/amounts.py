@@ -5,11 +5,11 @@ from hitherto.report import words
 
 def amount(value: float) -> str:
     """Money, or whatever else `act.value` counts."""
-    return f"{value:,.0f}" if abs(value) >= 100 or not value else f"{value:.2f}"
+    return f"{value:,.0f}" if abs(value) >= 1000 or not value else f"{value:.2f}"
 
 
 def signed(change: float) -> str:
-    return "+" * (change > 0) + words.number(change)
+    return ("+" if change > 0 else "") + words.number(change)
 
 
 def points(change: float) -> str:

@@ -31,6 +31,12 @@ def sentences(summary: Summary) -> list[str]:
         lines = [f"Act on {words.counted(found['rows'], 'row')}, for an expected gain of {gain}{control}."]
     if found["worth"]:
         lines.append(_worth(pd.DataFrame(found["worth"])))
+    if lead := found["lead"]:
+        lines.append(
+            f"Its difference from {list_name(lead['against'])} "
+            f"{'could be chance' if lead['low'] <= 0 <= lead['high'] else 'is clear'} "
+            f"(95% interval {amount(lead['low'])} to {amount(lead['high'])})."
+        )
     lines.append(f"Gains rest on your assumption that acting changes {success} of cases (act.success).")
     return [*lines, effect_in_words(found["effect"])] if found["effect"] else lines
 

@@ -12,12 +12,14 @@ from hitherto.report.blocks import Code, DataTable, is_long
 from hitherto.report.entities import entity_views
 from hitherto.report.headline import headline
 from hitherto.report.sections import (
+    actions,
     backtest,
     calibration,
     checks,
     coverage,
     drivers,
     fairness,
+    movers,
     predictions,
     settings,
     timeline,
@@ -28,7 +30,9 @@ from hitherto.results import Results
 FIRST_ROWS = 10
 SECTIONS = (
     # The answer, then how good it is and why, and then the evidence that it can be trusted.
+    actions.actions,
     predictions.latest,
+    movers.movers,
     backtest.backtest,
     calibration.calibration,
     drivers.drivers,

@@ -75,9 +75,7 @@ def action_list(kind: Kind, act: Act, features: pd.DataFrame, ranked: pd.DataFra
         is_newest = (features["as_of"] == features["as_of"].max()).to_numpy()
         features, ranked = features[is_newest], ranked[is_newest]
     stakes, chance = Stakes.of(kind, act, features), ranked[kind.score_column].to_numpy(float)
-    places = stakes.worth_acting_on(chance)
-    control = _control_flags(kind, act, features.iloc[places], capacity(kind, len(features)))
-    places = places[: len(control)]
+    places, control = choose(kind, act, features, stakes.worth_acting_on(chance))
     rows = features.iloc[places].reset_index(drop=True)
     listed = rows[kind.id_columns].assign(
         prediction=chance[places], value=stakes.value[places], gain=stakes.gain(chance)[places], control=control
@@ -105,18 +103,19 @@ def units(kind: Kind, rows: pd.DataFrame) -> pd.DataFrame:
     return rows[kind.id_columns].assign(as_of=cutoffs[cutoffs.searchsorted(rows["as_of"], "right") - 1].array)
 
 
-def _control_flags(kind: Kind, act: Act, candidates: pd.DataFrame, places: int) -> NDArray[np.bool_]:
-    """Goes down the candidates until the places are filled. Each one's draw is a hash of the project and its unit.
+def choose(kind: Kind, act: Act, rows: pd.DataFrame, candidates: Places) -> tuple[Places, NDArray[np.bool_]]:
+    """The candidates that are listed, and which of them are left alone. It goes down them until the capacity is used.
 
-    Whether a row makes the list never depends on its own draw, so the control group is a fair sample of the list.
+    A draw is a hash of the project's name and the row's unit. Whether a row makes the list never depends on its own
+    draw, so the control group is a fair sample of the list.
     """
-    flags: list[bool] = []
-    for unit in units(kind, candidates).itertuples(index=False):
-        if not places:
+    free, control = capacity(kind, len(rows)), list[bool]()
+    for unit in units(kind, rows).iloc[candidates].itertuples(index=False):
+        if not free:
             break
-        flags.append(int(digest([kind.spec.name, *unit])[:8], 16) < act.control * 16**8)
-        places -= not flags[-1]
-    return np.array(flags, bool)
+        control.append(int(digest([kind.spec.name, *unit])[:8], 16) < act.control * 16**8)
+        free -= not control[-1]
+    return candidates[: len(control)], np.array(control, bool)
 
 
 def _as_it_stood(kind: Kind, rows: pd.DataFrame, field: Field) -> pd.Series:

@@ -13,6 +13,8 @@ from hitherto.results.worth import Worth
 class Decisions:
     actions: pd.DataFrame
     """The latest list, as in `actions.csv`."""
+    previous: pd.DataFrame
+    """The ids of the rows that were listed at the point before. Empty where there is none, or rows are events."""
     unvalued: int
     """How many of the latest rows could not be listed, because their value or cost is missing."""
     worth: Worth
@@ -27,6 +29,7 @@ class Decisions:
             "control_rows": control,
             "expected_gain": self.actions.loc[~self.actions["control"], "gain"].sum(),
             "worth": self.worth.by_cutoff,
+            "lead": self.worth.lead,
             "curve": self.worth.curve,
             "effect": self.effect,
         }

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from hitherto.catalog.metrics import PROBABILITY_PREFIX
-from hitherto.frames import stack
 from hitherto.kinds.base import Fitted, Kind
 from hitherto.results.backtest import Results
 from hitherto.results.ranking import of_model, ranks, top_of_lists
@@ -47,7 +46,7 @@ def move_of(kind: Kind, earlier: Fitted, rows: pd.DataFrame, later: Fitted, late
         """A forecast's score is its total. A model gives no chance to a class that it never saw."""
         column = PROBABILITY_PREFIX + outcome if outcome else kind.score_column
         values = best[column].to_numpy(float) if column in best else np.zeros(len(best))
-        return values.reshape(-1, kind.labels_a_row).sum(axis=1)
+        return np.nansum(values.reshape(-1, kind.labels_a_row), axis=1)
 
     inputs = [name for name in rows if name not in kind.id_columns]
     changed = [TIME, *(name for name in inputs if rows[name].nunique(dropna=False) > 1)]
@@ -82,14 +81,13 @@ def since_last_list(results: Results) -> pd.DataFrame | None:
         return None
     now, then = (best[best["as_of"] == point].reset_index(drop=True) for point in points)
     now, then = (rows.assign(rank=ranks(kind, rows, rows["as_of"])) for rows in (now, then))
-    listed = top_of_lists(kind, stack([then, now]))
-    if results.decisions:
-        listed = results.decisions.worth.lists
+    found = results.decisions
+    lists = (found.actions, found.previous) if found else (top_of_lists(kind, now), top_of_lists(kind, then))
 
     def entities(rows: pd.DataFrame) -> pd.MultiIndex:
         return pd.MultiIndex.from_frame(rows[kind.spec.entity])
 
-    is_listed, was_listed = (entities(now).isin(entities(listed[listed["as_of"] == point])) for point in points)
+    is_listed, was_listed = (entities(now).isin(entities(listed)) for listed in lists)
     earlier, latest = then.set_axis(entities(then)).reindex(entities(now)), results.latest_in_row_order
     return now.assign(
         previous=earlier[kind.score_column].array,

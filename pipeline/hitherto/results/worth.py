@@ -9,6 +9,7 @@ import pandas as pd
 from hitherto.catalog.models import rule_titles
 from hitherto.frames import stack
 from hitherto.kinds.base import Kind
+from hitherto.metrics.comparison import overlapping_cutoffs, paired_test
 from hitherto.results.actions import Floats, Places, Stakes
 from hitherto.results.ranking import beside_labels, capacity, lists_in, of_model
 from hitherto.spec.act import Act
@@ -27,6 +28,16 @@ class Partition:
 
 
 @dataclass(frozen=True)
+class Lead:
+    """What the list of `best` gained beyond the best of the others, at the average cutoff, with a 95% interval."""
+
+    against: str
+    difference: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
 class Worth:
     lists: pd.DataFrame
     """`cutoff`, the ids and the expected `gain` of the rows that `best` would have listed, with no control group."""
@@ -34,6 +45,8 @@ class Worth:
     """For each `cutoff` and `list`: its `rows` with an outcome, their `cases`, and the `expected` and real `gain`."""
     curve: pd.DataFrame
     """For each `list` and `capacity`: the mean `gain` of a cutoff."""
+    lead: Lead | None
+    """None where too few cutoffs are independent for a test."""
 
 
 def backtest_worth(kind: Kind, act: Act, partitions: Iterable[Partition], most_rows: int) -> Worth:
@@ -65,20 +78,29 @@ def backtest_worth(kind: Kind, act: Act, partitions: Iterable[Partition], most_r
         totals = pd.concat(curves).groupby(["list", "capacity"], sort=False)["gain"].sum()
         curve = (totals / by_cutoff["cutoff"].nunique()).reset_index()
     columns = ["cutoff", *kind.id_columns, "gain"]
-    return Worth(stack(lists)[columns] if lists else pd.DataFrame(columns=columns), by_cutoff, curve)
+    listed = stack(lists)[columns] if lists else pd.DataFrame(columns=columns)
+    return Worth(listed, by_cutoff, curve, _lead(kind, by_cutoff) if lines else None)
+
+
+def _lead(kind: Kind, by_cutoff: pd.DataFrame) -> Lead | None:
+    """Acting on everyone is no rival, since it is beyond the capacity."""
+    gains = by_cutoff.pivot_table(index="cutoff", columns="list", values="gain")
+    against = str(gains.drop(columns=["best", EVERYONE]).mean().idxmax())
+    gaps = (gains["best"] - gains[against]).dropna().to_numpy()
+    test = paired_test(gaps, overlapping_cutoffs(kind.spec))
+    return Lead(against, float(gaps.mean()), *test[:2]) if test else None
 
 
 def _lists(
     kind: Kind, act: Act, partitions: Iterable[Partition]
 ) -> Iterator[tuple[str, pd.DataFrame, dict[str, Floats], Floats]]:
     """For the rows that are ranked together: their cutoff and features, each model's chances, and their outcomes."""
-    read = {name for expression in act.expressions.values() for name in expression.names}
     for each in partitions:
-        if not read <= set(each.features):  # An automatic feature that had not been chosen yet.
+        if not act.names <= set(each.features):  # An automatic feature that had not been chosen yet.
             continue
         models = {name: of_model(each.predictions, name) for name in ("best", *rule_titles(kind.spec))}
         chances = {name: rows[kind.score_column].to_numpy(float) for name, rows in models.items() if len(rows)}
-        features = each.features[[name for name in each.features if name in (*kind.id_columns, *read)]]
+        features = each.features[[name for name in each.features if name in (*kind.id_columns, *act.names)]]
         for places in lists_in(kind, features):
             cases = np.full(len(places), np.nan)
             if each.labels is not None:

@@ -29,3 +29,8 @@ class Act(Section):
     @property
     def expressions(self) -> dict[str, Expression]:
         return {name: each for name in ("value", "cost", "skip") if (each := getattr(self, name))}
+
+    @property
+    def names(self) -> set[str]:
+        """The features that decide who is listed."""
+        return {name for expression in self.expressions.values() for name in expression.names}
