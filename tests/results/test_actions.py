@@ -1,10 +1,13 @@
 """The list of actions, and what it was worth in the backtest, against plain pandas."""
 
 import copy
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from scipy.stats import ttest_rel
 
 import hitherto
@@ -213,3 +216,11 @@ def test_what_only_the_data_can_tell_is_refused_before_any_model_is_fitted(tmp_p
         with pytest.raises(InputError, match=message):
             hitherto.load(spec, tables()).backtest(tmp_path)
         assert not list(tmp_path.iterdir())
+
+
+def test_the_manual_s_example_is_valid():
+    page = (Path(__file__).parents[2] / "docs" / "decisions.md").read_text()
+    spec = spec_with() | yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.S)[1])
+    spec["tables"]["calls"] = spec["tables"]["visits"]
+    spec["tables"]["customers"] = {"static": True, "columns": {"customer": "id", "name": "text"}}
+    assert read_spec(spec).act.names == {"spend_8w", "days_since_call"}

@@ -110,6 +110,8 @@ def choose(kind: Kind, act: Act, rows: pd.DataFrame, candidates: Places) -> tupl
     draw, so the control group is a fair sample of the list.
     """
     free, control = capacity(kind, len(rows)), list[bool]()
+    if not act.control:
+        return candidates[:free], np.zeros(len(candidates[:free]), bool)
     for unit in units(kind, rows).iloc[candidates].itertuples(index=False):
         if not free:
             break
