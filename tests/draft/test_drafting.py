@@ -332,9 +332,9 @@ def test_public_data_gets_its_natural_question(shared, tmp_path, folder, entity,
     project = hitherto.load(tmp_path / "hitherto.yaml")
     assert (project.spec.entity, project.spec.predict.kind, project.spec.predict.of) == ([entity], kind, outcome)
     assert project.labels(project.spec.cutoffs.score_from)["label"].nunique() > 1
-    assert not {"days_late", "days_to_settle", "disputed"} & set(
-        project.spec.tables[project.spec.predict.table].columns
-    )
+    columns = set(project.spec.tables[project.spec.predict.table].columns)
+    assert not {"days_late", "days_to_settle", "disputed"} & columns
+    assert folder != "receivables" or "customer_id" in columns
 
 
 DAYS = pd.date_range("2022-01-01", "2023-12-31")

@@ -30,7 +30,7 @@ from hitherto.draft.timing import find_period, find_times, latest_date, leave_ou
 from hitherto.draft.trial import Trial
 from hitherto.draft.types import find_types
 from hitherto.errors import InputError, suggest
-from hitherto.spec.tables import DATES
+from hitherto.spec.columns import DATES
 from hitherto.time.calendar import Calendar
 
 DATE_ORDERS = ["day-first", "month-first"]

@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from hitherto.sources.raw import RawTable
-from hitherto.spec.tables import DATES
+from hitherto.spec.columns import DATES
 
 NEARLY_ALL = 0.98
 

@@ -8,7 +8,7 @@ from hitherto.clean.columns import NO_DATES, Parsed, parse_column, with_no_dates
 from hitherto.clean.quarantine import quoted
 from hitherto.clean.spellings import Unclear
 from hitherto.draft.found import FoundColumn, FoundTable
-from hitherto.spec.tables import Column
+from hitherto.spec.columns import Column
 from hitherto.time.calendar import Calendar
 
 SAMPLE = 2_000

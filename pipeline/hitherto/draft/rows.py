@@ -1,7 +1,7 @@
 """Finding the rows that are about nobody, and would stop a run as bad rows."""
 
 from hitherto.draft.found import FoundTable
-from hitherto.spec.tables import DATES
+from hitherto.spec.columns import DATES
 
 
 def skip_rows_of_nobody(table: FoundTable, entity: list[str]) -> list[str]:

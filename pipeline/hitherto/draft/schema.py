@@ -3,8 +3,8 @@
 from typing import Any, get_args
 
 from hitherto.spec import Spec
+from hitherto.spec.columns import ColumnType
 from hitherto.spec.features import LISTED_OPTIONS
-from hitherto.spec.tables import ColumnType
 
 
 def json_schema() -> dict[str, Any]:

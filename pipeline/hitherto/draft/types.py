@@ -13,7 +13,8 @@ from hitherto.draft.reader import HALF, MOSTLY, ColumnReader
 from hitherto.draft.timing import END_WORDS
 from hitherto.errors import InputError
 from hitherto.sources.headers import REPEATED
-from hitherto.spec.tables import DATES, TableSpec
+from hitherto.spec.columns import DATES
+from hitherto.spec.tables import TableSpec
 from hitherto.text import fold
 from hitherto.time.calendar import Calendar
 

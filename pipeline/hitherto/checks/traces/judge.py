@@ -20,6 +20,7 @@ MAX_LEVELS = 10
 MAX_GROUPINGS = 6
 MIN_ROWS = 5
 LIKE_AGE = 101
+COMMON = 0.05
 MINORITY = 0.25
 SLIPS = 0.02
 SOONER = 0.15
@@ -55,7 +56,9 @@ def readings(column: pd.Series, born: NDArray) -> Iterator[Reading]:
         for marked, words in ((column == 0, "is 0"), (column.abs() > 0, "is not 0")):
             flags.append(Reading(name, marked.to_numpy(), words, is_presence=True))
     elif len(counts) > 1:
-        flags += [Reading(name, (column == level).to_numpy(), f'is "{level}"') for level in counts.index[:MAX_LEVELS]]
+        # One of many customers or places may well have the earliest or latest of any date, which is no rule.
+        levels = counts.index[counts >= COMMON * len(column)] if is_graded else counts.index
+        flags += [Reading(name, (column == level).to_numpy(), f'is "{level}"') for level in levels[:MAX_LEVELS]]
     yield from (flag for flag in flags if MIN_ROWS <= flag.values.sum() <= len(column) - MIN_ROWS)
 
 
