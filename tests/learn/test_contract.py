@@ -58,7 +58,7 @@ def fit(kind, cutoff=CUTOFF):
 
 def names_for(kind):
     """The network has a file of its own, since it needs an extra."""
-    return [name for name in models_for(kind) if name != "wtte_rnn"]
+    return [name for name in models_for(kind) if name not in ("wtte_rnn", "pretrained")]
 
 
 @pytest.fixture(scope="module", params=QUESTIONS)

@@ -9,6 +9,7 @@ from hitherto.errors import InputError
 EXTRAS = {
     "cluster": ("distributed",),
     "neural": ("keras", "jax"),
+    "pretrained": ("chronos", "torch"),
     "sentences": ("onnxruntime", "tokenizers", "huggingface_hub"),
     "text": ("snowballstemmer", "simplemma"),
 }

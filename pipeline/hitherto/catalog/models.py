@@ -6,7 +6,15 @@ from typing import Any, Literal
 
 from hitherto.lazy import Lazy
 from hitherto.spec.base import Section
-from hitherto.spec.models import ArimaParams, BoostedParams, LinearParams, NetworkParams, NoParams, WeibullParams
+from hitherto.spec.models import (
+    ArimaParams,
+    BoostedParams,
+    LinearParams,
+    NetworkParams,
+    NoParams,
+    PretrainedParams,
+    WeibullParams,
+)
 from hitherto.spec.root import Spec
 from hitherto.spec.training import ModelSpec
 
@@ -71,8 +79,8 @@ def model(*names: str, **traits: Any) -> Callable[[Callable[[Task], Any]], Calla
     return register
 
 
-def _forecast(name: str, params: type[Section] = NoParams) -> dict[str, Variant]:
-    return {"forecast": Variant(Lazy(f"hitherto.kinds.forecast.{name}"), params)}
+def _forecast(name: str, params: type[Section] = NoParams, extra: str | None = None) -> dict[str, Variant]:
+    return {"forecast": Variant(Lazy(f"hitherto.kinds.forecast.{name}"), params, extra)}
 
 
 def _survival(name: str, params: type[Section] = NoParams, extra: str | None = None) -> dict[str, Variant]:
@@ -176,6 +184,7 @@ MODELS |= {
     "ets": Model(variants=_forecast("local:Smoothed")),
     "theta": Model(variants=_forecast("local:Local")),
     "arima": Model(variants=_forecast("local:Local", ArimaParams)),
+    "pretrained": Model(variants=_forecast("pretrained:Pretrained", PretrainedParams, extra="pretrained")),
     "wtte_rnn": Model(variants=_survival("network:WeibullNetwork", NetworkParams, extra="neural")),
 }
 

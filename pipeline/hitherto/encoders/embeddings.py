@@ -122,8 +122,8 @@ def _sentence_model(model: str | Path) -> Callable[[str], NDArray]:
     """Embeds one text at a time: padding it to a batch would let its neighbours change its last digits."""
     runtime, tokenizers = require("onnxruntime"), require("tokenizers")
     tokenizer = tokenizers.Tokenizer.from_file(_model_file(model, "tokenizer.json"))
-    tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(MAX_TOKENS)
-    encode = tokenizer.compile().encode
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(MAX_TOKENS)
     runtime.disable_telemetry_events()
     # One short text is too little work to share, and idle threads would spin.
     options = runtime.SessionOptions()
@@ -133,7 +133,7 @@ def _sentence_model(model: str | Path) -> Callable[[str], NDArray]:
 
     @lru_cache(maxsize=REMEMBERED_TEXTS)
     def embed(text: str) -> NDArray:
-        ids = np.array([encode(text).ids], dtype=np.int64)
+        ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         mean = session.run(None, {name: feed[name] for name in wanted})[0][0].mean(axis=0)
         return mean / np.linalg.norm(mean)

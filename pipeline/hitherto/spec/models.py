@@ -40,6 +40,13 @@ class ArimaParams(Section):
     seasonal_order: Order | None = None
 
 
+class PretrainedParams(Section):
+    name: str = "amazon/chronos-2"
+    """A Chronos-2 model on Hugging Face, which is downloaded once, or a folder that holds one."""
+    context: int = Field(1024, ge=16, le=8192)
+    """The most periods of history that it reads."""
+
+
 class WeibullParams(Section):
     penalty: float | None = Field(None, gt=0, allow_inf_nan=False)
     """The strength of the ridge penalty. Default: what the inner split favours."""

@@ -42,6 +42,8 @@ class Batch:
     """The theme of each input that has one."""
     volatility: list[str]
     """The inputs that say how hard the series has been to forecast."""
+    forget: bool
+    """Whether every plan is taken to run out at once."""
     row: Integers
     distance: Integers
     step: Integers
@@ -60,7 +62,7 @@ class Batch:
     def of(
         cls, kind: "Forecast", setup: Setup, rows: pd.DataFrame, distances: Integers, forget: bool = False
     ) -> "Batch":
-        """`distances` has a line for each of the feature `rows`. `forget` makes every plan run out at once."""
+        """`distances` has a line for each of the feature `rows`."""
         last = kind.last_usable(kind.calendar.instants(rows["as_of"]))[:, None]
         targets, seasons = last + kind.lead + distances, setup.treatment.seasons
         steps = np.clip(kind.grid.on_clock(targets) - kind.grid.on_clock(last), 1, kind.furthest)
@@ -87,7 +89,7 @@ class Batch:
         closure = setup.closures.at(names_of(rows, kind.spec.entity), kind.grid.on_clock(targets))
         known |= {"row": row, "distance": distances.ravel(), "step": steps.ravel(), "closure": closure.ravel()}
         frame = pd.DataFrame(inputs, copy=False)
-        return cls(kind, setup, rows, frame, treated, themes, list(themed[VOLATILITY]), **known)
+        return cls(kind, setup, rows, frame, treated, themes, list(themed[VOLATILITY]), forget, **known)
 
     @classmethod
     def each(cls, kind: "Forecast", setup: Setup, features: pd.DataFrame, distances: Integers) -> Iterator["Batch"]:
@@ -139,6 +141,14 @@ class Forecaster(ABC):
 
     def attributions(self, batch: Batch) -> pd.DataFrame | None:
         """How far each input moved each treated forecast, or None for a model that cannot be read."""
+        return None
+
+    def most_rows_tested(self, kind: "Forecast") -> int | None:
+        """A limit on the inner test, for a model that is slow to forecast."""
+        return None
+
+    def caveat(self) -> str | None:
+        """What whoever reads its scores must know."""
         return None
 
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 MAX_SERIES_ASSESSED = 1000
 # The models here are only ranked and their errors sized, which fewer rows do well enough.
 MAX_TARGETS_TRAINED_ON = 25_000
-MAX_TARGETS_WITHOUT_PLANS = 3000
+TARGETS_WITHOUT_PLANS = (300, 3000)
 MIN_TARGETS_APART = 100
 MAX_TARGETS_FOR_TOTALS = 400_000
 MAX_POINTS_FOR_TOTALS = 16
@@ -40,12 +40,15 @@ class InnerTest:
         earlier: Integers,
         later: Integers,
         cutoff: pd.Timestamp,
+        most_rows: int | None,
     ) -> None:
         self.kind = kind = problem.kind
         self.start = sample.rows["as_of"].iloc[sample.row[later]].min()
         codes = sample.rows.groupby(kind.spec.entity, sort=False, observed=True).ngroup().to_numpy()[sample.row[later]]
         codes = pd.factorize(codes)[0]
         later = later[codes % -(-(codes.max() + 1) // MAX_SERIES_ASSESSED) == 0]
+        if most_rows:
+            later = later[_of_some_rows(sample.row[later], most_rows * len(later) // len(np.unique(sample.row[later])))]
         earlier = earlier[_of_some_rows(sample.row[earlier], MAX_TARGETS_TRAINED_ON)]
         self.sample, self.setup = sample.only(later), targets.batch.setup
         self.series = self.sample.rows[kind.spec.entity].drop_duplicates().assign(as_of=self.start)
@@ -107,7 +110,9 @@ class InnerTest:
         """Some assessed targets as they would be if their plans had run out, where they have any that could."""
         if not self.kind.plans:
             return None
-        some = self.sample.only(_of_some_rows(self.sample.row, MAX_TARGETS_WITHOUT_PLANS))
+        some = self.sample.only(
+            _of_some_rows(self.sample.row, int(np.clip(len(self.sample.row) // 4, *TARGETS_WITHOUT_PLANS)))
+        )
         targets = some.labelled(self.kind, self.setup, forget=True).open()
         unplanned = np.flatnonzero(targets.batch.unplanned)
         return targets.take(unplanned) if len(unplanned) >= MIN_ROWS else None

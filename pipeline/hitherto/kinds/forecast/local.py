@@ -125,9 +125,9 @@ class Local(Forecaster):
         return np.where(fit[:, None] >= 0, forecasts, np.nan)
 
 
-def covariates(kind: "Forecast", rows: pd.DataFrame, running: Mask, ahead: int) -> Values:
+def covariates(kind: "Forecast", rows: pd.DataFrame, running: Mask, ahead: int, forget: bool = False) -> Values:
     """Rows by periods by inputs: each numeric plan, and the holidays. `running` marks the windows' values."""
-    columns = Planned.of(kind, rows, running, ahead).values.transpose(0, 2, 1)
+    columns = Planned.of(kind, rows, running, ahead, forget).values.transpose(0, 2, 1)
     if not (place := kind.question.holidays):
         return columns
     periods = kind.grid.off_clock(_last(kind, rows)[:, None] + np.arange(1 - running.shape[1], ahead + 1))

@@ -92,10 +92,10 @@ def error_features(batch: Batch, predictions: dict[str, Values]) -> Values:
 class ThemeExplainer:
     """Says how far each theme, such as the trend, moved the forecasts from their anchor."""
 
-    def __init__(self, models: ModelSet, training: Batch | None) -> None:
+    def __init__(self, models: ModelSet, assessed: Batch | None) -> None:
         self.importance: dict[str, float] = {}
-        if training:
-            latest = training.take(np.arange(len(training))[-TARGETS_FOR_IMPORTANCE:])
+        if assessed:
+            latest = assessed.take(np.arange(len(assessed))[-TARGETS_FOR_IMPORTANCE:])
             sizes = _attributions(models, latest).abs().mean().sort_values(ascending=False, kind="stable")
             self.importance = (sizes[sizes > 0] / sizes.sum()).to_dict()
 

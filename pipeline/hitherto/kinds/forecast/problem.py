@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hitherto.catalog.models import MODELS, variant_of
+from hitherto.catalog.models import MODELS, model_specs, variant_of
 from hitherto.kinds.forecast.batch import Batch, Forecaster
 from hitherto.kinds.forecast.global_models import GlobalModel, TreatedTargets
 from hitherto.kinds.forecast.inner_test import InnerTest
@@ -69,12 +69,21 @@ class ForecastTraining(TrainingSet):
         distance = sample.distances.flat[sample.closed]
         self.trained_on = ids.assign(distance=distance, label_known_at=kind.calendar.stamps(known_at))
         self.sampled_rows, self.metric, self.inner_splits = len(ids), problem.metric, []
+        self.own_models = {
+            line.title: self._fit(line, {}, self.setup, None, self.series)
+            for line in model_specs(kind.spec)
+            if variant_of(line.model, kind.spec.predict.kind)
+        }
+        """Those that learn from no labels, as fitted at the cutoff."""
         self.whole: TreatedTargets | None = None
         self.test: InnerTest | None = None
         for earlier, later in inner_split(as_of, known_at, self._share(as_of)):
             targets = sample.labelled(kind, self.setup)
             self.whole = TreatedTargets(problem, targets.open())
-            self.test = InnerTest(problem, sample, targets, earlier, later, cutoff)
+            limits = [model.most_rows_tested(kind) for model in self.own_models.values()]
+            self.test = InnerTest(
+                problem, sample, targets, earlier, later, cutoff, min(filter(None, limits), default=None)
+            )
             self.inner_splits, self.metric = [self.test.as_of], self.test.metric
 
     def _share(self, as_of: Instants) -> float:
@@ -102,6 +111,8 @@ class ForecastTraining(TrainingSet):
         return self.test.loss(held_out)
 
     def fit(self, line: ModelSpec, trial: Trial) -> Forecaster:
+        if line.title in self.own_models and not trial.parameters:
+            return self.own_models[line.title]
         return self._fit(line, trial.parameters, self.setup, self.whole, self.series)
 
     def rule_trials(self, line: ModelSpec) -> Iterator[Trial]:
@@ -154,10 +165,11 @@ class ForecastTraining(TrainingSet):
             bands.reconciler = bands.reconciler.calibrated(points, labels, reconciler)
 
     def explainer(self, models: ModelSet) -> ThemeExplainer:
-        return ThemeExplainer(models, self.whole.batch if self.whole else None)
+        return ThemeExplainer(models, self.test.assessed.batch if self.test else None)
 
     def details(self, trials: dict[str, Trial], blend: dict[str, float]) -> dict[str, Any]:
         setup, notes = self.setup, [] if self.test else [TOO_SHORT.format(self.sampled_rows)]
+        notes += filter(None, (model.caveat() for model in self.own_models.values()))
         seasons = sorted({*setup.treatment.seasons, setup.naive_season} - {1})
         selected = self.whole.encoded.selected if self.whole else {}
         details = {"treatments": setup.choices, "seasons": seasons, "notes": notes, "selected": selected}
