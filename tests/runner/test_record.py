@@ -68,6 +68,7 @@ def test_a_copied_spec_does_not_take_over_the_store_but_a_renamed_one_keeps_it(r
     Runner(hitherto.load(copy)).run_all()
     before = ran.files("**/*.*")
     copy.write_text(original.read_text().replace("1mo", "1w"))
+    assert Runner(hitherto.load(copy)).plan()
     with pytest.raises(InputError, match=r"results of shop\.yaml, which copy\.yaml would replace"):
         Runner(hitherto.load(copy)).run_all()
     assert ran.files("**/*.*") == before

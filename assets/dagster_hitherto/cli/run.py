@@ -60,6 +60,7 @@ def _run(project: Project, out: str | None, dask: str | None, accept_changes: bo
     bars = _Bars()
     with Runner(project, out, progress=bars.update, dask=dask, accept_changes=accept_changes) as runner:
         with runner.announcing():
+            project.owner_of(runner.store)  # Refused here, an edited copy leaves no failed run in Dagster.
             with console.status("Looking at the sources"):
                 plan = runner.plan()
             _show_graph(runner.graph)

@@ -1,7 +1,7 @@
 """The one runner behind Dagster's assets, `backtest()` and a cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, Self
 from hitherto.catalog.stages import stage_entry, stage_names
 from hitherto.dataset import Dataset
 from hitherto.deliver import webhook
-from hitherto.errors import CheckFailed, HithertoError, InputError, suggest
+from hitherto.errors import CheckFailed, InputError, suggest
 from hitherto.runner import versions
 from hitherto.runner.graph import BuildGraph, Place
 from hitherto.runner.states import PartitionStates, Pending
+from hitherto.runner.survey import Survey
 from hitherto.store import Manifest, Store, digest
 
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from hitherto.runner.cluster import Cluster
 
 Progress = Callable[[str, int, int], None]
-_GRAPH = "survey.json"
 
 
 class Runner:
@@ -46,15 +46,11 @@ class Runner:
         self.store = Store(project.output(out))
         project.use_store(self.store)
         self.built: list[Manifest] = []
-        self._name = "/".join(filter(None, (self.spec.name, project.tenant)))
+        self._survey = Survey(project, self.store, accept_changes)
         self._progress = progress or (lambda stage, done, total: None)
         self._dask = dask
         self._announce = announce
         self._cluster: Cluster | None = None
-        self._graph: BuildGraph | None = None
-        self._accept_changes = accept_changes
-        self._owner: str | None = None
-        self._has_read = self._has_remembered = False
 
     def __enter__(self) -> Self:
         return self
@@ -70,16 +66,11 @@ class Runner:
     @cached_property
     def token(self) -> str:
         """A sensor's cursor, which changes with the spec, the code, a source and the clock. No source is read."""
-        return self._token(self.project.take_signature(quick=True))
+        return self._survey.token(self.project.take_signature(quick=True))
 
     @property
     def graph(self) -> BuildGraph:
-        """The stored graph while it holds, or else a new one, for which the sources are read."""
-        if self._graph is None:
-            stored = self._stored_graph()
-            if stored.get("token") == self._token(self.project.signature):
-                self._graph = BuildGraph(**stored)
-        return self._graph or self._read_sources()
+        return self._survey.graph
 
     def states(self) -> PartitionStates:
         """Which partitions are current, as the store stands now."""
@@ -92,7 +83,7 @@ class Runner:
             return self.graph.cutoffs[0]
         except InputError:
             # A source that is broken today does not take away the calendar of earlier runs.
-            if cutoffs := self._stored_graph().get("cutoffs"):
+            if cutoffs := self._survey.stored().get("cutoffs"):
                 return cutoffs[0]
             raise
 
@@ -139,7 +130,7 @@ class Runner:
         """The results of every partition that is current."""
         from hitherto.runner.gather import gather
 
-        return gather(self._builder(PartitionStates(self.store, self._read_sources())), self.project.tenant)
+        return gather(self._builder(PartitionStates(self.store, self._survey.read())), self.project.tenant)
 
     def summary(self) -> dict[str, Any]:
         """The summary of the latest report."""
@@ -147,7 +138,7 @@ class Runner:
 
     def model_at(self, at: "pd.Timestamp") -> tuple[str, "Fitted"]:
         """The latest cutoff at or before `at` that has models, and those models. They are fitted if need be."""
-        graph, calendar = self._read_sources(), self.project.history.calendar
+        graph, calendar = self._survey.read(), self.project.history.calendar
         at = calendar.stamp(calendar.instant(at))
         reason = f"the first cutoff with a model is {graph.score_from}"
         for key in sorted({fit for key, fit in graph.fitted_at.items() if calendar.cutoff(key) <= at}, reverse=True):
@@ -201,8 +192,7 @@ class Runner:
         """Removes an entity from the kept history. Gives the number of its rows that each table had there."""
         from hitherto.dataset.kept import erase
 
-        with self.store.writing(self._name):
-            self.store.remove(_GRAPH)
+        with self._survey.forgetting():
             return erase(self.spec, self.store, entity)
 
     def _predict(self, at: Any) -> tuple["pd.DataFrame", "pd.DataFrame"]:
@@ -210,53 +200,16 @@ class Runner:
         from hitherto.results.ranking import ranked
         from hitherto.runner.predict import features_at, instant_to_predict
 
-        self._read_sources()
+        self._survey.read()
         kind = self.project.kind
         at = instant_to_predict(at, kind)
         _, fitted = self.checked_model_at(at)
         features = features_at(kind.at(fitted.chosen_at), at)
         return features, ranked(kind, fitted, features, fitted.predict(kind, features))
 
-    @cached_property
-    def _own_code(self) -> dict[str, str]:
-        return versions.own_code(self.spec)
-
-    def _token(self, signature: list[str]) -> str:
-        return digest([self.spec.model_dump(), versions.engine_version(), self._own_code, signature])
-
-    def _stored_graph(self) -> dict[str, Any]:
-        return (self.store.exists_for(self._name) and self.store.read_json(_GRAPH)) or {}
-
-    def _read_sources(self) -> BuildGraph:
-        """The graph of the data in hand. Nothing is built on any other, since a source may change at any time."""
-        if not self._has_read or self._graph is None:
-            from hitherto.runner.staleness import build_graph
-
-            token, exists = self._token(self.project.signature), self.store.exists_for(self._name)
-            self._owner = self.project.owner_of(self.store)
-            self.project.refuse_lost_history(self.store, self._accept_changes)
-            self._graph, self._has_read = build_graph(self.project, token, self._own_code), True
-            if exists:
-                with suppress(HithertoError):  # A plan may be asked of a read-only store.
-                    self._remember(self._graph)
-        return self._graph
-
-    def _remember(self, graph: BuildGraph) -> None:
-        """The graph is written last, since it says that the sources need not be read again."""
-        if not self._has_remembered:
-            self.project.remember(self.store)
-            self.store.write_json(_GRAPH, graph)
-            self._has_remembered = True
-
     @contextmanager
     def _writing(self) -> Iterator[PartitionStates]:
-        """The sources are read first, so that bad input leaves the store untouched."""
-        from hitherto.results import issued
-
-        graph = self._read_sources()
-        with self.store.writing(self._name, self._owner):
-            issued.migrate(self.store, issued.question_of(self.spec.as_given()))
-            self._remember(graph)
+        with self._survey.writing() as graph:
             yield PartitionStates(self.store, graph)
 
     @contextmanager
