@@ -79,6 +79,13 @@ def test_reasons_name_what_moved_each_row_the_way_it_went():
     ]
 
 
+def test_a_feature_under_two_names_is_one_reason():
+    rows, effects = pd.DataFrame({"a": [3.0], "b": 3.0, "c": 1.0}), pd.DataFrame({"a": [1.0], "b": 1.0, "c": 1.5})
+    words = dict.fromkeys("ab", Wording("number of orders", is_generated=True))
+    reasons = reasons_in_words(effects, rows, {}, words, "forecast", with_sizes=True)
+    assert reasons[0] == "3 orders (raises the forecast by 2) | c is 1 (raises the forecast by 1.5)"
+
+
 def test_a_bar_or_a_line_break_in_a_users_text_does_not_split_a_reason():
     rows, effects = pd.DataFrame({"team": ["R | D\nEast"]}), pd.DataFrame({"team": [1.0], "a | b": [0.5]})
     assert reasons_in_words(effects, rows, {"team": "x|y"}, {}, "chance")[0].split("|") == [

@@ -41,6 +41,13 @@ def test_the_verdict_gives_the_figures_of_metrics_csv(results):
     assert f"top 10% would have caught {values['best', 'recall_at_k'].median():.0%}" in sentence
 
 
+def test_the_page_opens_with_precision_beside_recall_and_says_what_its_terms_mean(results):
+    precision = results.metrics.query("model == 'best' and metric == 'precision_at_k'")["value"].median()
+    header = write_html(results).partition("<header>")[2].partition("</header>")[0]
+    assert f"and {words.percent(precision)} of those picked" in header
+    assert re.findall("<dfn>(.*?)</dfn>", header) == ["A cutoff", "The baseline"]
+
+
 def test_the_backtest_names_the_75th_percentile_the_k_fold_figure_and_live_results(results):
     live = pd.DataFrame([{"cutoff": "2024-04-01", "metric": "auc", "live": 0.61, "backtest": 0.62, "rows": 300}])
     section = backtest.backtest(replace(results, live=live))

@@ -41,6 +41,7 @@ def reasons_in_words(
     the usual gets what raised it, and one below gets what lowered it. `outcome` names what was moved, and
     `with_sizes` suits attributions that are in the label's units.
     """
+    attributions = _without_twins(attributions, wordings)
     effects = attributions.to_numpy(float)
     effects = effects * np.where(effects.sum(axis=1, keepdims=True) < 0, -1, 1)
     rows = np.arange(len(effects))
@@ -58,6 +59,16 @@ def reasons_in_words(
                 said = _statements(features[name].iloc[at], typical.get(name), wording)
             words[at] += (SEPARATOR if rank else "") + said + _pushes(attributions[name].iloc[at], outcome, with_sizes)
     return pd.Series(words, index=features.index, dtype="str", name="reasons").replace("", "nothing stands out")
+
+
+def _without_twins(attributions: pd.DataFrame, wordings: Mapping[str, Wording]) -> pd.DataFrame:
+    """A feature that is there under two names is one reason, with both effects."""
+    first: dict[str, str] = {}
+    names = [
+        first.setdefault(wordings[name].description, name) if name in wordings and wordings[name].is_generated else name
+        for name in attributions
+    ]
+    return attributions if len(set(names)) == len(names) else attributions.T.groupby(names, sort=False).sum().T
 
 
 def _statements(values: pd.Series, typical: Any, wording: Wording) -> np.ndarray:

@@ -7,7 +7,7 @@ from jinja2 import Environment
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from hitherto.report import words
+from hitherto.report import decisions, words
 from hitherto.report.blocks import Code, DataTable, is_long
 from hitherto.report.entities import entity_views
 from hitherto.report.headline import headline
@@ -27,7 +27,8 @@ from hitherto.report.sections import (
 from hitherto.report.views.base import View, view_of
 from hitherto.results import Results
 
-FIRST_ROWS = 10
+FIRST_ROWS, LATER_FIRST_ROWS = 10, 5
+"""What a list shows at first: in the leading section, and in those after it."""
 SECTIONS = (
     # The answer, then how good it is and why, and then the evidence that it can be trusted.
     actions.actions,
@@ -46,7 +47,7 @@ SECTIONS = (
 
 
 def render(results: Results) -> str:
-    spec, view = results.project_kind.spec, view_of(results.project_kind)
+    spec, view, summary = results.project_kind.spec, view_of(results.project_kind), results.summary()
     sections = [section for summarise in SECTIONS if (section := summarise(results))]
     tables = [block for section in sections for block in section.blocks if isinstance(block, DataTable)]
     listed = [entity for table in tables for entity in table.entities]
@@ -58,12 +59,14 @@ def render(results: Results) -> str:
         title=results.spec.get("description") or results.name,
         question=spec.predict.in_words(spec.entity),
         complete_until=words.moment(results.complete_until),
-        headline=headline(results.summary()),
+        answer=next(iter(decisions.sentences(summary)), None),
+        headline=headline(summary),
         terms=_terms(results, view),
         sections=sections,
         entity=spec.entity,
         views=entity_views(spec.entity, listed, partial(view.entity_view, results)),
         first_rows=FIRST_ROWS,
+        later_first_rows=LATER_FIRST_ROWS,
         styles=Markup(_packaged("static/report.css")),
         script=Markup(_packaged("static/table.js") + _packaged("static/report.js")),
         plotly=Markup(get_plotlyjs()),
@@ -72,7 +75,7 @@ def render(results: Results) -> str:
 
 def _terms(results: Results, view: View) -> dict[str, str]:
     """The words of the verdict that a newcomer would not know."""
-    models = {"baseline": view.baseline(), "rule": "is the best simple rule that one could follow without a model."}
+    models = {"baseline": view.baseline(), "rule": "goes by one feature alone, as a person would without a model."}
     scored = set(results.metrics["model"])
     cutoff = "is a day on which the predictions were made afresh, from only what was known by then."
     return {"A cutoff": cutoff} | {f"The {name}": meaning for name, meaning in models.items() if name in scored}

@@ -18,7 +18,8 @@ from hitherto.store.formats import plain
 def actions(results: Results) -> PageSection | None:
     if not (found := results.decisions):
         return None
-    lead = " ".join(sentences({"spec": results.spec, "actions": plain(found.summary())}))
+    # The first sentence opens the page.
+    lead = " ".join(sentences({"spec": results.spec, "actions": plain(found.summary())})[1:])
     blocks = _listed(results, found)
     if len(found.worth.by_cutoff):
         blocks += [_worth(results, found.worth.by_cutoff), _curve(results, found)]
@@ -102,5 +103,5 @@ def _outcomes(results: Results, found: Decisions) -> list[Block]:
     if not found.effect:
         waiting = "It will be measured here once the outcomes of an issued list, with its control group, have closed."
         advice = "Nothing measures it. Set act.control, such as 0.1, to leave a random share of the list alone."
-        blocks.append(Note(waiting if act.control else advice, "The effect of acting"))
+        blocks.append(Note(waiting if act.control else advice, "The effect of acting."))
     return blocks

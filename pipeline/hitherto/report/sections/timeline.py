@@ -27,7 +27,7 @@ def timeline(results: Results) -> PageSection | None:
                 scored.append((label, last, window[1]))
     parts = {
         "training rows": (trained, charts.ACCENT),
-        "their outcomes": (closing, "rgba(20, 101, 122, 0.3)"),
+        "their outcomes": (closing, "rgba(31, 137, 165, 0.35)"),
         "predicted rows": (predicted, charts.WARM),
         "outcomes to score": (scored, "rgba(217, 130, 43, 0.3)"),
     }
@@ -52,4 +52,4 @@ def _picture(parts: Mapping[str, tuple[Spans, str]]) -> dict[str, Any]:
     pitch = min(26, TALLEST / lines)
     traces = [charts.spans(name, spans, colour, pitch * 0.55) for name, (spans, colour) in parts.items() if spans]
     y = charts.axis(type="category", range=[lines - 0.5, -0.5], showgrid=False)
-    return charts.figure(traces, charts.time_axis(showgrid=True), y, round(100 + pitch * lines))
+    return charts.figure(traces, charts.time_axis(showgrid=True), y, round(150 + pitch * lines))

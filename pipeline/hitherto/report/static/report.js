@@ -24,13 +24,11 @@ async function draw(chart, figure) {
 
 // Plotly chooses its ticks without measuring their labels, which on a phone would overprint.
 function thinLabels(chart) {
-  let edge = -Infinity;
-  const labels = all(".xtick text", chart).map((label) => [label, label.getBoundingClientRect()]);
-  for (const [label, box] of labels.sort((a, b) => a[1].left - b[1].left)) {
-    const fits = box.left > edge + 6;
-    label.style.visibility = fits ? "" : "hidden";
-    if (fits) edge = box.right;
-  }
+  const labels = all(".xtick text", chart).map((label) => ({ label, box: label.getBoundingClientRect() }));
+  labels.sort((a, b) => a.box.left - b.box.left);
+  let step = 1;
+  while (labels.some(({ box }, at) => labels[at + step]?.box.left < box.right + 6)) step++;
+  labels.forEach(({ label }, at) => (label.style.visibility = at % step ? "hidden" : ""));
 }
 
 // An entity's own view

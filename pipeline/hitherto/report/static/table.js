@@ -29,18 +29,23 @@ function sorted(rows, column, direction) {
     .map(([, row]) => row);
 }
 
-// The rows that hold every term. First come those whose ids are the query, then those of which one id is.
+// What a search reads of a row. Its ids are its links, or in a list without any, its cells of text.
+function searchable(row) {
+  const links = all("a", row);
+  const names = links.length ? links : all("td:not(.figure)", row);
+  const ids = names.map((name) => terms(name.title || name.textContent).join(" "));
+  const shown = all("td:not(:has(li)), li", row).map((part) => plain(part.textContent));
+  return { ids, text: [...ids, ...shown].join(" ") };
+}
+
+// The rows that hold every term. First come those whose ids together are the query, and then those of which one is.
 function matching(rows, query) {
   const wanted = terms(query);
-  const [whole, part, others] = [[], [], []];
-  for (const row of rows) {
-    row.words ??= plain(all("td:not(:has(li)), li", row).map((cell) => cell.textContent).join(" "));
-    row.ids ??= all("a", row).map((link) => terms(link.title || link.textContent).join(" "));
-    if (row.ids.join(" ") === wanted.join(" ")) whole.push(row);
-    else if (row.ids.includes(wanted.join(" "))) part.push(row);
-    else if (wanted.every((term) => row.words.includes(term) || row.ids.some((id) => id.includes(term)))) others.push(row);
-  }
-  return [...whole, ...part, ...others];
+  const exact = wanted.join(" ");
+  const place = ({ found: { ids } }) => (ids.join(" ") === exact ? -1 : [...ids, exact].indexOf(exact));
+  return rows
+    .filter((row) => wanted.every((term) => (row.found ??= searchable(row)).text.includes(term)))
+    .sort((a, b) => place(a) - place(b));
 }
 
 class Table {
@@ -95,7 +100,7 @@ class Table {
     const order = sort > 0 ? "ascending" : "descending";
     this.headings.forEach((each) => (each.ariaSort = each === heading ? order : null));
     let rows = heading ? sorted(this.rows, Math.abs(sort) - 1, Math.sign(sort)) : this.rows;
-    if (query.trim()) rows = matching(rows, query);
+    if (terms(query).length) rows = matching(rows, query);
     const visible = rows.slice(0, limit);
     visible.forEach((row) => (row.hidden = false));
     this.card.querySelector("tbody").replaceChildren(...visible);

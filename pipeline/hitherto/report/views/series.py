@@ -43,8 +43,9 @@ def history_and_forecast(kind: Forecast, results: Results, entities: Entities, a
     periods = min(_history_shown(kind), entities.depth)
     rows = ahead.frame.drop_duplicates("entity_number")[results.id_columns].reset_index(drop=True)
     past = entities.last(entities.numbered(kind.past(rows, periods)), "time", periods)
+    has_begun = past.frame["value"].notna().groupby(past.frame["entity_number"]).cummax()
     traces = [
-        past.line("history", "time", "value", charts.INK, width=1.2),
+        past.where(has_begun).line("history", "time", "value", charts.INK, width=1.2),
         ahead.line("forecast", "time", "prediction", dots=kind.labels_a_row < 15),
         ahead.band("80% band", "time", "lower", "upper"),
     ]
