@@ -14,7 +14,7 @@ import pytest
 import hitherto
 from hitherto.report import entities, words, write_html
 from hitherto.report.headline import headline
-from hitherto.report.sections import backtest, calibration, fairness, predictions, rows
+from hitherto.report.sections import backtest, calibration, fairness, movers, predictions, rows
 from hitherto.runner import Runner
 
 
@@ -69,9 +69,15 @@ def test_a_group_too_small_to_be_anonymous_is_named_nowhere(finished):
 def test_the_size_of_the_report_does_not_grow_with_the_rows(results, monkeypatch):
     monkeypatch.setattr(rows, "MAX_ROWS", 500)
     monkeypatch.setattr(predictions, "MAX_LISTED", 50)
-    many = {
-        name: pd.concat([getattr(results, name)] * 20, ignore_index=True) for name in ("scored", "latest_in_row_order")
-    }
+
+    def more_workers(frame):
+        copies = [
+            frame.assign(worker_id=frame["worker_id"].astype("str") + letter) for letter in "abcdefghijklmnopqrst"
+        ]
+        return pd.concat(copies, ignore_index=True)
+
+    monkeypatch.setattr(movers, "MAX_NEWCOMERS", 5)
+    many = {name: more_workers(getattr(results, name)) for name in ("predictions", "scored", "latest_in_row_order")}
     small, large = write_html(results), write_html(replace(results, **many))
     assert abs(len(large) - len(small)) < 5000
     assert "From a random 500 of" in large

@@ -53,9 +53,12 @@ def test_the_plan_draws_the_windows_and_counts_what_sql_counts(finished):
 
 def test_the_plan_says_what_a_changed_feature_makes_stale(finished, tmp_path):
     runner = finished("retention")
-    changed = runner.spec.folder / "changed.yaml"
-    changed.write_text((runner.spec.folder / "retention.yaml").read_text().replace("window: 90d", "window: 60d"))
-    work = printed(show_plan(Runner(hitherto.load(changed), runner.store.url("")))).partition("A run would build")[2]
+    path = runner.spec.folder / "retention.yaml"
+    original = path.read_text()
+    path.write_text(original.replace("window: 90d", "window: 60d"))
+    changed = hitherto.load(path)
+    path.write_text(original)
+    work = printed(show_plan(Runner(changed, runner.store.url("")))).partition("A run would build")[2]
     assert re.search(r"features +Jan 2023 to Jan 2025 +changed: ", work)
     assert "labels" not in work.replace("changed: labels", "")
 
