@@ -44,7 +44,7 @@ class Column(Section):
     )
 
     type: ColumnType
-    """Required, except with `agg`, which decides it."""
+    """How its values are read. Required, except with `agg`, which decides it."""
     source_name: str | Annotated[list[str], Field(min_length=2)] | None = Field(None, alias="from")
     """The column's name in the source, where it differs. A time may be read from several: `[Year, Month]`."""
     known: Annotated[Duration | str | None, Field(union_mode="left_to_right")] = None
@@ -55,7 +55,7 @@ class Column(Section):
     lookup: str | None = None
     """`table.column`: not read from the source, but taken from that table as it stood at each row's own time."""
     value: Spelling | None = Field(None, min_length=1)
-    """Not read from the source: every row has this value. It names a single series, or the total of several."""
+    """Not read from the source: every row has this id or category. It names a single series, or a total."""
     vanished: bool = False
     """Not read from the source: the day of the first snapshot, or run with `keep_history`, that lacked the row."""
     expr: Expression | None = None
@@ -75,19 +75,21 @@ class Column(Section):
     longitude: str | None = None
     """The longitude column, for `speed`."""
     expires: Length | None = None
-    """How long a value stands as the latest one."""
+    """How long a value stands as the latest one. After that, the latest value is missing."""
     sensitive: bool = False
     """Never reaches a model. The report compares results across its groups."""
     vouched: bool = False
-    """The user vouches that this column is never overwritten or filled in later."""
+    """You vouch that this column is known with its row, and never overwritten or filled in later."""
     min: float | None = None
+    """A row with a lower number here is bad."""
     max: float | None = None
+    """A row with a higher number here is bad."""
     allowed: list[Spelling] | None = None
-    """The only values that the column may have."""
+    """The only values that an id, a category or a number may have. A row with another is bad."""
     required: bool = False
     """A row without a value here is bad."""
     missing: OneOrMany[Spelling] = Field(default_factory=list)
-    """This column's own spellings of a missing value."""
+    """This column's own spellings of a missing value: `[-999, unknown]`."""
     format: str | None = None
     """A strptime format, such as `%d/%m/%Y`; or `excel`, `unix` or `unix_ms` for dates that are stored as numbers."""
     timezone: TimeZone | None = None
@@ -99,7 +101,7 @@ class Column(Section):
     scale: Factor = 1
     """Multiplies every number: 0.01 turns cents into dollars."""
     fold: bool = False
-    """Gives one spelling, in lower case, to values that differ only in case, spaces or accents."""
+    """Gives one spelling, in lower case, to ids or categories that differ only in case, spaces or accents."""
     map: dict[Spelling, Spelling] = Field(default_factory=dict)
     """Replaces values before they are read as the column's type: `{NYC: New York}`."""
 

@@ -25,11 +25,13 @@ class Aggregate(NamesEvents, Described):
     of: str
     """A table, `table.column`, or `table.link.column` for a column of the row that an id points to."""
     agg: str
+    """The aggregation, such as `count`, `sum`, `last` or `days_since`."""
     where: Expression | None = None
+    """Only the events that match."""
     window: Length | None = None
     """How far back to look. Default: everything that is visible."""
     offset: Duration = NO_TIME
-    """Sets the window this far back in time."""
+    """Sets the window back: with `window: 1y`, an offset of `1y` looks from two years to one year ago."""
     next: Length | None = None
     """Looks this far forward instead, at dates and plans that are known ahead."""
     by: str | None = None
@@ -53,7 +55,7 @@ class Aggregate(NamesEvents, Described):
     n: int | None = Field(None, ge=1)
     """How many rows back, for `lag`. 1 is the latest."""
     half_life: Length | None = None
-    """The age at which a value counts half, for `ewm`."""
+    """The age at which a value counts half, for `ewm` and `decayed`."""
     longitude: str | None = None
     """The longitude column, for `speed`, whose `of` is the latitude."""
 
@@ -62,6 +64,7 @@ class Formula(Described):
     """Arithmetic over other features of the row."""
 
     expr: Expression
+    """An expression over the row's other features."""
 
 
 class Function(Described):
@@ -70,6 +73,7 @@ class Function(Described):
     python: str
     """`module:function`, called as `function(visible_rows, rows)` for each instant. It returns a value a row."""
     of: str
+    """The table whose visible rows the function is given."""
 
 
 class WithOptions(Described):
@@ -89,12 +93,14 @@ class Derived(WithOptions):
     """A function of the row's other features that learns nothing from data."""
 
     derive: str
+    """The derivation, such as `weekday`. Its options are further keys of the line."""
 
 
 class Encoded(WithOptions):
     """A transformer that is fitted on each model's training rows. It is not stored with the features."""
 
     encode: str
+    """The encoder, or a scikit-learn transformer's import path. Its options are further keys of the line."""
 
 
 FORMS = {"agg": Aggregate, "expr": Formula, "python": Function, "derive": Derived, "encode": Encoded}

@@ -16,13 +16,18 @@ class Treatments(Section):
     """What is done to the target before the global models see it. Tests on the training data settle what is unset."""
 
     log: bool | None = None
+    """Whether to take the log, for series that move by ratios."""
     spikes: bool | None = None
+    """Whether to draw rare, extreme values in towards the series' median."""
     difference: Literal["none", "latest", "seasonal"] | None = None
+    """What to subtract: nothing, the latest value, or the value a season before."""
     scale: bool | None = None
+    """Whether to divide each series by the usual size of its changes."""
 
 
 class ForecastQuestion(Question):
     kind: Literal["forecast"]
+    """Predicts the next periods of each series."""
     distances: tuple[int, int]
     """An inclusive range of periods. Distance 1 is the period that starts at `as_of`."""
     period: Length | None = None
@@ -42,6 +47,7 @@ class ForecastQuestion(Question):
     holidays: str | None = None
     """The country, or country and region (`US`, `DE-BY`), whose holidays describe the target date."""
     treatments: Treatments = Field(default_factory=Treatments)
+    """What is done to the target before the global models see it. Default: tested on the training data."""
     per_distance: bool | None = None
     """One global model for each distance, or one with the distance as a feature. Default: each for `linear` alone."""
     quantiles: OneOrMany[Annotated[float, Field(gt=0, lt=1)]] = Field(default_factory=list)

@@ -58,7 +58,10 @@ class Operations(Section):
     """Top-level settings. `Spec` inherits them."""
 
     schedule: Schedule = Field(default_factory=Schedule)
+    """When Dagster's schedules run."""
     deliver: Delivery | None = None
+    """A SQL table that gets each prediction once, as it was first issued."""
     webhook: str | None = None
     """A URL that gets a JSON message when a check or a run fails. `${VAR}` is read from the environment."""
     tenants: Tenants | None = None
+    """Runs the one spec for many customers, each with its own models and outputs."""

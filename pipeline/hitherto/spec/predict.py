@@ -25,7 +25,9 @@ class Population(Section):
 
 class WindowQuestion(ForwardQuestion):
     kind: Literal["window"]
+    """Predicts what will happen within the horizon."""
     agg: str = "any"
+    """The aggregation of the outcomes. `any` and `none` ask yes or no, `count` or `sum` a number."""
     gap: Duration = NO_TIME
     """The time between a prediction and the start of its horizon."""
     condition: Expression | None = Field(None, alias="is")
@@ -49,6 +51,7 @@ class WindowQuestion(ForwardQuestion):
 
 class EventQuestion(Question):
     kind: Literal["event"]
+    """Predicts a column of each row of a table, at that row's time."""
     given: OneOrMany[str] = Field(default_factory=list)
     """The columns of the event's own row that are known when it is predicted."""
     lead: Duration = NO_TIME

@@ -14,6 +14,7 @@ class Expectation(Section):
     model_config = ConfigDict(extra="allow")
 
     table: str
+    """The table whose rows it is about."""
     that: str
     """The expectation's name, with or without its `expect_`: `column_mean_to_be_between`."""
     severity: Literal["critical", "warning", "info"] = "critical"

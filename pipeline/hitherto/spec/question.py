@@ -39,7 +39,7 @@ class Question(NamesEvents):
     settle: Duration | None = None
     """Time allowed for late entries, before a label counts as known. Default: as late as rows have been entered."""
     metric: str | None = None
-    """What `best` and tuning optimise."""
+    """What `best` and tuning optimise. Default: the usual one for the label, such as `auc`."""
 
     @property
     def row_events(self) -> str | None:
@@ -82,6 +82,7 @@ class ForwardQuestion(Question):
     """A question about the events that follow a row's instant."""
 
     horizon: Length
+    """How far ahead the question looks."""
     at: str | None = None
     """Make a row at each of these events (a table, or `table.date_column`), not at each cutoff."""
     given: OneOrMany[str] = Field(default_factory=list)

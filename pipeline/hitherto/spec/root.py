@@ -31,14 +31,15 @@ Month = Annotated[str, BeforeValidator(_month)]
 
 class Cutoffs(Section):
     start: Month | None = None
-    """The first cutoff. Default: the first that has any history."""
+    """The first cutoff, like `2024-01`. Default: the first month with both entities and outcomes."""
     end: Month | None = None
     """The last cutoff. Default: the latest that the data allows."""
     every: Length = Duration(1, "mo")
+    """The time between cutoffs, in whole months. `3mo` makes a partition of every third month."""
     score_from: Month | None = None
     """The first cutoff with a model. Default: the first with enough closed labels."""
     points: Length | None = None
-    """Rows at finer steps inside a cutoff's span."""
+    """Makes rows at finer steps inside a cutoff's span, like `1w`. Default: the cutoff, or a forecast's periods."""
 
     @field_validator("every")
     @classmethod
@@ -55,22 +56,31 @@ class AutoFeatures(Section):
 
 class Spec(Operations, Quality):
     name: str = Field(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]*$")
+    """The project's name, in letters, digits, `_` and `-`. It names the output folder and the Dagster assets."""
     description: str | None = None
     """The question in words: the title of the report."""
     timezone: TimeZone = "UTC"
+    """The zone of the cutoffs, and of times that have none, such as `Europe/Berlin`."""
     entity: OneOrMany[str] = Field(min_length=1)
+    """The id column of whatever gets a prediction. A table that has it, or a part of a list, is linked by it."""
     complete_until: Literal["now"] | date | datetime | None = None
-    """The data is complete up to, not including, this time. Default: the end of the label table's latest day."""
+    """The data is complete up to, not including, this time. Default: inferred from where the outcomes end."""
     tables: dict[str, TableSpec]
+    """The data: each table by its name."""
     population: Population | None = None
+    """Who gets a row. Default: every entity that has a visible row in a timed table."""
     predict: AnyQuestion = Field(discriminator="kind")
+    """The question. Its `kind` decides which settings it has."""
     cutoffs: Cutoffs = Field(default_factory=Cutoffs)
+    """When models are fitted and predictions made."""
     training: Training = Field(default_factory=Training)
+    """Which rows the models learn from, and how often."""
     features: dict[str, Feature] = Field(default_factory=dict)
+    """What the models see: each feature by its name. The key that a line has picks its form."""
     auto_features: bool | AutoFeatures | None = None
     """Derive features from the declared tables. Default: true where `features` is absent."""
     models: list[ModelSpec] | None = None
-    """Default: baseline, rule, linear and boosted, adapted to the kind. `best` is always added."""
+    """The models to fit. `best` is always added. Default: baseline, rule, linear, boosted and a kind's own."""
     act: Act | None = None
     """Turns the chances of a yes or no into a list of whom to act on."""
     folder: Path = Field(default_factory=Path.cwd, exclude=True)

@@ -25,7 +25,7 @@ class TableSpec(Section):
     rollup: Rollup | None = None
     """In place of a source: a row for each group of another table's rows, from the group's first row on."""
     source: str | None = None
-    """A SQLAlchemy URL, or a path or glob relative to the YAML file. `${VAR}` is read from the environment."""
+    """A file, pattern or folder, by its path or URL, or a SQLAlchemy URL. `${VAR}` is read from the environment."""
     table: str | None = None
     """The database table or view, as `name` or `schema.name`."""
     query: str | None = None
@@ -33,7 +33,7 @@ class TableSpec(Section):
     cursor: str | None = None
     """A column that grows as rows are added to a database table. Later runs fetch only the new rows."""
     sheet: Spelling | None = None
-    """The workbook's sheet, or a pattern of several (`Sales *`). Default: the one that has the declared columns."""
+    """A workbook's sheet or a zip's file, or a pattern (`Sales *`). Default: the sheet with the declared columns."""
     encoding: str = "utf-8"
     """The encoding of a CSV file, such as `cp1252` or `utf-16`."""
     asset: str | None = None
@@ -41,19 +41,19 @@ class TableSpec(Section):
     time: str | None = None
     """The column that says when a row happens, or `parent.column` to take it from the row that an id points to."""
     period: Length | None = None
-    """How long a row covers, from its time."""
+    """How long a row covers, from its time. It is known when that period ends."""
     recorded: str | None = None
     """The column that says when a row was entered."""
     delay: Duration = NO_TIME
     """How long rows take to arrive."""
     ahead: bool | Length = False
-    """A table of plans: known from `recorded` alone, or this long before its time."""
+    """A table of plans. With `true` a row is known from `recorded` alone, and with `28d` that long before its time."""
     static: bool = False
-    """The table has no time, and the user vouches that it never changes."""
+    """In place of `time`: you vouch that the table never changes."""
     key: OneOrMany[str] = Field(default_factory=list)
     """The columns that identify a row. With `recorded`, rows that share them are revisions."""
     duplicates: Literal["first", "last"] | None = None
-    """Which copy stands where rows share a key and differ."""
+    """Which copy stands where rows share a key and differ. Without this or `recorded`, such rows are an error."""
     snapshots: bool | str = False
     """Each file is the whole table on the date in its name. Or name the column that holds the export's date."""
     keep_history: bool = False
@@ -67,6 +67,7 @@ class TableSpec(Section):
     max_bad_share: float = Field(0.05, ge=0, le=1)
     """The share of bad rows past which the run stops."""
     columns: dict[str, Column] = Field(min_length=1)
+    """The columns to read, each by its name: a type alone, or settings. No other column is read."""
 
     @model_validator(mode="after")
     def _columns_fit_the_table(self) -> Self:

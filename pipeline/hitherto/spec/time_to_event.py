@@ -7,6 +7,7 @@ from hitherto.spec.question import ForwardQuestion
 
 class TimeToEventQuestion(ForwardQuestion):
     kind: Literal["time_to_event"]
+    """Predicts how long it will be until the next outcome."""
     competing_exits: bool = True
     """Leaving in another way rules the event out. False predicts it as if nobody did."""
 

@@ -22,6 +22,7 @@ class Tuning(Section):
     search: Literal["grid", "random"] = "grid"
     """Try every combination of a model's `tune` values, or `trials` of them."""
     trials: int = Field(10, ge=1, le=1000)
+    """How many combinations a `random` search tries. They are always the same ones."""
     every: Literal["never"] | Length | None = None
     """How often to search again. Default: at each fit. `never` keeps what was found at `score_from`."""
 
@@ -30,16 +31,17 @@ class Training(Section):
     history: Length | None = None
     """Train on rows at most this long before the cutoff. Default: all."""
     every: Length | None = None
-    """Train on snapshots at least this far apart. At the horizon's length, their labels do not overlap."""
+    """Train on points at least this far apart. At the horizon's length, their labels do not overlap."""
     half_life: Length | None = None
     """The age at which a row counts half. Default: all ages count alike."""
     seasonal: Seasonal | None = None
-    """Adds the same season of earlier years, and weights it up."""
+    """Adds the same season of earlier years, and weights it up. `true` takes the defaults."""
     refit: Literal["never"] | Length | None = None
     """How often to fit. Default: at each cutoff. `never` keeps the models of `score_from`."""
     holdout: str | None = Field(None, pattern=r"^\d{4}-(0[1-9]|1[0-2])$")
     """The first month of a final holdout, like 2024-07. Nothing is fitted, tuned or chosen on it."""
     tuning: Tuning = Field(default_factory=Tuning)
+    """How the models' `tune` values are searched."""
     top_k: float = Field(0.1, gt=0, allow_inf_nan=False)
     """How many of a point's rows, or of a cutoff's events, can be acted on: a share if below 1, or else a count."""
     max_rows: int | None = Field(None, ge=100)
