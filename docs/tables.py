@@ -1,4 +1,4 @@
-"""Rewrites the tables in the docs from the registries. Run it after adding to one."""
+"""Rewrites the tables in the docs from the registries and the schema. Run it after changing either."""
 
 import inspect
 import json
@@ -6,12 +6,14 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
+from settings_tables import settings_table
+
 from hitherto.catalog.aggregations import AGGREGATIONS, ANYTHING, COLUMNS, Aggregation
 from hitherto.catalog.derivations import DERIVATIONS
 from hitherto.catalog.encoders import ENCODERS
 from hitherto.catalog.options import options_of
 
-PAGES = [Path(__file__).with_name(name) for name in ("features.md", "toolbox.md")]
+PAGES = [Path(__file__).with_name(name) for name in ("features.md", "toolbox.md", "settings.md")]
 
 
 def _row(name: str, takes: str, function: Callable, note: str = "") -> str:
@@ -60,7 +62,12 @@ def table(form: str, topic: str) -> str:
 
 def current(page: str) -> str:
     """The page with a fresh table under each marker such as `<!-- encode: numbers -->`."""
-    return re.sub(r"(<!-- (\w+): (\w+) -->\n)(?:\|.*\n)*", lambda at: f"{at[1]}{table(at[2], at[3])}\n", page)
+
+    def fresh(found: re.Match) -> str:
+        marker, form, topic = found.groups()
+        return f"{marker}{settings_table(topic, page) if form == 'settings' else table(form, topic)}\n"
+
+    return re.sub(r"(<!-- (\w+): (\w+) -->\n)(?:\|.*\n)*", fresh, page)
 
 
 if __name__ == "__main__":
