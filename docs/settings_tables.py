@@ -14,8 +14,8 @@ from hitherto.spec.base import Section
 Schema = dict[str, Any]
 
 DURATION = TypeAdapter(Duration).json_schema()["pattern"]
-TYPES = {"string": "text", "integer": "whole number", "number": "number", "boolean": "true or false"}
-BOUNDS = {"minimum": "from", "exclusiveMinimum": "above", "maximum": "up to", "exclusiveMaximum": "below"}
+TYPES = {"string": "text", "integer": "whole number", "number": "number", "boolean": "`true`, `false`"}
+BOUNDS = {"minimum": "at least", "exclusiveMinimum": "above", "maximum": "at most", "exclusiveMaximum": "below"}
 
 
 @cache
@@ -53,7 +53,7 @@ def _takes(setting: Schema, page: str) -> str:
     """The values that a setting takes, in words."""
     if options := setting.get("anyOf") or setting.get("oneOf"):
         words = [_takes(option, page) for option in options if option.get("type") != "null"]
-        return " or ".join(dict.fromkeys(words)).replace(f"{words[0]} or list of {words[0]}", f"{words[0]}, or a list")
+        return " or ".join(dict.fromkeys(words)).replace(f"{words[0]} or list, each {words[0]}", f"{words[0]}, or a list")
     if "$ref" in setting:
         return _link(setting["$ref"].rpartition("/")[2], page)
     if "const" in setting or "enum" in setting:
@@ -66,15 +66,15 @@ def _takes(setting: Schema, page: str) -> str:
         case "array" if "prefixItems" in setting:
             return f"pair of {_takes(setting['prefixItems'][0], page)}s"
         case "array":
-            return f"list of {_takes(setting['items'], page)}" if setting["items"] else "list"
+            return f"list, each {_takes(setting['items'], page)}" if setting["items"] else "list"
         case "object":
             values = setting["additionalProperties"]
-            return "map" if values is True else f"map to {_takes(values, page)}"
+            return "names and values" if values is True else f"names, each with {_takes(values, page)}"
         case "string" if setting.get("pattern") == DURATION:
             return "duration"
         case name:
-            bounds = [f"{word} {setting[key]:,}" for key, word in BOUNDS.items() if key in setting]
-            return " ".join([setting.get("format") or TYPES[name], *bounds])
+            bounds = ", ".join(f"{word} {setting[key]:,}" for key, word in BOUNDS.items() if key in setting)
+            return (setting.get("format") or TYPES[name]) + (f" ({bounds})" if bounds else "")
 
 
 def _link(name: str, page: str) -> str:

@@ -18,6 +18,7 @@ SPEC = {
         "age": {"of": "t", "agg": "days_since", "ranges": ["0d", "1y", "2y"]},
         "now": {"derive": ["month", "weekday"], "of": "as_of"},
     },
+    "training": {"seasonal": True},
     "models": ["linear", {"model": "boosted"}],
 }
 
@@ -34,6 +35,10 @@ def problems(validator, spec):
 
 def test_the_short_forms_fit_the_schema(validator):
     assert problems(validator, SPEC) == []
+
+
+def test_a_default_duration_is_given_as_it_is_written():
+    assert json_schema()["$defs"]["Cutoffs"]["properties"]["every"]["default"] == "1mo"
 
 
 def test_every_shipped_spec_fits_the_schema(validator):

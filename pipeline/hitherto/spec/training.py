@@ -24,7 +24,7 @@ class Tuning(Section):
     trials: int = Field(10, ge=1, le=1000)
     """How many combinations a `random` search tries. They are always the same ones."""
     every: Literal["never"] | Length | None = None
-    """How often to search again. Default: at each fit. `never` keeps what was found at `score_from`."""
+    """How often to search again. `never` keeps what was found at `score_from`. Default: at each fit."""
 
 
 class Training(Section):
@@ -37,7 +37,7 @@ class Training(Section):
     seasonal: Seasonal | None = None
     """Adds the same season of earlier years, and weights it up. `true` takes the defaults."""
     refit: Literal["never"] | Length | None = None
-    """How often to fit. Default: at each cutoff. `never` keeps the models of `score_from`."""
+    """How often to fit. `never` keeps the models of `score_from`. Default: at each cutoff."""
     holdout: str | None = Field(None, pattern=r"^\d{4}-(0[1-9]|1[0-2])$")
     """The first month of a final holdout, like 2024-07. Nothing is fitted, tuned or chosen on it."""
     tuning: Tuning = Field(default_factory=Tuning)
