@@ -53,7 +53,9 @@ def _takes(setting: Schema, page: str) -> str:
     """The values that a setting takes, in words."""
     if options := setting.get("anyOf") or setting.get("oneOf"):
         words = [_takes(option, page) for option in options if option.get("type") != "null"]
-        return " or ".join(dict.fromkeys(words)).replace(f"{words[0]} or list, each {words[0]}", f"{words[0]}, or a list")
+        return " or ".join(dict.fromkeys(words)).replace(
+            f"{words[0]} or list, each {words[0]}", f"{words[0]}, or a list"
+        )
     if "$ref" in setting:
         return _link(setting["$ref"].rpartition("/")[2], page)
     if "const" in setting or "enum" in setting:
