@@ -1,9 +1,8 @@
 """What `act` found, in sentences that the report and the terminal share. Each reads the content of `summary.json`."""
 
 from collections.abc import Mapping
+from statistics import fmean
 from typing import Any
-
-import pandas as pd
 
 from hitherto.catalog.models import BASELINES
 from hitherto.report import words
@@ -30,7 +29,7 @@ def sentences(summary: Summary) -> list[str]:
         gain = amount(found["expected_gain"])
         lines = [f"Act on {words.counted(found['rows'], 'row')}, for an expected gain of {gain}{control}."]
     if found["worth"]:
-        lines.append(_worth(pd.DataFrame(found["worth"])))
+        lines.append(_worth(found["worth"]))
     if lead := found["lead"]:
         lines.append(
             f"Its difference from {list_name(lead['against'])} "
@@ -41,12 +40,15 @@ def sentences(summary: Summary) -> list[str]:
     return [*lines, effect_in_words(found["effect"])] if found["effect"] else lines
 
 
-def _worth(worth: pd.DataFrame) -> str:
-    means = worth.groupby("list", sort=False)["gain"].mean()
-    others = [f"{amount(gain)} for {list_name(str(name))}" for name, gain in means.drop("best").items()]
+def _worth(worth: list[dict[str, Any]]) -> str:
+    gains: dict[str, list[float]] = {}
+    for line in worth:
+        gains.setdefault(line["list"], []).append(line["gain"])
+    best = gains.pop("best")
+    others = [f"{amount(fmean(own))} for {list_name(name)}" for name, own in gains.items()]
     return (
-        f"In the backtest, such a list would have gained {amount(means['best'])} at the average cutoff "
-        f"(of {worth['cutoff'].nunique():,}), against {words.listed(others, len(others))}."
+        f"In the backtest, such a list would have gained {amount(fmean(best))} at the average cutoff "
+        f"(of {len(best):,}), against {words.listed(others, len(others))}."
     )
 
 

@@ -88,11 +88,12 @@ def since_last_list(results: Results) -> pd.DataFrame | None:
         return pd.MultiIndex.from_frame(rows[kind.spec.entity])
 
     is_listed, was_listed = (entities(now).isin(entities(listed)) for listed in lists)
-    earlier, latest = then.set_axis(entities(then)).reindex(entities(now)), results.latest_in_row_order
+    newest = results.latest_in_row_order.drop_duplicates(kind.spec.entity, keep="last")
+    earlier, latest = (rows.set_axis(entities(rows)).reindex(entities(now)) for rows in (then, newest))
     return now.assign(
         previous=earlier[kind.score_column].array,
         previous_rank=earlier["rank"].array,
         previous_as_of=points.iloc[1],
         is_newcomer=is_listed & ~was_listed,
-        reasons=latest.loc[latest["as_of"] == points.iloc[0], "reasons"].array,
+        reasons=latest["reasons"].array,
     )
