@@ -238,7 +238,8 @@ def test_printing_an_entitys_view_prints_nothing_about_anyone_else(opened, resul
 def test_users_text_stays_text_in_the_page_its_charts_and_an_entitys_view(opened, results_of, markup):
     page = opened("markup")
     assert page.locator("h1").inner_text() == markup
-    assert markup in page.locator(".legendtext").all_text_contents()
+    legends = [text.replace(" ", "") for text in page.locator(".legendtext").all_text_contents()]
+    assert markup.replace(" ", "") in legends
     assert pick(page, results_of("markup")).endswith(markup)
     assert shown(card(page, "Predictions so far"))["Prediction"].str.startswith(markup).all()
     assert page.locator("img, b, .chart tspan[style*=bold]").count() == 0

@@ -18,7 +18,7 @@ Trace = dict[str, Any]
 # Each colour shows on a light and on a dark page. The style sheet colours the text and the grid.
 ACCENT, WARM, GREY, INK = "#1f89a5", "#d9822b", "#98a2ad", "#76828f"
 PALE, FAINT, CLEAR = "rgba(31, 137, 165, 0.2)", "rgba(31, 137, 165, 0.06)", "rgba(0, 0, 0, 0)"
-LABEL_WIDTH = 30
+LABEL_WIDTH, LEGEND_WIDTH = 30, 34
 LONGEST_LABEL = 100
 DIGITS = 6
 SERIES = (WARM, "#8a6bbd", "#5a9e5a", "#c9566b", "#4f8fd9", "#a08a3c")
@@ -53,7 +53,7 @@ def rounded(column: pd.Series) -> list[float | None]:
         places = np.nan_to_num(DIGITS - 1 - np.floor(np.log10(np.abs(numbers))), posinf=0, neginf=0)
         scale = 10.0 ** places.clip(0, 22)
         short = np.round(numbers * scale) / scale
-    return np.where(np.isfinite(short), short.astype(object), None).tolist()
+    return pd.Series(short, dtype=object).where(np.isfinite(short), None).tolist()
 
 
 def colour_of(model: str, models: Sequence[str]) -> str:
@@ -69,7 +69,7 @@ def line(
     return {
         "type": "scatter",
         "mode": "lines+markers" if dots or len(across) == 1 else "lines",
-        "name": "<br>".join(map(literal, wrap(name, 2 * LABEL_WIDTH))),
+        "name": "<br>".join(map(literal, wrap(name, LEGEND_WIDTH))),
         "x": across,
         "y": values(y),
         "line": {"color": colour, "width": 2} | style,

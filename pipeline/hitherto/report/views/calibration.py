@@ -98,6 +98,9 @@ def misses(rows: pd.DataFrame) -> Chart:
 def confusion(rows: pd.DataFrame) -> Chart:
     classes = rows["label"].value_counts().index[:MAX_CLASSES]
     table = pd.crosstab(rows["label"], rows["prediction"], normalize="index").reindex(classes, columns=classes)
-    figure = charts.heatmap(table.fillna(0), "%{z:.0%}", charts.axis("predicted", type="category"))
+    # Long names would not fit under the columns, so the classes are numbered.
+    numbers = [str(number) for number in range(1, len(classes) + 1)]
+    table.index, table.columns = [f"{at}. {name}" for at, name in zip(numbers, classes, strict=True)], numbers
+    figure = charts.heatmap(table.fillna(0), "%{z:.0%}", charts.axis("predicted", type="category", tickangle=0))
     figure["data"][0]["texttemplate"] = "%{z:.0%}"
     return Chart("What each class was taken for", "A line for each common class, as it turned out.", figure, half=True)
