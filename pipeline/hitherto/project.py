@@ -21,7 +21,31 @@ if TYPE_CHECKING:
 
 
 def load(source: str | Path | Mapping[str, Any], tables: "Mapping[str, pd.DataFrame] | None" = None) -> "Project":
-    """The project in a YAML file, or in a dict of the same shape. A frame in `tables` replaces that table's source."""
+    """Validates a spec, and gives its project. No source is read until it is needed.
+
+    Parameters
+    ----------
+    source : str, Path or dict
+        The path of a YAML file, or a dict of the same shape. Relative paths in a file start at its folder, and in a
+        dict at the working directory.
+    tables : dict of str to frame, optional
+        A pandas, Polars or Arrow frame for any of the spec's tables, by name. It replaces that table's source.
+
+    Returns
+    -------
+    Project
+
+    Raises
+    ------
+    InputError
+        If the spec is wrong. The message gives the place, the value and the fix.
+
+    Examples
+    --------
+    >>> project = hitherto.load("shop.yaml", tables={"orders": pd.read_csv("orders.csv")})
+    >>> project.spec.entity
+    ['customer']
+    """
     project = Project(read_spec(source), tables)
     project.file = None if isinstance(source, Mapping) else Path(source).name
     return project
@@ -32,8 +56,30 @@ def compare(
 ) -> "SpecComparison":
     """Backtests two or more projects, and tests each against the first on the rows that they share.
 
-    The work is done in memory, unless it is `stored` in each project's own output folder, or in a folder of `out`.
-    Raises `InputError` where their labels differ.
+    Parameters
+    ----------
+    *specs : str, Path, dict or Project
+        Two or more projects, or anything that `load` takes. They must ask the same question.
+    out : str or Path, optional
+        Stores the work in this folder or fsspec URL, in a folder for each spec.
+    stored : bool, default False
+        Stores the work in each project's own output folder. With neither this nor `out`, it is done in memory.
+
+    Returns
+    -------
+    SpecComparison
+        Its `comparison` has the paired test of each later spec's `best` against that of the first.
+
+    Raises
+    ------
+    InputError
+        If the specs' labels differ, or they share no scored row.
+
+    Examples
+    --------
+    >>> found = hitherto.compare("shop.yaml", "fewer-features.yaml")
+    >>> [(each.model, each.against) for each in found.comparison]
+    [('fewer-features', 'shop')]
     """
     from hitherto.results.compare import compare_results, refuse_other_labels, refuse_other_questions
 
@@ -71,35 +117,135 @@ def _folder(project: "Project", title: str, out: str | Path | None) -> str | Non
 
 
 class Project(Dataset):
-    """A spec and its data. Each source is read once, when it is first needed: load again to see later changes."""
+    """A spec and its data, as `load` gives them.
+
+    Each source is read once, when it is first needed: load again to see later changes. No method issues, delivers or
+    announces anything. Where the spec has tenants, work with one at a time, from `for_tenant`.
+
+    Attributes
+    ----------
+    spec : Spec
+        The validated settings.
+    tenant : str or None
+        The tenant whose project this is.
+    """
 
     def _repr_html_(self) -> str:
         return project_html(self.spec)
 
     def features(self, rows: "pd.DataFrame") -> "pd.DataFrame":
-        """Any frame of entity and `as_of`: those rows, in that order, with their features."""
+        """Computes the features of any entities at any instants, each from what was known before its instant.
+
+        Parameters
+        ----------
+        rows : DataFrame
+            The entity's columns, and `as_of`. A time without a zone is in the project's.
+
+        Returns
+        -------
+        DataFrame
+            Those rows, in that order, with a column for each feature of the latest list. Encoders are not applied.
+
+        Examples
+        --------
+        >>> rows = pd.DataFrame({"customer": ["c042"], "as_of": pd.to_datetime(["2024-03-15"])})
+        >>> list(hitherto.load("shop.yaml").features(rows))
+        ['customer', 'as_of', 'bought', 'pages']
+        """
         return self.kind.with_features(rows)
 
     def labels(self, month: Any) -> "pd.DataFrame":
-        """The rows of a cutoff such as "2024-01", with their labels as they are known now."""
+        """Gives one cutoff's rows, with their labels as they are known now.
+
+        Parameters
+        ----------
+        month : str or Timestamp
+            The cutoff, such as "2024-01".
+
+        Returns
+        -------
+        DataFrame
+            The rows' ids, `label` and `label_known_at`. A label that has not closed is missing.
+
+        Examples
+        --------
+        >>> list(hitherto.load("shop.yaml").labels("2024-01"))
+        ['customer', 'as_of', 'label', 'label_known_at']
+        """
         from hitherto.runner.predict import instant_of
 
         kind = self.kind
         return kind.labels(kind.rows(kind.calendar.cutoff(instant_of(month, kind))))
 
     def backtest(self, out: str | Path | None = None, accept_changes: bool = False) -> "Results":
-        """Predicts and scores every cutoff. With `out`, the work is stored there, and only what is stale is redone."""
+        """Fits, predicts and scores at every cutoff.
+
+        Parameters
+        ----------
+        out : str or Path, optional
+            A folder or fsspec URL to store the work in, which `hitherto run` can share. Only what is stale there is
+            built again. Default: the work is done in memory.
+        accept_changes : bool, default False
+            Goes on although a source has lost or rewritten its past since the last run in `out`.
+
+        Returns
+        -------
+        Results
+
+        Raises
+        ------
+        InputError
+            If the data is wrong.
+        CheckFailed
+            If a blocking check fails.
+
+        Examples
+        --------
+        >>> results = hitherto.load("shop.yaml").backtest()
+        >>> sorted(set(results.metrics["model"]))
+        ['baseline', 'best', 'linear']
+        """
         with self._runner(out, accept_changes) as runner:
             runner.run_all(report=False)
             return runner.results()
 
     def predict(self, at: Any = None, out: str | Path | None = None) -> "pd.DataFrame":
-        """Scores at any instant with the latest model from before it. Default: as far as the data is complete."""
+        """Scores at any instant, with the latest model from before it.
+
+        Parameters
+        ----------
+        at : str or Timestamp, optional
+            The instant, such as "2024-03-15 14:00". One beyond the data is refused. Default: as far as the data is
+            complete.
+        out : str or Path, optional
+            A store to take the model from, as in `backtest`. Default: it is fitted in memory.
+
+        Returns
+        -------
+        DataFrame
+            The predictions of `best`, ranked and with reasons, as in `predictions.csv`.
+
+        Examples
+        --------
+        >>> list(hitherto.load("shop.yaml").predict("2024-05-15"))
+        ['rank', 'customer', 'as_of', 'prediction', 'reasons']
+        """
         with self._runner(out) as runner:
             return runner.predict(at)
 
     def actions(self, at: Any = None, out: str | Path | None = None) -> "pd.DataFrame":
-        """Whom to act on at any instant, as `act` says. Default: as far as the data is complete."""
+        """Lists whom to act on at any instant. The spec must have `act`.
+
+        Parameters
+        ----------
+        at, out : optional
+            As in `predict`.
+
+        Returns
+        -------
+        DataFrame
+            The list, with the largest gain first, as in `actions.csv`.
+        """
         with self._runner(out) as runner:
             return runner.actions(at)
 

@@ -56,7 +56,13 @@ class Dataset:
         return f"<{type(self).__name__} {' '.join(filter(None, (self.spec.name, self.tenant)))}>"
 
     def tenants(self, out: str | Path | None = None) -> list[str]:
-        """Their names, or none. Names found in the data are remembered in an output folder that exists."""
+        """The tenants' names. The list is empty where the spec has no `tenants`.
+
+        Parameters
+        ----------
+        out : str or Path, optional
+            The output folder. If it exists, names that are found in the data are remembered there.
+        """
         tenants = self.spec.tenants
         if not tenants or tenants.sources or tenants.names:
             return list(tenants.sources or dict.fromkeys(tenants.names)) if tenants else []
@@ -74,7 +80,13 @@ class Dataset:
         return names
 
     def for_tenant(self, name: str) -> Self:
-        """The project of one tenant, which sees no other tenant's rows."""
+        """The project of one tenant, which sees no other tenant's rows.
+
+        Parameters
+        ----------
+        name : str
+            One of the names that `tenants` gives.
+        """
         tenants = self.spec.tenants
         if not tenants:
             raise InputError(f'there is no tenant "{name}": the spec has no `tenants`.')

@@ -21,14 +21,55 @@ from hitherto.verdict import Verdict
 
 @dataclass(repr=False, eq=False)
 class Results:
-    """Only partitions that are current are in here. A `cutoff` column holds keys such as "2024-01-01"."""
+    """What a backtest found, as `Project.backtest` gives it.
+
+    Only partitions that are current are in here. A `cutoff` column holds keys such as "2024-01-01".
+
+    Attributes
+    ----------
+    metric : str
+        The main metric.
+    metrics : DataFrame
+        Each model's scores: `cutoff`, `model`, `metric`, `value` and `rows`.
+    predictions, labels : DataFrame
+        Every cutoff's stored rows, with `cutoff`.
+    scored : DataFrame
+        The predictions whose labels are known, beside those labels.
+    latest_cutoff : str or None
+        The newest cutoff that has predictions. `latest` ranks them.
+    missing : dict
+        Why each cutoff from `score_from` on has no predictions, where it has none.
+    details : dict
+        What was chosen at each cutoff that was fitted, and why.
+    groups : DataFrame
+        The scored rows of `best`, with their value of each column in `sensitive`. Empty where there is none.
+    live : DataFrame
+        Each metric of the predictions that were issued before their outcomes were known, and of the backtest's.
+    on_trust : dict
+        The `sources` and `features` that rest on your word, and one `cutoff`'s `score` and `score_without` them.
+    decisions : Decisions or None
+        What `act` makes of the predictions. None without it.
+    manifests : list of Manifest
+        Each partition's status, and the verdicts of its checks.
+    complete_until : Timestamp
+        How far the data goes. `strays` and `notes` have what the run remarked on.
+    quarantined : dict
+        How many rows of each table were set aside.
+
+    Examples
+    --------
+    >>> results = hitherto.load("shop.yaml").backtest()
+    >>> results.latest_cutoff
+    '2024-06-01'
+    >>> results.report("report.html").name
+    'report.html'
+    """
 
     name: str
     tenant: str | None
     kind: str
     target: str
     metric: str
-    """The main metric."""
     spec: dict[str, Any]
     versions: dict[str, str]
     id_columns: list[str]
@@ -41,9 +82,7 @@ class Results:
     quarantined: dict[str, int]
     manifests: list[Manifest]
     missing: dict[str, str]
-    """Why each cutoff from `score_from` on has no predictions, where it has none."""
     details: dict[str, dict[str, Any]]
-    """What was chosen at each cutoff that was fitted, and why."""
     descriptions: dict[str, str]
     metrics: pd.DataFrame
     drift: Verdict
@@ -51,26 +90,20 @@ class Results:
     """Each cutoff's Parquet file. They are the largest part of the results, and seldom asked for."""
     predictions: pd.DataFrame
     scored: pd.DataFrame
-    """The predictions whose labels are known, beside those labels."""
     sensitive: list[str]
     groups: pd.DataFrame
-    """The scored rows of `best`, with their value of each sensitive column. Empty where there is none."""
     live: pd.DataFrame
-    """Each metric of the predictions that were issued before their outcomes were known, and of the backtest's."""
     on_trust: dict[str, Any]
-    """The `sources` and `features` that rest on the user's word, and one `cutoff`'s `score` and `score_without`."""
     project_kind: Kind
     render: Callable[["Results"], str]
     """Makes the report's HTML. It is handed in, since the report is built on this class."""
     render_summary: Callable[["Results"], str]
     """Makes what a notebook shows."""
     latest_cutoff: str | None = None
-    """The newest cutoff that has predictions."""
     latest_model: Fitted | None = None
     latest_features: pd.DataFrame = field(default_factory=pd.DataFrame)
     latest_in_row_order: pd.DataFrame = field(default_factory=pd.DataFrame)
     decisions: Decisions | None = None
-    """What `act` makes of the predictions. None without it."""
 
     def __repr__(self) -> str:
         return f"<Results of {self.name}: {self.metrics['cutoff'].nunique()} of {len(self.cutoffs)} cutoffs scored>"
@@ -140,7 +173,18 @@ class Results:
         )
 
     def report(self, path: str | Path) -> Path:
-        """Writes the report, one HTML file that works offline."""
+        """Writes the report, one HTML file that works offline.
+
+        Parameters
+        ----------
+        path : str or Path
+            The file to write. Its folder is made if it is absent.
+
+        Returns
+        -------
+        Path
+            That file.
+        """
         path = Path(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(self.render(self), encoding="utf-8")

@@ -49,15 +49,44 @@ def _closed_by(start: int, as_of: Instants, known_at: Instants) -> NDArray[np.bo
 class TemporalSplit(BaseCrossValidator):
     """A scikit-learn splitter that slides through time and knows when each label closes.
 
-    `time` and `known_at` are columns of X, by name, or values that line up with X. `horizon` gives `known_at` as a
-    length after `time`. With neither, a `label_known_at` column is used if X has one, and otherwise each label counts
-    as known at once. A row trains only if its label had closed by the first row of the assessment.
+    Each split trains on the current element and those before it, and assesses the elements after it. A row trains only
+    if its label had closed by the first assessed row. Rows may be in any order.
 
-    `slide` counts in calendar periods, in lengths of time back and forth from each distinct time ("index"), or in rows
-    ("window"), like rsample's `sliding_period`, `sliding_index` and `sliding_window`. Each split trains on the current
-    element and `lookback` before it (None: all), and assesses from `assess_start` to `assess_stop` after it, inclusive.
-    `complete` drops splits whose look-back starts before the data; then `skip` drops the first, and `step` thins the
-    rest. Rows from `holdout` on are in no split but `final_split`.
+    Parameters
+    ----------
+    time : str or array of times, default "as_of"
+        Each row's time: the name of a column of X, or values that line up with X.
+    known_at : str or array of times, optional
+        When each row's label closes, given likewise. Without this or `horizon`, it is X's column `label_known_at`
+        if there is one, and otherwise labels are known at once.
+    horizon : str, optional
+        In place of `known_at`: how long after its row a label closes, such as "3mo".
+    slide : {"period", "index", "window"}, default "period"
+        What an element is: a calendar period, a distinct time or a row, as in rsample's `sliding_period`,
+        `sliding_index` and `sliding_window`. With "index", `lookback` and the assessed range are lengths like "90d".
+    period : str, default "1mo"
+        The length of a calendar period.
+    origin : str or Timestamp, default "1970-01-01"
+        Where periods are counted from.
+    lookback : int or str, optional
+        How many elements before the current one train too. Default: all.
+    assess_start, assess_stop : int or str, default 1 and `assess_start`
+        The first and the last element after the current one that are assessed.
+    complete : bool, default True
+        Drops the splits whose look-back starts before the data.
+    skip, step : int, default 0 and 1
+        Drops the first `skip` splits, and then keeps every `step`-th.
+    holdout : str or Timestamp, optional
+        Rows from this time on are in no split but `final_split`.
+
+    Examples
+    --------
+    With labels that take a month to close, April is assessed by a model that learned from the rows up to March 1.
+
+    >>> days = pd.date_range("2024-01-01", "2024-04-30")
+    >>> train, assess = list(hitherto.TemporalSplit(days, horizon="1mo").split())[-1]
+    >>> print(days[train[-1]].date(), days[assess[0]].date())
+    2024-03-01 2024-04-01
     """
 
     def __init__(

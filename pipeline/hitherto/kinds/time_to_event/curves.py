@@ -33,16 +33,38 @@ class SurvivalCurves:
     """For each row, the chance that the event has not happened within any number of days.
 
     A curve is its cumulative hazard at a few knots. Between and beyond them the logarithm of that hazard is linear in
-    the logarithm of time, which reproduces a Weibull curve exactly.
+    the logarithm of time, which reproduces a Weibull curve exactly. Make them with `from_predictions`.
+
+    Each method gives an array with a value for each row. `days` is a number, a duration such as "10w", or an array with
+    a number for each row.
+
+    Parameters
+    ----------
+    knots : array of shape (n_knots,)
+        The days at which the curves are stored, in rising order.
+    cumulative_hazard : array of shape (n_rows, n_knots)
+        A row for each curve, rising along the knots.
+
+    Examples
+    --------
+    >>> predictions = pd.DataFrame({"cumulative_hazard_30": [0.5], "cumulative_hazard_60": [1.0]})
+    >>> curves = hitherto.SurvivalCurves.from_predictions(predictions)
+    >>> curves.probability("30d").round(2), curves.quantile(0.5).round(1)
+    (array([0.39]), array([41.6]))
     """
 
     knots: Floats
     cumulative_hazard: Floats
-    """A row for each curve, rising along the knots."""
 
     @classmethod
     def from_predictions(cls, predictions: pd.DataFrame) -> "SurvivalCurves":
-        """The curves of any rows of time-to-event predictions, in their order."""
+        """The curves of any rows of time-to-event predictions, in their order.
+
+        Parameters
+        ----------
+        predictions : DataFrame
+            Rows of `Results.predictions`, or of a file in `predictions/`, with their `cumulative_hazard_*` columns.
+        """
         columns = [name for name in predictions.columns if name.startswith(COLUMN)]
         if not columns:
             raise InputError(f"these predictions have no {COLUMN}* columns. Use those of a time_to_event problem.")
@@ -85,7 +107,7 @@ class SurvivalCurves:
         return self._hazard(_in_days(days))[0]
 
     def survival(self, days: ArrayLike) -> Floats:
-        """The chance of no event within `days`: a number, a duration such as "10w", or a number for each row."""
+        """The chance of no event within `days`."""
         return np.exp(-self.hazard(days))
 
     def probability(self, days: ArrayLike) -> Floats:
