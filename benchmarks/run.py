@@ -16,8 +16,9 @@ scripts += [["operations.py", "monthly"], ["operations.py", "scale"]]
 scripts.append(["leaks.py"])
 if (shared / "data").is_dir():
     scripts += [["coverage_alarms.py", shared], ["accuracy.py", shared], ["backtests.py", shared, sys.argv[1]]]
+    scripts += [["forecasts.py", shared], ["totals.py", shared, sys.argv[1]]]
 else:
-    print("The public data is absent, so accuracy.py and backtests.py are skipped. Set HITHERTO_SHARED.")
+    print("The public data is absent, so the scripts that read it are skipped. Set HITHERTO_SHARED.")
 for script, *arguments in scripts:
     print(f"\n== {script}", flush=True)
     subprocess.run([sys.executable, HERE / script, *arguments], check=True)

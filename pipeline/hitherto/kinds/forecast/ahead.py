@@ -9,7 +9,7 @@ from hitherto.features.derived import derive
 from hitherto.features.query import QueryRows
 from hitherto.kinds.forecast.events import holidays_in
 from hitherto.kinds.forecast.kernels import Integers, Values, mean_of
-from hitherto.kinds.forecast.lags import Themed
+from hitherto.kinds.forecast.lags import LEVEL, Themed
 from hitherto.kinds.forecast.plans import Planned, coefficients
 from hitherto.kinds.forecast.treatments import seasons_back
 from hitherto.spec.duration import Duration
@@ -61,7 +61,7 @@ def date_inputs(kind: "Forecast", rows: pd.DataFrame, targets: Periods, anchors:
     return themed
 
 
-def plan_inputs(planned: Planned, history: Values, steps: Integers, seasons: tuple[int, ...]) -> Themed:
+def plan_inputs(planned: Planned, history: Values, anchor: Values, steps: Integers, seasons: tuple[int, ...]) -> Themed:
     """Each numeric plan, and its effect on the row's own treated `history`, against the periods that lags come from.
 
     Inputs are in the form of `lag_inputs`. A plan is in units of its own spread, so that one model serves all series.
@@ -87,11 +87,27 @@ def plan_inputs(planned: Planned, history: Values, steps: Integers, seasons: tup
     for table in dict.fromkeys(plan.table for plan in planned.plans):
         effect = effects[:, [plan.table == table for plan in planned.plans]].sum(axis=1)
         themed[theme_of(table)] |= _compared(f"the effect of {table}", effect, width, steps, seasons)
-    unexplained = np.nan_to_num(surprises - effects[:, :, :width].sum(axis=1))
-    themed["the recent level"] = {
+    unexplained, place = np.nan_to_num(surprises - effects[:, :, :width].sum(axis=1)), seasons_back(steps, season)
+    lately = unexplained[:, -max(season, 4) :].mean(axis=1, keepdims=True)
+    usual = np.take_along_axis(np.nan_to_num(_usual(history, width, season)), (steps - 1) % season, axis=1)
+    effect = np.take_along_axis(effects.sum(axis=1), width - 1 + steps, axis=1)
+    together = themed.setdefault(next(iter(themed)) if len(themed) == 1 else "the plans", {})
+    together["the usual value with the effect of the plans"] = usual + effect + lately / 2 - anchor
+    themed[LEVEL] = {
         "the latest value that plans do not explain": unexplained[:, -1:],
-        "the recent level that plans do not explain": unexplained[:, -max(season, 4) :].mean(axis=1, keepdims=True),
+        "the value a season before that plans do not explain": np.take_along_axis(unexplained, place, axis=1),
+        "the recent level that plans do not explain": lately,
     }
+    return themed
+
+
+def plan_values(planned: Planned, steps: Integers) -> Themed:
+    """Each plan as it is, since a temperature or a price may matter by its level."""
+    themed: Themed = {}
+    for at, plan in enumerate(planned.plans if len(planned.plans) <= PLANS_IN_DETAIL else ()):
+        ahead = planned.values[:, at, -planned.ran_out.shape[2] :]
+        inputs = themed.setdefault(theme_of(plan.table), {})
+        inputs[f"{plan.words} for the target date"] = np.take_along_axis(ahead, steps - 1, axis=1)
     return themed
 
 
@@ -114,11 +130,15 @@ def _compared(name: str, values: Values, width: int, steps: Integers, seasons: t
     return {f"{name}, against {words}": now - then for words, then in others.items()}
 
 
-def _less_the_usual(values: Values, width: int, season: int) -> Values:
-    """Each period less the mean of those at its place in the season, among the first `width`."""
+def _usual(values: Values, width: int, season: int) -> Values:
+    """The mean at each place in the season, among the first `width` periods. It starts with the place after them."""
     count = width // season
     cycles = values[..., width - count * season : width].reshape(*values.shape[:-1], count, season)
-    return values - mean_of(cycles.swapaxes(-1, -2))[..., (np.arange(values.shape[-1]) - width) % season, 0]
+    return mean_of(cycles.swapaxes(-1, -2))[..., 0]
+
+
+def _less_the_usual(values: Values, width: int, season: int) -> Values:
+    return values - _usual(values, width, season)[..., (np.arange(values.shape[-1]) - width) % season]
 
 
 def _differenced(values: Values, season: int) -> Values:

@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from hitherto.kinds.forecast.ahead import date_inputs, plan_inputs
+from hitherto.kinds.forecast.ahead import date_inputs, plan_inputs, plan_values
 from hitherto.kinds.forecast.automatic import in_target_units
 from hitherto.kinds.forecast.closures import OPEN
 from hitherto.kinds.forecast.kernels import Integers, Mask, Values, fill_gaps
@@ -20,6 +20,7 @@ from hitherto.kinds.forecast.series import names_of
 from hitherto.kinds.forecast.setup import Setup
 from hitherto.kinds.forecast.smoothing import smoothed
 from hitherto.kinds.forecast.treatments import Treated, season_before, seasons_back
+from hitherto.kinds.forecast.yearly import Adjustment
 from hitherto.learn.encoding import FeatureRows, in_batches
 
 if TYPE_CHECKING:
@@ -55,6 +56,8 @@ class Batch:
     """The share of its series' latest periods that are zero."""
     flat: Mask
     """Whether its series has had one value all along."""
+    peak: Values
+    """The largest size among its series' latest periods."""
     unplanned: Mask
     """Whether a plan ran out before it."""
 
@@ -71,11 +74,11 @@ class Batch:
         parts = []
         for part in (slice(start, start + size) for start in range(0, len(rows), size)):
             themed, arrays = _from_windows(kind, setup, rows.iloc[part], steps[part], width, forget)
-            arrays |= {name: setup.bounded(values).astype(np.float32) for name, values in _inputs_of(themed).items()}
+            arrays |= {name: values.astype(np.float32) for name, values in _inputs_of(themed).items()}
             parts.append({name: np.broadcast_to(values, steps[part].shape).ravel() for name, values in arrays.items()})
         own = {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
         treated = Treated(**{field.name: own.pop(field.name) for field in fields(Treated)})
-        known = {name: own.pop(name) for name in ("latest", "seasonal", "zeros", "flat", "unplanned")}
+        known = {name: own.pop(name) for name in ("latest", "seasonal", "zeros", "flat", "peak", "unplanned")}
 
         row = np.repeat(np.arange(len(rows)), distances.shape[1])
         repeated = rows.iloc[row].reset_index(drop=True)
@@ -175,7 +178,9 @@ def _from_windows(
     windows, unadjusted = (fill_gaps(each, treatment.season) for each in (past.adjusted, past.values))
     treated = treatment.of(unadjusted, steps, plain=slow)
     history = treated.stabilised(past.adjusted)
-    ahead = np.take_along_axis(smoothed(history, treatment.season, kind.furthest, means[:, 0]), steps - 1, axis=1)
+    at_steps = partial(np.take_along_axis, indices=steps - 1, axis=1)
+    ahead = at_steps(smoothed(history, treatment.season, kind.furthest, means[:, 0]))
+    yearly = Adjustment(at_steps(past.ahead.factor), at_steps(past.ahead.shift))
     if kind.question.treatments.difference is None:
         anchor = np.where(median_is_zero(kind, past.zeros), treated.stabilised(0 * ahead), ahead)
         treated = replace(treated, anchor=anchor)
@@ -184,26 +189,26 @@ def _from_windows(
     themed[VOLATILITY] = volatility_inputs(past.values, unadjusted, treated, treatment.season, setup.naive_season)
     themed[VOLATILITY]["the share of zeros"] = past.zeros
     if setup.adjusts:
-        effects = np.abs(np.take_along_axis(past.ahead.restore(windows[:, -1:]), steps - 1, axis=1) - windows[:, -1:])
-        themed[VOLATILITY]["the size of the yearly effect"] = effects / np.abs(treated.unit)
+        effects = np.abs(treated.stabilised(yearly.restore(windows[:, -1:])) - treated.stabilised(windows[:, -1:]))
+        themed[VOLATILITY]["the size of the yearly effect"] = effects / treated.scale
 
-    planned = Planned.of(kind, rows, np.isfinite(history), kind.furthest, forget)
-    for theme, inputs in plan_inputs(planned, history / treated.scale, steps, treatment.seasons).items():
-        themed[theme] = themed.get(theme, {}) | inputs
+    planned, scale = Planned.of(kind, rows, np.isfinite(history), kind.furthest, forget), treated.scale
+    themed = _joined(themed, plan_inputs(planned, history / scale, treated.anchor / scale, steps, treatment.seasons))
+    themed = {theme: {name: setup.bounded(own) for name, own in inputs.items()} for theme, inputs in themed.items()}
     values = fill_gaps(past.values, setup.naive_season)
-    arrays = vars(treated) | {
-        name: np.take_along_axis(own, steps - 1, axis=1) for name, own in vars(past.ahead).items()
-    }
-    arrays |= {
+    arrays = {
         "latest": fill_gaps(past.values, 1)[:, -1:],
         "seasonal": season_before(values, steps, setup.naive_season),
-    }
-    unplanned = np.take_along_axis(planned.ran_out.any(axis=1), steps - 1, axis=1)
-    return themed, arrays | {
         "zeros": past.zeros,
         "flat": np.ptp(values, axis=1, keepdims=True) == 0,
-        "unplanned": unplanned,
+        "peak": np.abs(values).max(axis=1, keepdims=True),
+        "unplanned": at_steps(planned.ran_out.any(axis=1)),
     }
+    return _joined(themed, plan_values(planned, steps)), vars(treated) | vars(yearly) | arrays
+
+
+def _joined(first: Themed, second: Themed) -> Themed:
+    return {theme: first.get(theme, {}) | second.get(theme, {}) for theme in first | second}
 
 
 def _stored_inputs(
@@ -221,7 +226,7 @@ def _stored_inputs(
         for name, periods in levels.items()
         if name in inputs
     }
-    own |= {name: inputs[name].to_numpy() / treated.unit for name in spreads if name in inputs}
+    own |= {name: inputs[name].to_numpy() / np.maximum(treated.unit, 1e-300) for name in spreads if name in inputs}
     inputs |= {name: setup.bounded(values).astype(np.float32) for name, values in own.items()}
     return inputs, dict.fromkeys(levels, LEVEL) | dict.fromkeys(spreads, VOLATILITY)
 

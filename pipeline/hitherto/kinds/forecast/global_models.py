@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 ROWS_FOR_OWN_MODEL = 500
 ROWS_FOR_OWN_AIM = 200
+# From the anchor, in the series' largest recent values. Reversing a log can make a wild output absurd.
+LARGEST_MOVE = 20.0
 
 
 class TreatedTargets:
@@ -80,7 +82,10 @@ class GlobalModel(Forecaster):
         for estimator, group in self._groups(batch):
             treated[group] = estimator.scores(matrix[group])
         # A series that has never changed has no scale for a change to be measured in.
-        return batch.treated.reverse(batch.setup.bounded(np.where(batch.flat, 0, treated)))
+        moved = batch.treated.reverse(batch.setup.bounded(np.where(batch.flat, 0, treated)))
+        anchor = batch.treated.reverse(np.zeros(len(batch)))
+        most = LARGEST_MOVE * np.maximum(batch.peak, np.abs(anchor))
+        return np.clip(moved, anchor - most, anchor + most)
 
     def attributions(self, batch: Batch) -> pd.DataFrame | None:
         rows = batch.encoded
@@ -102,9 +107,9 @@ def _config(kind: "Forecast", line: ModelSpec, rows: int, mean: bool) -> ModelCo
     suited: dict[str, dict[str, Any]] = {
         "linear": {"penalty": max(0.03, 10 / rows)},
         "boosted": {
-            "max_iter": 150,
-            "learning_rate": 0.08,
-            "max_leaf_nodes": 31 if rows > 20_000 else 12,
+            "max_iter": 180 if rows > 20_000 else 120 if rows > 2000 else 50,
+            "learning_rate": 0.1 if rows > 20_000 else 0.08,
+            "max_leaf_nodes": 48 if rows > 20_000 else 12,
             "min_samples_leaf": int(np.clip(rows // 1000, 20, 100)),
             "max_columns": 200,
         },

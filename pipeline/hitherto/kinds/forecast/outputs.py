@@ -19,6 +19,7 @@ from hitherto.learn.reasons import reasons_in_words
 
 DISTANCES_EXPLAINED = 7
 TARGETS_FOR_IMPORTANCE = 1000
+WIDEST_MARGIN = 3.0
 
 
 @dataclass
@@ -77,8 +78,12 @@ class Bands:
         treated = batch.treated.apply(forecasts)
         # Measured from the forecast itself, so that a margin of zero is exactly the forecast.
         centre, floor = batch.treated.reverse(treated), np.minimum(self.setup.floor, forecasts)
+        # Reversing a log can make a wide margin absurd.
+        most = np.where(batch.peak > 0, WIDEST_MARGIN * np.maximum(batch.peak, np.abs(forecasts)), np.inf)
         for level, margin in zip(self.levels.values(), margins.T, strict=True):
-            quantile = np.maximum(forecasts + batch.treated.reverse(treated + margin) - centre, floor)
+            quantile = np.maximum(
+                forecasts + np.clip(batch.treated.reverse(treated + margin) - centre, -most, most), floor
+            )
             # Errors are pooled over series, and cannot put a quantile exactly on each one's zero.
             yield np.where(level <= np.minimum(batch.zeros, 0.5), np.minimum(quantile, 0), quantile)
 

@@ -119,12 +119,11 @@ class Planned:
 
 def coefficients(plans: Values, values: Values) -> Values:
     """Each row's ridge regression of its values, which may have gaps, on its plans. A line a row, a figure a plan."""
-    present = np.isfinite(values)
+    present, variances = np.isfinite(values), plans.var(axis=2)
     counts = np.maximum(present.sum(axis=1), 1)[:, None, None]
     plans = plans * present[:, None]
     plans = (plans - plans.sum(axis=2, keepdims=True) / counts) * present[:, None]
     products = plans @ plans.transpose(0, 2, 1)
-    variances = np.einsum("rpp->rp", products) / counts[:, 0]
     # A plan that has not varied, but for rounding, has no effect.
     penalties = np.where(variances > 1e-12, (2 + plans.shape[1]) * variances, 1.0)
     system = products + penalties[:, :, None] * np.eye(plans.shape[1])

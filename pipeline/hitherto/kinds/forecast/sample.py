@@ -17,7 +17,7 @@ from hitherto.time.calendar import Instants
 if TYPE_CHECKING:
     from hitherto.kinds.forecast.kind import Forecast
 
-MAX_TARGETS = 60_000
+MAX_TARGETS = 100_000
 # One point's distances share their history and much of their error, so more points teach more than more distances.
 DISTANCES_A_POINT = 6
 # Rows of ended series have no labels, so spare rows are drawn to take their places.

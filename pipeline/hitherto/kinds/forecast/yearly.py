@@ -19,9 +19,11 @@ DAYS_A_YEAR = 365.2425
 OFFSET = 0.5
 # The years before and after a cutoff for which the dates of events are kept.
 EVENT_YEARS = 15
+LARGEST_EFFECT = np.log(1000)
 VALUES_AT_ONCE = 100_000
 # Of the variance of a series' changes. A smaller effect is as likely to be chance.
 LEAST_SHARE_OF_A_PLAN = 0.15
+CHANGES_TO_MEASURE_A_PLAN = 20
 
 ReadPlans = Callable[[Integers, int], Values]
 """For the series at these positions and so many of their latest periods, as `Planned.values`."""
@@ -122,7 +124,7 @@ class Yearly:
         series, periods = self.names.get_indexer(names), last[:, None] + np.arange(1 - windows.shape[1], ahead + 1)
         effects = self._effects(series, periods)
         sizes = np.where(series[:, None] < 0, np.nan_to_num(mean_of(np.abs(windows))), self.sizes[series])
-        factor = np.exp(-effects * self.ratios[series])
+        factor = np.exp(-effects.clip(-LARGEST_EFFECT, LARGEST_EFFECT) * self.ratios[series])
         return Adjustment(factor, sizes * np.where(self.ratios[series], OFFSET * (factor - 1), -effects))
 
     def _effects(self, series: Integers, periods: Periods) -> Values:
@@ -158,10 +160,13 @@ def _events(grid: Grid, origin: int, place: str | None) -> list[Event]:
 def _effects_of_plans(plans: Values, values: Values, year: int) -> Values:
     """So that last year's offers are no season. A plan that comes round each year, as weather does, is part of it."""
     changes = plans[:, :, year:] - plans[:, :, :-year]
+    if changes.shape[2] <= CHANGES_TO_MEASURE_A_PLAN:
+        return np.zeros(values.shape)
     irregular = changes.var(axis=2, keepdims=True) > plans.var(axis=2, keepdims=True)
     causes, results = np.diff(changes * irregular), np.diff(values[:, year:] - values[:, :-year])
     weights = coefficients(causes, results)
     weights *= weights**2 * mean_of(causes**2)[:, :, 0] > LEAST_SHARE_OF_A_PLAN * mean_of(results**2)
+    weights *= np.isfinite(results).sum(axis=1, keepdims=True) >= CHANGES_TO_MEASURE_A_PLAN
     return (weights[:, None] @ plans)[:, 0]
 
 
