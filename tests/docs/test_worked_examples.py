@@ -65,3 +65,9 @@ def test_a_worker_who_quits_has_the_labels_shown():
     ann = labels[labels["worker_id"] == "Ann"]
     assert list(ann["label"]) == [0, 1, 1]
     assert list(ann["label_known_at"].dt.strftime("%m-%d")) == ["05-01", "06-01", "08-01"]
+
+
+def test_the_splitter_s_example_runs():
+    names = {}
+    exec(first_block("validation.md", "python"), names)
+    assert len(names["scores"]["test_score"]) == len(names["dates"]) > 1
