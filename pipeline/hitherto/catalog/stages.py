@@ -14,7 +14,7 @@ class Stage:
     """A project has one for each of its tables, named like "clean/orders"."""
     partitioned: bool = True
     distributed: bool = False
-    """Whether a Dask cluster builds it."""
+    """Whether its cutoffs are spread over the cores, or over a Dask cluster."""
 
 
 STAGES = {

@@ -10,6 +10,8 @@ import numba
 from llvmlite import ir
 from numba.extending import intrinsic
 
+from hitherto.machine import chosen_cores
+
 
 def _can_cache() -> bool:
     """Numba refuses to cache where neither the package's folder nor the user's home can be written."""
@@ -39,7 +41,8 @@ WORTH_A_THREAD = 20_000
 
 def in_slices(work: Callable[..., Any], size: int, *arguments: Any, weight: int | None = None) -> None:
     """Calls `work(start, stop, *arguments)` over `range(size)`. No result may depend on where the slices fall."""
-    threads = min(numba.config.NUMBA_NUM_THREADS, (weight or size) // WORTH_A_THREAD)  # type: ignore[attr-defined]
+    cores = chosen_cores() or numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    threads = min(cores, (weight or size) // WORTH_A_THREAD)
     if threads < 2:
         work(0, size, *arguments)
         return

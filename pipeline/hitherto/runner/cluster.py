@@ -10,7 +10,6 @@ import pickle
 import re
 import threading
 import uuid
-from collections.abc import Iterator
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -22,9 +21,9 @@ import pandas as pd
 from hitherto.checks.leaks import feature_verdicts
 from hitherto.errors import HithertoError, InputError
 from hitherto.frames import stack
-from hitherto.kinds import kind_of
 from hitherto.kinds.base import Kind
 from hitherto.runner.builder import Builder, Outcome, features_outcome
+from hitherto.runner.executors import Outcomes, Snapshot, outcome_of
 from hitherto.runner.graph import BuildGraph
 from hitherto.runner.states import PartitionStates
 from hitherto.runner.versions import engine_version
@@ -46,13 +45,15 @@ Shard = tuple[np.ndarray, pd.DataFrame, list[Verdict]]
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class StoredSnapshot:
     location: str
     path: str
     engine: str
 
 
 class Cluster:
+    """The `Executor` of `--dask`."""
+
     def __init__(self, address: str, builder: Builder) -> None:
         try:
             from distributed import Client
@@ -67,13 +68,13 @@ class Cluster:
         except (OSError, ValueError) as error:
             raise InputError(f"--dask {address}: no scheduler with workers answers there: {error}") from None
         self.kind, self.graph, self.store = builder.kind, builder.graph, builder.states.store
-        self.snapshot = Snapshot(self.store.location, f"snapshots/{uuid.uuid4().hex}.pickle", engine_version())
+        self.snapshot = StoredSnapshot(self.store.location, f"snapshots/{uuid.uuid4().hex}.pickle", engine_version())
 
     def close(self) -> None:
         self.client.close()
         self.store.remove(self.snapshot.path)
 
-    def build(self, stage: str, keys: list[str]) -> Iterator[tuple[str, Outcome]]:
+    def build(self, builder: Builder, stage: str, keys: list[str]) -> Outcomes:
         """Each cutoff's outcome, as it is finished. The scheduler gives a lost worker's tasks to the others."""
         from distributed.comm import CommClosedError
 
@@ -88,7 +89,7 @@ class Cluster:
                 "what was finished is kept."
             ) from error
 
-    def _outcomes(self, stage: str, keys: list[str]) -> Iterator[tuple[str, Outcome]]:
+    def _outcomes(self, stage: str, keys: list[str]) -> Outcomes:
         from distributed import KilledWorker, as_completed
 
         self._share()
@@ -118,9 +119,7 @@ class Cluster:
             for left_by_a_killed_run in present if self.store.is_local else ():
                 if re.fullmatch(r"snapshots/[0-9a-f]{32}\.pickle", left_by_a_killed_run):
                     self.store.remove(left_by_a_killed_run)
-            kind = self.kind
-            chosen = (kind.cutoffs, kind.score_from, kind.feature_lists)
-            self.store.write(self.snapshot.path, pickle.dumps((kind.history, chosen, self.graph), 5))
+            self.store.write(self.snapshot.path, pickle.dumps(Snapshot.of(self.kind, self.graph), 5))
 
     def _shards(self, key: str, idle_workers: int) -> int:
         rows = self.graph.rows[key]
@@ -140,7 +139,7 @@ class Cluster:
         return features_outcome(self.kind, key, features, verdicts)
 
 
-def _shard(snapshot: Snapshot, key: str, index: int, count: int) -> Shard:
+def _shard(snapshot: StoredSnapshot, key: str, index: int, count: int) -> Shard:
     """The features of a share of the entities. Groups and peers are still drawn from all of them."""
     with _LOADING:
         kind, _ = _load(snapshot)
@@ -150,28 +149,26 @@ def _shard(snapshot: Snapshot, key: str, index: int, count: int) -> Shard:
     return positions, *feature_verdicts(kind.at(cutoff), rows.iloc[positions].reset_index(drop=True))
 
 
-def _build(snapshot: Snapshot, key: str, stage: str, call: str) -> Outcome:
+def _build(snapshot: StoredSnapshot, key: str, stage: str, call: str) -> Outcome:
     with _LOADING:
         builder = _builder(snapshot, call, threading.get_ident())
-    return next(builder.build(stage, [key]))[1]
+    return outcome_of(builder, stage, key)
 
 
 @lru_cache(maxsize=1)
-def _builder(snapshot: Snapshot, call: str, thread: int) -> Builder:
+def _builder(snapshot: StoredSnapshot, call: str, thread: int) -> Builder:
     """Each call has its own, since the store has gained partitions since the last. So has each thread."""
     kind, graph = _load(snapshot)
     return Builder(kind, PartitionStates(Store(snapshot.location), graph))
 
 
 @lru_cache(maxsize=1)
-def _load(snapshot: Snapshot) -> tuple[Kind, BuildGraph]:
+def _load(snapshot: StoredSnapshot) -> tuple[Kind, BuildGraph]:
     if snapshot.engine != engine_version():
         raise HithertoError("a Dask worker has other versions of Hitherto or its libraries. Install the same on all.")
     store = Store(snapshot.location)
     content = store.read(snapshot.path)
     if content is None:
         raise HithertoError(f"a Dask worker cannot see {store.url('')}. Choose an --out that all machines share.")
-    history, chosen, graph = pickle.loads(content)
-    kind = kind_of(history)
-    kind.cutoffs, kind.score_from, kind.feature_lists = chosen
-    return kind, graph
+    loaded: Snapshot = pickle.loads(content)
+    return loaded.kind(), loaded.graph

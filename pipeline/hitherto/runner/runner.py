@@ -1,7 +1,7 @@
 """The one runner behind Dagster's assets, `backtest()` and a cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
@@ -11,6 +11,8 @@ from hitherto.catalog.stages import stage_entry, stage_names
 from hitherto.dataset import Dataset
 from hitherto.deliver import webhook
 from hitherto.errors import CheckFailed, InputError, suggest
+from hitherto.lazy import Lazy
+from hitherto.machine import chosen_cores
 from hitherto.runner import versions
 from hitherto.runner.graph import BuildGraph, Place
 from hitherto.runner.states import PartitionStates, Pending
@@ -22,10 +24,12 @@ if TYPE_CHECKING:
 
     from hitherto.kinds.base import Fitted
     from hitherto.results import Results
-    from hitherto.runner.builder import Builder, Outcome
-    from hitherto.runner.cluster import Cluster
+    from hitherto.runner.builder import Builder
+    from hitherto.runner.executors import Executor, Outcomes
 
 Progress = Callable[[str, int, int], None]
+_cluster = Lazy("hitherto.runner.cluster:Cluster")
+_cores = Lazy("hitherto.runner.cores:Cores")
 
 
 class Runner:
@@ -41,6 +45,7 @@ class Runner:
         accept_changes: bool = False,
     ) -> None:
         project.require_one_tenant()
+        chosen_cores()  # A bad value is refused before any work.
         self.project = project
         self.spec = project.spec
         self.store = Store(project.output(out))
@@ -50,7 +55,7 @@ class Runner:
         self._progress = progress or (lambda stage, done, total: None)
         self._dask = dask
         self._announce = announce
-        self._cluster: Cluster | None = None
+        self._executor: Executor | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -59,9 +64,9 @@ class Runner:
         self.close()
 
     def close(self) -> None:
-        if self._cluster:
-            self._cluster.close()
-            self._cluster = None
+        if self._executor:
+            self._executor.close()
+            self._executor = None
 
     @cached_property
     def token(self) -> str:
@@ -251,11 +256,12 @@ class Runner:
         done = 0
         self._progress(stage, done, len(keys))
         for wave in ([key for key in keys if key not in served], served):
-            for key, outcome in self._outcomes(builder, stage, unbuilt(wave)):
-                manifest = outcome.manifest(stage, key, states.graph.inputs[stage][key])
-                self.built.append(states.commit(manifest, outcome.files))
-                done += 1
-                self._progress(stage, done, len(keys))
+            with closing(self._outcomes(builder, stage, unbuilt(wave))) as outcomes:
+                for key, outcome in outcomes:
+                    manifest = outcome.manifest(stage, key, states.graph.inputs[stage][key])
+                    self.built.append(states.commit(manifest, outcome.files))
+                    done += 1
+                    self._progress(stage, done, len(keys))
         if stage == "features":
             builder.kind.history.forget()  # The training rows need the room.
 
@@ -264,15 +270,14 @@ class Runner:
 
         return Builder(self.project.kind, states)
 
-    def _outcomes(self, builder: "Builder", stage: str, keys: list[str]) -> Iterator[tuple[str, "Outcome"]]:
+    def _outcomes(self, builder: "Builder", stage: str, keys: list[str]) -> "Outcomes":
         if not keys:
-            return iter(())
-        if not (self._dask and stage_entry(stage).distributed):
-            return builder.build(stage, keys)
-        from hitherto.runner.cluster import Cluster
-
-        self._cluster = self._cluster or Cluster(self._dask, builder)
-        return self._cluster.build(stage, keys)
+            return
+        if not stage_entry(stage).distributed:
+            yield from builder.build(stage, keys)
+            return
+        self._executor = self._executor or (_cluster(self._dask, builder) if self._dask else _cores())
+        yield from self._executor.build(builder, stage, keys)
 
     def _report_inputs(self, states: PartitionStates) -> dict[str, str]:
         graph = states.graph

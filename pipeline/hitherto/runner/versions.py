@@ -83,18 +83,39 @@ def own_code(spec: Spec) -> dict[str, str]:
     }
 
 
-def _code_version(path: str, folder: Path) -> str:
-    """An installed package's version, or else the text of the module and of each neighbour that it imports."""
-    package = re.split("[.:]", path)[0]
-    if package in ("sklearn", *_LIBRARIES):
-        return ""
+def names_own_code(spec: Spec) -> bool:
+    """Whether the spec names a function, an estimator or a transformer that is in no installed package."""
+    functions = [feature.python for feature in spec.features.values() if isinstance(feature, Function)]
+    packages = {_package_of(path) for path in (*functions, *import_paths(spec))} - {"sklearn", *_LIBRARIES}
+    places = [_place_of(package, spec.folder) for package in packages]
+    return not all(place and _is_installed(place) for place in places)
+
+
+def _package_of(path: str) -> str:
+    return re.split("[.:]", path)[0]
+
+
+def _place_of(package: str, folder: Path) -> Path | None:
+    """A module's file or a package's folder, without importing it."""
     loaded = getattr(sys.modules.get(package), "__spec__", None)
     found = None if package == "__main__" else loaded or PathFinder.find_spec(package, [*sys.path, str(folder)])
     places = found and (list(found.submodule_search_locations or ()) or [found.origin])
-    if not places or not places[0]:
+    return Path(places[0]) if places and places[0] else None
+
+
+def _is_installed(place: Path) -> bool:
+    return place.parent.name in ("site-packages", "dist-packages")
+
+
+def _code_version(path: str, folder: Path) -> str:
+    """An installed package's version, or else the text of the module and of each neighbour that it imports."""
+    package = _package_of(path)
+    if package in ("sklearn", *_LIBRARIES):
+        return ""
+    place = _place_of(package, folder)
+    if place is None:
         return uuid.uuid4().hex  # Code with no file, as in a notebook, cannot be shown to be unchanged.
-    place = Path(places[0])
-    if place.parent.name in ("site-packages", "dist-packages"):
+    if _is_installed(place):
         return digest([metadata.version(name) for name in metadata.packages_distributions().get(package, ())])
     files = list(place.rglob("*.py")) if place.is_dir() else [place]
     finder = ModuleFinder([str(place.parent)])
@@ -105,7 +126,7 @@ def _code_version(path: str, folder: Path) -> str:
             continue  # Importing it gives the better message. Its own text still counts.
     neighbours = [Path(name) for module in finder.modules.values() if (name := getattr(module, "__file__", None))]
     version = _contents([*files, *neighbours])
-    if not loaded or place not in _first_seen:
+    if package not in sys.modules or place not in _first_seen:
         _first_seen[place] = version
     # A process that imported the module before it was edited still runs the old code, and must not vouch for the new.
     return version if version == _first_seen[place] else digest([_first_seen[place], version])
