@@ -1,58 +1,34 @@
 """The assets and their checks. The engine's runner does the work, and these record it."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import dagster as dg
 
-from dagster_hitherto import metadata
+from dagster_hitherto.failures import showing_the_cause, worker_tag
 from dagster_hitherto.group import AssetGroup
-from dagster_hitherto.verdicts import check_events, partition_verdicts
+from dagster_hitherto.step import run_stages
 from hitherto.catalog.checks import checks_of
 from hitherto.catalog.stages import stage_entry, upstream_stages
-from hitherto.errors import CheckFailed
-from hitherto.store import Manifest
 
 _ONE_RUN = dg.BackfillPolicy.single_run()
 
 
 def backtest_assets(group: AssetGroup) -> dg.AssetsDefinition:
     """Every stage in one step, so that a run reads each source once under any executor."""
-    checks = {stage: _check_specs(group, stage) for stage in group.stages}
 
     @dg.multi_asset(
         name=f"{group.name}_stages",
         specs=[_asset_spec(group, stage) for stage in group.stages],
-        check_specs=[check for specs in checks.values() for check in specs],
+        check_specs=[check for stage in group.stages for check in _check_specs(group, stage)],
         can_subset=True,
         backfill_policy=_ONE_RUN,
     )
     def stages(context: dg.AssetExecutionContext) -> Iterator[Any]:
-        keys = context.partition_keys if context.has_partition_key or context.has_partition_key_range else None
-        shown: dict[tuple[str, str | None], Manifest] = {}
-        with group.open_runner() as runner:
-            built_before = len(runner.built)
-            for stage in group.stages:
-                asset = group.key(stage)
-                selected_checks = [check for check in checks[stage] if check.key in context.selected_asset_check_keys]
-                if asset not in context.selected_asset_keys and not selected_checks:
-                    continue
-                manifests = runner.run(stage, keys)
-                shown |= {(stage, manifest.key): manifest for manifest in manifests}
-                if asset in context.selected_asset_keys:
-                    yield from _materializations(context, asset, manifests)
-                if any(map(_exists, manifests)):
-                    yield from check_events(context, selected_checks, manifests)
-            # The runner also builds any stale input that was not selected, and the history must show that too.
-            inputs = [each for each in runner.built[built_before:] if (each.stage, each.key) not in shown]
-        for stage in group.stages:
-            manifests = [manifest for manifest in inputs if manifest.stage == stage]
-            yield from (_materialization(group.key(stage), manifest) for manifest in manifests)
-            yield from partition_verdicts(context, checks[stage], manifests)
-        for manifest in shown.values():
-            if manifest.status in ("failed", "blocked"):
-                raise CheckFailed(f"{manifest.name}: {manifest.reason}")
+        context.instance.add_run_tags(context.run.run_id, worker_tag())
+        with showing_the_cause(), group.open_runner() as runner:
+            yield from run_stages(context, group, runner)
 
     return stages
 
@@ -66,8 +42,9 @@ def daily_asset(group: AssetGroup) -> dg.AssetsDefinition:
     )
 
     @dg.multi_asset(name=f"{group.name}_daily_predictions", specs=[spec], backfill_policy=_ONE_RUN)
-    def daily_predictions() -> dg.MaterializeResult:
-        with group.open_runner() as runner:
+    def daily_predictions(context: dg.AssetExecutionContext) -> dg.MaterializeResult:
+        context.instance.add_run_tags(context.run.run_id, worker_tag())
+        with showing_the_cause(), group.open_runner() as runner:
             return dg.MaterializeResult(metadata={"rows": len(runner.issue())})
 
     return daily_predictions
@@ -83,6 +60,8 @@ def _asset_spec(group: AssetGroup, stage: str) -> dg.AssetSpec:
         deps=upstream,
         description=stage_entry(stage).description,
         group_name=group.name,
+        # The graph shows only the last part of a key, which a table's two assets share.
+        kinds={step} if table else None,
         partitions_def=group.partitions_of(stage),
     )
 
@@ -99,24 +78,3 @@ def _check_specs(group: AssetGroup, stage: str) -> list[dg.AssetCheckSpec]:
             )
             for name, check in checks_of(group.spec, stage).items()
         ]
-
-
-def _exists(manifest: Manifest) -> bool:
-    return manifest.status not in ("waiting", "blocked")
-
-
-def _materializations(
-    context: dg.AssetExecutionContext, asset: dg.AssetKey, manifests: Sequence[Manifest]
-) -> Iterator[dg.MaterializeResult | dg.AssetMaterialization]:
-    """A result stands for the run's whole range, so it is given only if no month is waiting or blocked."""
-    if absent := [manifest for manifest in manifests if not _exists(manifest)]:
-        context.log.warning(f"{asset.to_user_string()}: {len(absent)} not built. {absent[0].key}: {absent[0].reason}")
-        yield from (_materialization(asset, manifest) for manifest in manifests if _exists(manifest))
-        return
-    for manifest in manifests:
-        context.add_asset_metadata(metadata.of_partition(manifest), asset_key=asset, partition_key=manifest.key)
-    yield dg.MaterializeResult(asset_key=asset)
-
-
-def _materialization(asset: dg.AssetKey, manifest: Manifest) -> dg.AssetMaterialization:
-    return dg.AssetMaterialization(asset, partition=manifest.key, metadata=metadata.of_partition(manifest))

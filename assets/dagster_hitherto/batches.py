@@ -1,6 +1,6 @@
 """From what is missing or stale to the fewest runs that cover it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -30,14 +30,14 @@ class Batch:
         return dg.RunRequest(asset_selection=self.assets, partition_key=self.partition_key, tags=self.tags)
 
 
-def batches(group: AssetGroup, wanted: Iterable[tuple[str, str | None]]) -> list[Batch]:
+def batches(group: AssetGroup, cutoffs: Sequence[str], wanted: Iterable[tuple[str, str | None]]) -> list[Batch]:
     """A batch for each unbroken stretch of the wanted (stage, cutoff) pairs. The last one also makes the report."""
     stages_at: dict[str | None, set[str]] = {}
     for stage, key in wanted:
         stages_at.setdefault(key, set()).add(stage)
     if not stages_at:
         return []
-    grouped = groupby(group.partitions.get_partition_keys(), stages_at.__contains__)
+    grouped = groupby(cutoffs, stages_at.__contains__)
     stretches = [list(keys) for is_wanted, keys in grouped if is_wanted]
     result = [
         Batch([group.key(stage) for stage in group.stages if any(stage in stages_at[key] for key in keys)], keys)

@@ -4,9 +4,12 @@ import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cached_property
 
 import dagster as dg
 
+from dagster_hitherto.partitions import Cutoffs
+from hitherto.catalog.checks import checks_of
 from hitherto.catalog.stages import stage_entry, stage_names
 from hitherto.dataset.tenants import tenant_folder
 from hitherto.runner import Runner
@@ -17,7 +20,6 @@ from hitherto.spec import Spec
 class AssetGroup:
     spec: Spec
     tenant: str | None
-    partitions: dg.PartitionsDefinition
     open_runner: Callable[[], AbstractContextManager[Runner]]
     """A runner for one run or one tick, which sees the spec and the sources as they are then."""
 
@@ -37,12 +39,19 @@ class AssetGroup:
     def stages(self) -> list[str]:
         return stage_names(self.spec)
 
+    @cached_property
+    def partitions(self) -> Cutoffs:
+        return Cutoffs(name=f"{self.name}_cutoffs")
+
     def partitions_of(self, stage: str) -> dg.PartitionsDefinition | None:
         return self.partitions if stage_entry(stage).partitioned else None
 
     def key(self, stage: str) -> dg.AssetKey:
         step, _, table = stage.partition("/")
         return dg.AssetKey([*self.prefix, step, *([_key_part(table)] if table else [])])
+
+    def checks(self, stage: str) -> list[dg.AssetCheckKey]:
+        return [dg.AssetCheckKey(self.key(stage), name) for name in checks_of(self.spec, stage)]
 
 
 def _key_part(table: str) -> str:

@@ -20,7 +20,8 @@ def of_partition(manifest: Manifest) -> Metadata:
 
 
 def of_verdict(verdict: Verdict) -> Metadata:
-    return _typed({"verdict": verdict.message} | verdict.evidence)
+    message = verdict.message if verdict.measured else f"Nothing to check. {verdict.message}".strip()
+    return _typed({"verdict": message} | verdict.evidence)
 
 
 def _typed(values: Mapping[str, Any]) -> Metadata:

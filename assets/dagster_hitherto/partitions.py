@@ -1,37 +1,36 @@
-"""A project's cutoffs as Dagster partitions."""
+"""A project's cutoffs as Dagster partitions. The instance keeps the list, so a new month needs no reload."""
 
-from datetime import date
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
 
 import dagster as dg
-
-from hitherto.spec import Spec
-
-MONTHS_LISTED_AHEAD = 60
+from sqlalchemy.exc import IntegrityError
 
 
-def cutoff_partitions(spec: Spec, first: str) -> dg.PartitionsDefinition:
-    """From `first` to the last cutoff that the spec allows. Without a last, each appears as its month begins."""
-    every, start = spec.cutoffs.every.months, _number(first)
-    limits = [_number(limit) for limit in (spec.cutoffs.end, spec.complete_until) if limit and limit != "now"]
-    # Cron cannot say "every fifth month". And the UI plots the 120 time windows before today, even past their end.
-    if limits or 12 % every:
-        last = min(limits, default=_number(date.today()) + MONTHS_LISTED_AHEAD)
-        return dg.StaticPartitionsDefinition([_key(month) for month in range(start, max(start, last) + 1, every)])
-    in_year = "*" if every == 1 else ",".join(str(month + 1) for month in range(start % every, 12, every))
-    return dg.TimeWindowPartitionsDefinition(
-        cron_schedule=f"0 0 1 {in_year} *",
-        start=first,
-        # Dagster counts a window once it has ended, and a cutoff is its window's start.
-        end_offset=1,
-        timezone=spec.timezone,
-        fmt="%Y-%m-%d",
-    )
+class Cutoffs(dg.DynamicPartitionsDefinition):
+    """A run may ask for months that are not listed yet, as on a new instance: it lists the data's when it starts."""
 
+    def has_partition_key(self, partition_key: str, *_: Any, **__: Any) -> bool:
+        return re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])-01", partition_key) is not None
 
-def _number(month: str | date) -> int:
-    year, in_year = str(month).split("-")[:2]
-    return int(year) * 12 + int(in_year) - 1
+    def get_partition_keys_in_range(self, partition_key_range: dg.PartitionKeyRange) -> Sequence[str]:
+        """Dagster cannot run an empty range, so one that holds no cutoff stands for its first month."""
+        first, last = partition_key_range
+        return [key for key in self.get_partition_keys() if first <= key <= last] or [first]
 
+    def listed(self, instance: dg.DagsterInstance) -> list[str]:
+        return list(instance.get_dynamic_partitions(self._validated_name()))
 
-def _key(number: int) -> str:
-    return f"{number // 12:04}-{number % 12 + 1:02}-01"
+    def update(self, instance: dg.DagsterInstance, cutoffs: Sequence[str]) -> None:
+        """Dagster orders keys as they were added, so an earlier cutoff means listing all anew. No event is lost."""
+        listed = self.listed(instance)
+        kept = [key for key in listed if key in cutoffs]
+        if kept != list(cutoffs[: len(kept)]):
+            kept = []
+        for key in set(listed) - set(kept):
+            instance.delete_dynamic_partition(self._validated_name(), key)
+        if new := list(cutoffs[len(kept) :]):
+            with suppress(IntegrityError):  # Another run has just added them.
+                instance.add_dynamic_partitions(self._validated_name(), new)

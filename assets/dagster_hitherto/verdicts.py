@@ -18,68 +18,73 @@ from hitherto.store import Manifest
 from hitherto.verdict import Verdict
 
 
-def check_events(
-    context: dg.AssetExecutionContext, checks: Sequence[dg.AssetCheckSpec], manifests: Sequence[Manifest]
-) -> Iterator[dg.AssetCheckEvaluation | dg.AssetCheckResult]:
-    """The verdicts of one asset's checks at the run's cutoffs, and then one result a check for the run as a whole."""
-    if not context.has_partition_key:
-        yield from partition_verdicts(context, checks, manifests)
-    for check in checks:
-        verdicts = _verdicts(check, manifests)
-        # Assets downstream wait for this result of a blocking check, so it is given even where nothing was checked.
-        if verdicts or check.blocking:
-            yield dg.AssetCheckResult(**_outcome(check, _overall(check.name, verdicts)))
+def lacks_partitions(context: dg.AssetExecutionContext) -> bool:
+    """A run such as "Execute all" on the Checks tab names none. Dagster crashes on its results, but takes events."""
+    named = context.has_partition_key or context.has_partition_key_range
+    return context.assets_def.partitions_def is not None and not named
+
+
+def run_verdict(
+    context: dg.AssetExecutionContext, check: dg.AssetCheckKey, manifests: Sequence[Manifest]
+) -> dg.AssetCheckResult | dg.AssetCheckEvaluation:
+    """One result for the run as a whole, for which the assets downstream of a blocking check wait."""
+    verdicts = {manifest.key: _verdict(check, manifest) for manifest in manifests}
+    measured = {key: verdict for key, verdict in verdicts.items() if verdict.measured}
+    failed = [f"{key}: {verdict.message}" for key, verdict in measured.items() if not verdict.passed]
+    if len(verdicts) == 1 or not measured:
+        overall = list(verdicts.values())[-1]
+    elif failed:
+        overall = Verdict(check.name, False, f"Failed at {len(failed)} of {len(measured)} cutoffs. {failed[0]}")
+    else:
+        overall = Verdict(check.name, True, f"Passed at every cutoff with something to check: {len(measured)}.")
+    if lacks_partitions(context):
+        return dg.AssetCheckEvaluation(**_outcome(check, overall), blocking=overall.blocking)
+    return dg.AssetCheckResult(**_outcome(check, overall))
 
 
 def partition_verdicts(
-    context: dg.AssetExecutionContext, checks: Sequence[dg.AssetCheckSpec], manifests: Sequence[Manifest]
+    instance: dg.DagsterInstance, checks: Sequence[dg.AssetCheckKey], manifests: Sequence[Manifest]
 ) -> Iterator[dg.AssetCheckEvaluation]:
-    """To follow the materializations that they judge. A month with nothing to check has no verdict."""
-    keys = [manifest.key for manifest in manifests if manifest.key and manifest.verdicts]
-    if not (checks and keys):
+    """To follow the materializations that they judge.
+
+    A month with nothing to check needs an evaluation too: without one the whole check reads "Skipped", or "Failed" if
+    the run fails. Its evaluation points to no materialization, so Dagster draws it grey and does not count it.
+    """
+    if not (checks and manifests):
         return
-    targets = _latest_materializations(context, checks[0].asset_key, keys)
+    targets = _latest_materializations(instance, checks[0].asset_key, manifests)
     for check in checks:
-        for key, verdict in _verdicts(check, manifests).items():
+        for manifest in manifests:
+            verdict = _verdict(check, manifest)
             yield dg.AssetCheckEvaluation(
                 **_outcome(check, verdict),
-                blocking=check.blocking,
-                partition=key,
-                target_materialization_data=targets.get(key),
+                blocking=verdict.blocking,
+                partition=manifest.key,
+                target_materialization_data=targets.get(manifest.key) if verdict.measured else None,
             )
 
 
-def _verdicts(check: dg.AssetCheckSpec, manifests: Sequence[Manifest]) -> dict[str | None, Verdict]:
-    measured = ((each.key, verdict) for each in manifests for verdict in each.verdicts if verdict.measured)
-    return {key: verdict for key, verdict in measured if verdict.check == check.name}
+def _verdict(check: dg.AssetCheckKey, manifest: Manifest) -> Verdict:
+    given = (verdict for verdict in manifest.verdicts if verdict.check == check.name)
+    return next(given, None) or Verdict.unmeasured(check.name, manifest.reason)
 
 
-def _overall(check: str, verdicts: dict[str | None, Verdict]) -> Verdict:
-    if len(verdicts) == 1:
-        return next(iter(verdicts.values()))
-    if not verdicts:
-        return Verdict(check, True, "Nothing to check at these cutoffs.")
-    failed = [f"{key}: {verdict.message}" for key, verdict in verdicts.items() if not verdict.passed]
-    if failed:
-        return Verdict(check, False, f"Failed at {len(failed)} of {len(verdicts)} cutoffs. {failed[0]}")
-    return Verdict(check, True, f"Passed at all {len(verdicts)} cutoffs.")
-
-
-def _outcome(check: dg.AssetCheckSpec, verdict: Verdict) -> dict[str, Any]:
+def _outcome(check: dg.AssetCheckKey, verdict: Verdict) -> dict[str, Any]:
     """The message goes in the metadata, because the UI reads a description as Markdown."""
     return {
         "asset_key": check.asset_key,
         "check_name": check.name,
         "passed": bool(verdict.passed),
-        "severity": dg.AssetCheckSeverity.ERROR if check.blocking else dg.AssetCheckSeverity.WARN,
+        "severity": dg.AssetCheckSeverity.ERROR if verdict.blocking else dg.AssetCheckSeverity.WARN,
         "metadata": metadata.of_verdict(verdict),
     }
 
 
 def _latest_materializations(
-    context: dg.AssetExecutionContext, asset: dg.AssetKey, keys: list[str]
+    instance: dg.DagsterInstance, asset: dg.AssetKey, manifests: Sequence[Manifest]
 ) -> dict[str | None, Target]:
-    found = context.instance.fetch_materializations(dg.AssetRecordsFilter(asset, asset_partitions=keys), len(keys))
+    keys = [manifest.key for manifest in manifests if manifest.key]
+    found = instance.fetch_materializations(dg.AssetRecordsFilter(asset, asset_partitions=keys or None), len(manifests))
     return {
         record.partition_key: Target(storage_id=record.storage_id, run_id=record.run_id, timestamp=record.timestamp)
         for record in reversed(found.records)

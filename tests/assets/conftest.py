@@ -1,9 +1,10 @@
 """The means to run the shop in Dagster."""
 
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import dagster as dg
+import pandas as pd
 import pytest
 
 from dagster_hitherto import build_definitions
@@ -42,6 +43,18 @@ class DagsterShop(Shop):
         )
         self.add("orders", "c099,2024-05-20,5000")
 
+    def add_july(self):
+        """The orders that make August a cutoff, unless `complete_until` holds it back."""
+        later = synthetic_events(3, "amount", until="2024-08-01", count=1320)
+        self.write("orders", pd.concat([self.table("orders"), later[later["day"] >= "2024-07-01"]]))
+
+    @contextmanager
+    def outage(self):
+        """The source is away, and comes back as it was."""
+        away = (self.folder / "orders.csv").rename(self.folder / "away")
+        yield
+        away.rename(self.folder / "orders.csv")
+
     def definitions(self):
         return build_definitions(self.path)
 
@@ -77,6 +90,23 @@ class History:
             if info.partition_key and info.is_current and info.latest_execution_status.value != "PLANNED"
         }
 
+    def faults(self, shop):
+        """Every (asset or check, status, cutoff) that Dagster would not draw green or grey."""
+        found, graph = set(), shop.definitions().resolve_asset_graph()
+        cutoffs = graph.get(dg.AssetKey(["shop", "labels"])).partitions_def
+        with dg.partition_loading_context(dynamic_partitions_store=self.instance):
+            for key in graph.get_all_asset_keys() - {dg.AssetKey(["shop", "report"])}:
+                statuses = self.instance.get_status_by_partition(key, self.cutoffs(), cutoffs)
+                found |= {(key.path[-1], status.value, month) for month, status in statuses.items() if status}
+                checks = [(check, cutoffs) for check in graph.get(key).check_keys]
+                for check, state in self.instance.event_log_storage.get_asset_check_state(checks).items():
+                    for status, months in state.subsets.items():
+                        found |= {(check.name, status.value, each) for each in months.subset_value.get_partition_keys()}
+        return {each for each in found if each[1] not in ("MATERIALIZED", "SUCCEEDED")}
+
+    def cutoffs(self):
+        return self.instance.get_dynamic_partitions("shop_cutoffs")
+
     def text(self):
         return "\n".join(
             dg.serialize_value(event)
@@ -95,6 +125,11 @@ def _own_history():
 @pytest.fixture
 def shop(tmp_path):
     return DagsterShop.create(tmp_path / "shop")
+
+
+@pytest.fixture(scope="module")
+def module_shop(tmp_path_factory):
+    return DagsterShop.create(tmp_path_factory.mktemp("shop"))
 
 
 @pytest.fixture(scope="session")

@@ -23,6 +23,7 @@ def test_each_stage_is_a_described_asset_and_the_leak_checks_block(shop):
     blocking = {key.name for key in graph.asset_check_keys if graph.get(key).blocking}
     assert blocking >= {"known_before_as_of", "replay", "labels_closed", "overwritten_columns", "expectations"}
     assert "volume" not in blocking
+    assert (assets["shop/raw/orders"].kinds, assets["shop/clean/orders"].kinds) == ({"raw"}, {"clean"})
 
 
 def test_one_range_run_records_every_month_with_its_own_verdicts(built_shop, history):
@@ -33,6 +34,30 @@ def test_one_range_run_records_every_month_with_its_own_verdicts(built_shop, his
     assert seen.verdicts("shop/features", "replay") == dict.fromkeys(built_shop.cutoffs, True)
     assert seen.verdicts("shop/models", "labels_closed") == dict.fromkeys(built_shop.cutoffs[3:], True)
     assert "before the first cutoff with a model" in seen.metadata("shop/models")["2024-02-01"]["skipped"].value
+
+
+def test_a_month_with_nothing_to_check_is_neither_passed_nor_skipped_nor_failed(built_shop, history):
+    seen = history(built_shop)
+    assert built_shop.backfill(seen.instance, "2024-02-01", "2024-02-01").success
+    assert "2024-02-01" not in seen.verdicts("shop/models", "labels_closed")
+    assert seen.faults(built_shop) == set()
+    built_shop.spoil_may()
+    assert not built_shop.backfill(seen.instance, "2024-02-01", "2024-07-01", ["clean/orders"]).success
+    assert seen.faults(built_shop) == {("expectations", "FAILED", "2024-06-01")}
+
+
+def test_a_run_that_names_no_partition_covers_them_all(shop, history):
+    seen = history(shop)
+    assert shop.definitions().resolve_job_def("shop_backtest").execute_in_process(instance=seen.instance).success
+    assert seen.verdicts("shop/features", "replay") == dict.fromkeys(shop.cutoffs, True)
+
+
+def test_a_failed_run_gives_its_cause_first(built_shop, history):
+    with built_shop.outage():
+        result = built_shop.backfill(history(built_shop).instance, "2024-02-01", "2024-03-01")
+    error = result.failure_data_for_node("shop_stages").error
+    assert "orders.csv" in error.message.splitlines()[0]
+    assert (error.cause, error.context) == (None, None)
 
 
 def test_each_month_shows_the_auc_that_the_run_wrote(built_shop, history):

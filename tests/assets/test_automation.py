@@ -1,6 +1,7 @@
 """Each tick is evaluated by Dagster here. `test_ui.py` leaves that to the daemon."""
 
 import shutil
+import time
 from datetime import UTC, datetime
 
 import dagster as dg
@@ -8,8 +9,9 @@ import pandas as pd
 import pytest
 
 import hitherto.sources
-from dagster_hitherto.automation import MAX_ATTEMPTS
+from dagster_hitherto.automation import FIRST_PAUSE_SECONDS, QUICK_ATTEMPTS
 from hitherto import HithertoError, InputError
+from hitherto.runner import Runner
 
 UP_TO_DATE = "Up to date. 2024-08 waits: `complete_until` is 2024-07-01 00:00."
 
@@ -21,7 +23,7 @@ class Daemon:
     def sense(self):
         context = dg.build_sensor_context(self.instance, self.cursor, definitions=self.definitions)
         tick = self.definitions.resolve_sensor_def("shop_changes").evaluate_tick(context)
-        self.cursor = tick.cursor
+        self.cursor = tick.cursor or self.cursor
         return tick
 
     def schedule(self, name):
@@ -53,8 +55,41 @@ def test_an_idle_tick_reads_no_source(built_shop, history, monkeypatch):
     daemon = Daemon(built_shop, history(built_shop).instance)
     assert daemon.sense().skip_message == UP_TO_DATE
     monkeypatch.setattr(hitherto.sources, "read_table", lambda *_: pytest.fail("a source was read"))
-    shutil.rmtree(built_shop.out)
     assert daemon.sense().skip_message == UP_TO_DATE
+    monkeypatch.setattr(Runner, "plan", lambda *_: pytest.fail("the stored results were read"))
+    assert daemon.sense().skip_message == UP_TO_DATE
+
+
+@pytest.mark.parametrize("lost", ["", "predictions"])
+def test_a_resting_sensor_notices_that_results_are_gone(built_shop, history, lost):
+    daemon = Daemon(built_shop, history(built_shop).instance)
+    assert daemon.sense().skip_message == UP_TO_DATE
+    shutil.rmtree(built_shop.out / lost)
+    assert months(daemon.sense()) == [("2024-05" if lost else "2024-02", "2024-07")]
+
+
+def test_what_an_outage_left_red_is_requested_although_nothing_is_stale(built_shop, history):
+    seen = history(built_shop)
+    daemon = Daemon(built_shop, seen.instance)
+    assert daemon.sense().skip_message == UP_TO_DATE
+    with built_shop.outage():
+        assert not built_shop.backfill(seen.instance, "2024-04-01", "2024-05-01").success
+    assert ("labels", "FAILED", "2024-04-01") in seen.faults(built_shop)
+    tick = daemon.sense()
+    assert months(tick) == [("2024-04", "2024-05")]
+    daemon.launch(tick)
+    assert (seen.faults(built_shop), daemon.sense().skip_message) == (set(), UP_TO_DATE)
+
+
+def test_upkeep_lists_the_cutoffs_of_a_new_instance_and_then_leaves_the_sources_alone(shop, history, monkeypatch):
+    seen = history(shop)
+    upkeep = shop.definitions().resolve_sensor_def("shop_upkeep")
+    with shop.outage():
+        assert "orders.csv" in upkeep(dg.build_sensor_context(seen.instance)).skip_message
+    upkeep(dg.build_sensor_context(seen.instance))
+    assert (seen.cutoffs(), shop.out.exists()) == (list(shop.cutoffs), False)
+    monkeypatch.setattr(hitherto.sources, "source_signature", lambda *_: pytest.fail("a source was opened"))
+    assert upkeep(dg.build_sensor_context(seen.instance)).skip_message == "The cutoffs are listed."
 
 
 def test_a_backdated_row_requests_only_the_cutoffs_that_it_changes(built_shop, history):
@@ -90,13 +125,17 @@ def test_a_new_instance_catches_up_with_results_built_elsewhere(built_shop, hist
     assert months(daemon.sense()) == [("2024-02", "2024-07")]
 
 
-def test_the_sensor_waits_for_its_run_but_does_not_retry_for_ever(shop, history):
+def test_the_sensor_waits_for_its_run_and_pauses_ever_longer_between_failures(shop, history, monkeypatch):
     daemon = Daemon(shop, history(shop).instance)
     job = daemon.definitions.resolve_job_def("shop_backtest")
     run = daemon.instance.create_run_for_job(job, tags={"dagster/sensor_name": "shop_changes"})
     assert "still running" in daemon.sense().skip_message
     daemon.instance.report_run_failed(run)
-    assert [len(daemon.sense().run_requests) for _ in range(MAX_ATTEMPTS + 1)] == [1] * MAX_ATTEMPTS + [0]
+    assert [len(daemon.sense().run_requests) for _ in range(QUICK_ATTEMPTS + 1)] == [1] * QUICK_ATTEMPTS + [0]
+    now = time.time()
+    for pauses, requests in [(1, 1), (2, 0), (3, 1), (6, 0)]:
+        monkeypatch.setattr(time, "time", lambda pauses=pauses: now + pauses * FIRST_PAUSE_SECONDS)
+        assert len(daemon.sense().run_requests) == requests
     shop.backdate_to_june()
     assert daemon.sense().run_requests
 
@@ -116,6 +155,14 @@ def test_a_missing_source_becomes_a_failed_run_that_names_it(built_shop, history
     (built_shop.folder / "orders.csv").unlink()
     assert [result.success for result in daemon.launch(daemon.sense())] == [False]
     assert "orders.csv" in seen.text()
+
+
+def test_the_report_that_an_outage_left_red_is_requested_when_the_source_is_back(built_shop, history):
+    daemon = Daemon(built_shop, history(built_shop).instance)
+    with built_shop.outage():
+        daemon.launch(daemon.sense())
+    assert [result.success for result in daemon.launch(daemon.sense())] == [True]
+    assert daemon.sense().skip_message == UP_TO_DATE
 
 
 @pytest.mark.parametrize("fault", [InputError("orders.csv is empty"), HithertoError("orders: no answer in 5 tries")])

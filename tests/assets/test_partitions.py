@@ -1,39 +1,43 @@
-from datetime import UTC, datetime
-from zoneinfo import ZoneInfo
-
-import pandas as pd
+import dagster as dg
 import pytest
 
-from dagster_hitherto.partitions import cutoff_partitions
-from hitherto.validate import read_spec
+import hitherto.sources
+from dagster_hitherto.partitions import Cutoffs
 
 
-def keys(shop, first, **settings):
-    shop.edit(**{"complete_until": None, "cutoffs": {}} | settings)
-    return cutoff_partitions(read_spec(shop.path), first).get_partition_keys()
+@pytest.mark.parametrize("months", [[3, 4, 5], [3, 4, 5, 6], [1, 2, 3, 4, 5], [4, 5], [3], [3, 5], [1, 4, 7]])
+def test_the_list_follows_the_cutoffs_in_order_wherever_they_grow_or_shrink(months):
+    cutoffs, keys = Cutoffs(name="shop"), [f"2024-0{month}-01" for month in months]
+    with dg.DagsterInstance.ephemeral() as instance:
+        cutoffs.update(instance, ["2024-03-01", "2024-04-01", "2024-05-01"])
+        cutoffs.update(instance, keys)
+        assert instance.get_dynamic_partitions("shop") == keys
 
 
-@pytest.mark.parametrize("every", [1, 3, 12])
-@pytest.mark.parametrize(("first", "end"), [("2021-02", "2023-02"), ("1950-11", "1953-01"), ("2090-01", "2091-06")])
-def test_the_partitions_are_the_cutoffs_up_to_and_including_the_end(shop, every, first, end):
-    expected = pd.date_range(first, end, freq=f"{every}MS").strftime("%Y-%m-%d")
-    cutoffs = {"every": f"{every}mo", "end": end}
-    assert keys(shop, f"{first}-01", cutoffs=cutoffs, timezone="America/Chicago") == list(expected)
+def test_loading_the_definitions_touches_no_source(shop, monkeypatch):
+    shop.edit(cutoffs={})
+    monkeypatch.setattr(hitherto.sources, "source_signature", lambda *_: pytest.fail("a source was opened"))
+    dg.Definitions.validate_loadable(shop.definitions())
 
 
-@pytest.mark.parametrize("every", [1, 3, 4, 12])
-@pytest.mark.parametrize("first", ["1950-11-01", "2021-02-01"])
-def test_without_an_end_the_partitions_reach_today(shop, every, first):
-    expected = pd.date_range(first, datetime.now(UTC).date(), freq=f"{every}MS").strftime("%Y-%m-%d")
-    assert keys(shop, first, cutoffs={"every": f"{every}mo"}) == list(expected)
+def test_a_run_of_every_cutoff_takes_in_a_new_month_without_a_reload_and_a_run_of_some_does_not(built_shop, history):
+    seen, definitions = history(built_shop), built_shop.definitions()
+    built_shop.edit(complete_until=None)
+    built_shop.add_july()
+    with_august = [*built_shop.cutoffs, "2024-08-01"]
+    assert built_shop.backfill(seen.instance, "2024-06-01", "2024-07-01", ["labels"], definitions).success
+    assert (seen.cutoffs(), seen.partitions("shop/labels")) == (with_august, with_august[:-1])
+
+    seen.instance.delete_dynamic_partition("shop_cutoffs", "2024-08-01")
+    assert built_shop.backfill(seen.instance, "2024-02-01", "2024-07-01", definitions=definitions).success
+    assert seen.cutoffs() == seen.partitions("shop/predictions") == with_august
+    assert seen.verdicts("shop/features", "replay") == dict.fromkeys(with_august, True)
+    assert seen.metadata("shop/report")[None]["latest_cutoff"].value == "2024-08-01"
 
 
-@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
-def test_the_current_month_is_a_partition(shop, zone):
-    assert keys(shop, "2024-02-01", timezone=zone)[-1] == f"{datetime.now(ZoneInfo(zone)):%Y-%m}-01"
-
-
-def test_a_step_that_cron_cannot_say_still_has_its_cutoffs(shop):
-    found = keys(shop, "2023-09-01", cutoffs={"every": "5mo"})
-    assert found[:3] == ["2023-09-01", "2024-02-01", "2024-07-01"]
-    assert found[-1] > f"{datetime.now():%Y-%m}"
+def test_a_month_that_waits_is_left_alone_and_one_before_the_first_is_refused(built_shop, history):
+    seen = history(built_shop)
+    assert built_shop.backfill(seen.instance, "2024-08-01", "2024-08-01").success
+    assert seen.cutoffs() == seen.partitions("shop/labels") == list(built_shop.cutoffs)
+    assert not built_shop.backfill(seen.instance, "2023-01-01", "2023-03-01").success
+    assert "2023-01-01 is not a cutoff" in seen.text()

@@ -1,64 +1,25 @@
-"""`hitherto ui`, with Dagster's real web server and daemon, and a real browser."""
+"""`hitherto ui`, with Dagster's real web server and daemon, and a real browser.
 
+They are slow to start, so the tests share one of each. Each test leaves the shop healthy.
+"""
+
+import json
 import os
 import shutil
 import socket
-import subprocess
-import sys
 import time
 
-import psutil
 import pytest
-import requests
 from playwright.sync_api import expect, sync_playwright
 
 from dagster_hitherto.workspace import defs
+from ui_client import PATIENCE_SECONDS, REPOSITORY, Ui, eventually
 
-PATIENCE_SECONDS = 300
-LOCATION = "dagster_hitherto.workspace"
-REPOSITORY = f'repositoryLocationName: "{LOCATION}", repositoryName: "__repository__"'
-
-
-def eventually(look):
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (found := look()):
-        assert time.monotonic() < deadline
-        time.sleep(1)
-    return found
+PATIENTLY = {"timeout": PATIENCE_SECONDS * 1000}
+CUTOFFS = [f"2024-{month:02}-01" for month in range(2, 9)]
 
 
-class Ui:
-    def __init__(self, spec):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
-        self.url = f"http://127.0.0.1:{port}"
-        command = [sys.executable, "-m", "dagster_hitherto", "ui", str(spec), "--port", str(port)]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-
-    def ask(self, query):
-        return requests.post(f"{self.url}/graphql", json={"query": query}, timeout=PATIENCE_SECONDS).json()["data"]
-
-    def finished_runs(self, count):
-        runs = self.ask("{runsOrError {... on Runs {results {status tags {key value}}}}}")["runsOrError"]["results"]
-        done = [run for run in runs if run["status"] in ("SUCCESS", "FAILURE")]
-        return len(done) == count and [{tag["key"]: tag["value"] for tag in run["tags"]} | run for run in done]
-
-    def stop(self):
-        family = psutil.Process(self.process.pid).children(recursive=True)
-        self.process.terminate()
-        self.process.communicate(timeout=PATIENCE_SECONDS)
-        return [each for each in psutil.wait_procs(family, timeout=5)[1] if each.status() != psutil.STATUS_ZOMBIE]
-
-
-@pytest.fixture
-def ui(shop):
-    ui = Ui(shop.path)
-    yield ui
-    if ui.process.poll() is None:
-        ui.stop()
-
-
-@pytest.fixture
+@pytest.fixture(scope="module")
 def page():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("Chromium is not on PATH")
@@ -69,41 +30,75 @@ def page():
         yield page
 
 
-def test_a_backfill_from_the_browser_and_then_the_sensor_show_each_months_checks_and_auc(page, shop, ui):
-    assert ui.url in ui.process.stdout.readline()
-    patiently = {"timeout": PATIENCE_SECONDS * 1000}
+@pytest.fixture(scope="module")
+def ui(page, module_shop):
+    """A new instance, in which July's orders arrive and then someone clicks "Materialize all". September waits."""
+    module_shop.edit(complete_until=None)
+    ui = Ui(module_shop)
+    try:
+        assert ui.url in ui.process.stdout.readline()
+        assert eventually(ui.cutoffs) == CUTOFFS[:-1]
+        module_shop.add_july()
+        page.goto(f"{ui.url}/asset-groups")
+        page.get_by_role("button", name="Materialize all").click()
+        page.get_by_role("dialog").get_by_role("button", name="All", exact=True).click()
+        page.get_by_role("button", name="Launch backfill").click()
+        eventually(ui.backfills)
+        page.goto("about:blank")
+        eventually(lambda: ui.backfills() != ["REQUESTED"])
+        yield ui
+    finally:
+        left_behind = ui.stop()
+    assert (left_behind, ui.process.returncode) == ([], 0)
 
-    page.goto(f"{ui.url}/locations/{LOCATION}/jobs/shop_backtest")
-    page.get_by_role("button", name="Materialize all").click()
-    page.get_by_role("dialog").get_by_role("button", name="All", exact=True).click()
-    page.get_by_role("button", name="Launch backfill").click()
-    (backfill,) = eventually(lambda: ui.finished_runs(1))
-    assert backfill["status"] == "SUCCESS"
 
-    page.goto(f"{ui.url}/assets/shop/scores")
-    page.get_by_role("button", name="Plots").click()
-    expect(page.get_by_text("auc", exact=True)).to_be_visible(**patiently)
-    expect(page.locator("canvas").first).to_be_visible(**patiently)
-    page.goto("about:blank")
-
+def test_materialize_all_succeeds_with_the_new_month_and_the_report_while_a_month_waits(ui):
+    assert (ui.backfills(), ui.cutoffs(), ui.faults()) == (["COMPLETED_SUCCESS"], CUTOFFS, set())
+    assert json.loads((ui.shop.out / "summary.json").read_text())["latest_cutoff"] == "2024-08-01"
     schedule = f'selectorData: {{{REPOSITORY}, scheduleName: "shop_new_cutoff"}}, timestamp: {time.time()}'
     tried = ui.ask(
         f"mutation {{scheduleDryRun({schedule}) {{... on DryRunInstigationTick {{evaluationResult {{skipReason}}}}}}}}"
     )
-    assert tried["scheduleDryRun"]["evaluationResult"]["skipReason"] == "No cutoff is due."
+    assert tried["evaluationResult"]["skipReason"].startswith('2024-09 waits for "orders"')
 
-    shop.spoil_may()
-    ui.ask(f'mutation {{startSensor(sensorSelector: {{{REPOSITORY}, sensorName: "shop_changes"}}) {{__typename}}}}')
-    sensed, _ = eventually(lambda: ui.finished_runs(2))
-    assert (sensed["status"], sensed["dagster/sensor_name"]) == ("FAILURE", "shop_changes")
 
-    page.goto(f"{ui.url}/assets/shop/clean/orders?view=checks&checkDetail=expectations")
+def test_the_pages_plot_the_auc_and_count_only_the_months_that_had_something_to_check(ui, page):
+    page.goto(f"{ui.url}/assets/shop/scores")
+    page.get_by_role("button", name="Plots").click()
+    expect(page.get_by_text("auc", exact=True)).to_be_visible(**PATIENTLY)
+    expect(page.locator("canvas").first).to_be_visible(**PATIENTLY)
+
+    page.goto(f"{ui.url}/assets/shop/models?view=checks&checkDetail=labels_closed")
     page.get_by_role("tab", name="Execution history").wait_for()
     page.get_by_role("tab", name="Partitions").last.click()
-    expect(page.get_by_text("Passed (5)")).to_be_visible(**patiently)
-    expect(page.get_by_text("Failed (1)", exact=True)).to_be_visible(**patiently)
+    for text in ("Passed (4)", "Missing (3)", "Failed (0)"):
+        expect(page.get_by_text(text, exact=True)).to_be_visible(**PATIENTLY)
+    page.goto("about:blank")
 
-    assert (ui.stop(), ui.process.returncode) == ([], 0)
+
+def test_checks_can_be_executed_alone_and_without_a_partition(ui):
+    checks = [{"assetKey": {"path": ["shop", "models"]}, "name": "labels_closed"}]
+    assert ui.launch({}, assetSelection=[], assetCheckSelection=checks)["status"] == "SUCCESS"
+    assert ui.faults() == set()
+
+
+def test_re_executing_from_asset_failure_leaves_no_month_red(ui):
+    ui.shop.spoil_may()
+    failed = ui.launch_range(CUTOFFS[0], CUTOFFS[-1])
+    assert {("expectations", "2024-06-01"), ("predictions", "2024-06-01")} <= ui.faults()
+    ui.shop.edit(expect=[])
+    parameters = f'parentRunId: "{failed["id"]}", strategy: FROM_ASSET_FAILURE'
+    assert ui.run(f"mutation {{launchRunReexecution(reexecutionParams: {{{parameters}}})")["status"] == "SUCCESS"
+    assert ui.faults() == set()
+    assert ui.shop.stale() == {}
+
+
+def test_red_turns_green_by_itself_after_an_outage(ui):
+    with ui.shop.outage():
+        assert ui.launch_range("2024-06-01", "2024-07-01")["status"] == "FAILURE"
+    assert {("orders", "2024-06-01"), ("report", None)} <= ui.faults()
+    ui.ask(f'mutation {{startSensor(sensorSelector: {{{REPOSITORY}, sensorName: "shop_changes"}}) {{__typename}}}}')
+    eventually(lambda: not ui.faults())
 
 
 def test_a_port_in_use_and_two_projects_of_one_name_are_refused(shop, command):

@@ -15,6 +15,7 @@ import pandas as pd
 import pytest
 
 import hitherto
+from dagster_hitherto import build_definitions
 
 NAMES = {
     "hitherto": "load TemporalSplit HithertoError InputError CheckFailed",
@@ -111,3 +112,13 @@ def test_dagsters_history_keeps_the_old_runs_and_their_events(shop):
         assert len(old) == 2
         assert old < {run.run_id for run in instance.get_runs()}
         assert all(instance.all_logs(run_id, dg.DagsterEventType.ASSET_MATERIALIZATION) for run_id in old)
+
+
+def test_dagsters_history_shows_the_old_months_and_the_new_one_as_built(shop):
+    predictions = dg.AssetKey(["shop", "predictions"])
+    cutoffs = build_definitions(shop / "after/shop.yaml").resolve_asset_graph().get(predictions).partitions_def
+    with dg.DagsterInstance.from_config(str(shop / "after/output/.dagster")) as instance:
+        keys = cutoffs.get_partition_keys(dynamic_partitions_store=instance)
+        statuses = instance.get_status_by_partition(predictions, keys, cutoffs)
+    assert keys[-3:] == ["2024-04-01", "2024-05-01", "2024-06-01"]
+    assert {status.value for status in statuses.values()} == {"MATERIALIZED"}

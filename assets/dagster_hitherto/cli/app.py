@@ -153,7 +153,7 @@ def ui(
     from dagster_hitherto.ui import serve
 
     def announce(url: str) -> None:
-        say(f"Dagster is at {url} (Ctrl-C stops it). Turn on the sensor and the schedule under Automation.")
+        say(f"Dagster is at {url} (Ctrl-C stops it). Automation has the sensors and schedules to turn on.")
         if console.is_terminal:
             typer.launch(url)
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
 
 from dagster_hitherto.cli.terminal import console, say, show_error
+from dagster_hitherto.home import is_caught_up
 from hitherto.errors import CheckFailed, HithertoError
 from hitherto.project import Project
 from hitherto.report.terminal import show_results
@@ -64,13 +65,13 @@ def _run(project: Project, out: str | None, dask: str | None, accept_changes: bo
             with console.status("Looking at the sources"):
                 plan = runner.plan()
             _show_graph(runner.graph)
-            if plan:
+            if not plan:
+                say("Nothing is missing or stale.")
+            if plan or not is_caught_up(runner, out):
                 from dagster_hitherto.launch import materialize
 
                 with bars.showing([pending.stage for pending in plan]):
-                    materialize(runner, plan, out)
-            else:
-                say("Nothing is missing or stale.")
+                    materialize(runner, out)
         if failures := runner.failures():
             raise CheckFailed(_describe(failures))
         console.print(show_results(runner.summary()))

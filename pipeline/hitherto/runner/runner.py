@@ -81,17 +81,6 @@ class Runner:
         """Which partitions are current, as the store stands now."""
         return PartitionStates(self.store, self.graph)
 
-    def first_cutoff(self) -> str:
-        if self.spec.cutoffs.start:
-            return f"{self.spec.cutoffs.start}-01"
-        try:
-            return self.graph.cutoffs[0]
-        except InputError:
-            # A source that is broken today does not take away the calendar of earlier runs.
-            if cutoffs := self._survey.stored().get("cutoffs"):
-                return cutoffs[0]
-            raise
-
     def plan(self) -> list[Pending]:
         """What a run would build, and why. What failed a check is left out until its inputs change."""
         states = self.states()
