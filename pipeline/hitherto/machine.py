@@ -1,5 +1,7 @@
-"""How much of this machine a run may use."""
+"""How a run uses this machine: its cores and its memory."""
 
+import atexit
+import gc
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -7,6 +9,8 @@ from pathlib import Path
 from hitherto.errors import InputError
 
 CORES = "HITHERTO_CORES"
+_FULL_COLLECTION_EVERY = 200
+"""In collections of the middle generation. Python's default is 10."""
 _CGROUP = Path("/sys/fs/cgroup")
 _CGROUP_FILES = (("memory.max", "memory.current"), ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes"))
 
@@ -43,3 +47,12 @@ def free_memory() -> int:
             limit, used = (int((_CGROUP / name).read_text()) for name in names)
             free = min(free, limit - used)
     return free
+
+
+def collect_garbage_seldom() -> None:
+    """For Hitherto's own processes only. Full collections scan all that was imported, and slow small runs.
+
+    Young objects are collected as usual, so short-lived cycles hold no more memory than before.
+    """
+    gc.set_threshold(*gc.get_threshold()[:2], _FULL_COLLECTION_EVERY)
+    atexit.register(gc.freeze)  # Spares the last one, at exit.

@@ -259,5 +259,6 @@ class Project(Dataset):
         try:
             yield runner
         finally:
+            runner.close()
             if out is None and runner.store.fs.exists(runner.store.root):
                 runner.store.fs.rm(runner.store.root, recursive=True)

@@ -16,7 +16,7 @@ def test_an_unchanged_rerun_opens_no_source_and_imports_nothing_heavy(finished):
     program = """
 import sys, hitherto
 from hitherto.runner import Runner
-opened, heavy = [], {"pandas", "numba", "sklearn", "pandera", "great_expectations", "dagster"}
+opened, heavy = [], {"pandas", "numba", "sklearn", "pandera", "great_expectations", "dagster", "sqlalchemy"}
 sys.addaudithook(lambda event, args: event == "open" and opened.append(str(args[0])))
 runner = Runner(hitherto.load(sys.argv[1]))
 assert runner.plan() == []

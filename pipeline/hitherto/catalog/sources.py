@@ -29,7 +29,7 @@ SOURCE_TYPES = {
     "database": SourceType(
         (".db", ".sqlite", ".sqlite3", ".duckdb"),
         read=Lazy("hitherto.sources.sql:read_rows"),
-        state=Lazy("hitherto.sources.signatures:database_state"),
+        state=Lazy("hitherto.sources.database_state:database_state"),
     ),
 }
 CSV, DATABASE = SOURCE_TYPES["csv"], SOURCE_TYPES["database"]

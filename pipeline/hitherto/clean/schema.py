@@ -45,9 +45,7 @@ def find_faults(table: TableSpec, parsed: dict[str, Parsed], frame: pd.DataFrame
     ]
     required = [name for name in frame if name in needed or table.columns[name].required]
     # pandera is slow to import and to run, so it is spared the columns that cannot fail.
-    doubtful = [
-        name for name in frame if _is_bounded(table.columns[name]) or (name in required and frame[name].hasnans)
-    ]
+    doubtful = [name for name in frame if _may_fail(frame[name], table.columns[name], name in required)]
     if not doubtful:
         return faults
     import pandera.pandas as pandera
@@ -66,8 +64,13 @@ def find_faults(table: TableSpec, parsed: dict[str, Parsed], frame: pd.DataFrame
     return faults
 
 
-def _is_bounded(column: Column) -> bool:
-    return column.min is not None or column.max is not None or column.allowed is not None
+def _may_fail(values: pd.Series, column: Column, required: bool) -> bool:
+    return (
+        column.allowed is not None
+        or (required and values.hasnans)
+        or (column.min is not None and values.min() < column.min)
+        or (column.max is not None and values.max() > column.max)
+    )
 
 
 def _schema_of(column: Column, required: bool) -> "pandera.Column":

@@ -26,7 +26,12 @@ from hitherto.runner.states import PartitionStates
 from hitherto.spec import Spec
 from hitherto.store import Store, digest
 
-_PROGRAM = "from hitherto.runner.worker import serve; serve()"
+_PROGRAM = """
+from hitherto.machine import collect_garbage_seldom
+collect_garbage_seldom()
+from hitherto.runner.worker import serve
+serve()
+"""
 
 
 class WorkerFailed(Exception):
