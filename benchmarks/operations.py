@@ -1,10 +1,12 @@
-"""Times `hitherto run` on synthetic orders: a rerun, one new month, and ten times the data.
+"""Times `hitherto run` on synthetic orders: the smallest project, a rerun, one new month, and ten times the data.
 
+python benchmarks/operations.py smallest [--events 1000]
 python benchmarks/operations.py monthly [--events 1000000]
 python benchmarks/operations.py scale [--events 100000000]
 """
 
 import argparse
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -33,6 +35,12 @@ SPEC: dict[str, Any] = {
 }
 # 48 cutoffs, of which the last 36 have models. Features and models are the defaults.
 MONTHLY = SPEC | {"cutoffs": {"start": "2021-02", "score_from": "2022-02"}}
+# 12 cutoffs of two features, and the default models at the last 3.
+SMALLEST = SPEC | {
+    "cutoffs": {"start": "2024-01", "score_from": "2024-10"},
+    "features": {"order_count": {"of": "orders", "agg": "count", "window": ["30d", "365d"]}},
+}
+UNAVOIDABLE_IMPORTS = "import dagster, numba, pandas, pyarrow.parquet, sklearn.linear_model"
 WINDOWS = ["30d", "90d", "365d"]
 SUMMARIES = ["sum", "mean", "min", "max", "std"]
 # 24 cutoffs of the 33 features of the feature benchmark, and the default models at the last 6.
@@ -82,6 +90,19 @@ def compile_kernels(folder: Path, spec: dict[str, Any]) -> None:
     run(create(folder / "warm", spec | {"cutoffs": {"start": "2024-09", "score_from": "2025-01"}}, 20_000))
 
 
+def smallest(folder: Path, events: int) -> None:
+    compile_kernels(folder, SMALLEST)
+    spec = create(folder / "smallest", SMALLEST, events)
+    imports = cost_of(sys.executable, "-c", UNAVOIDABLE_IMPORTS)
+    print(f"{'imports alone':<24}{imports}")
+    full = run(spec, "full run")
+    print(f"{'predict':<24}{cost_of(HITHERTO, 'predict', spec)}")
+    features = SMALLEST["features"] | {"spend": {"of": "orders.amount", "agg": "sum", "window": "90d"}}
+    spec.write_text(yaml.safe_dump(SMALLEST | {"features": features}, sort_keys=False))
+    run(spec, "one more feature")
+    print(f"the full run: {full.cpu_seconds / imports.cpu_seconds:.2f}x the CPU of its imports (goal: 1.5x)")
+
+
 def monthly(folder: Path, events: int) -> None:
     compile_kernels(folder, MONTHLY)
     spec = create(folder / "monthly", MONTHLY, events)
@@ -101,7 +122,7 @@ def scale(folder: Path, events: int) -> None:
 
 
 def main() -> None:
-    workloads = {"monthly": (monthly, 1_000_000), "scale": (scale, 100_000_000)}
+    workloads = {"smallest": (smallest, 1_000), "monthly": (monthly, 1_000_000), "scale": (scale, 100_000_000)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("workload", choices=workloads)
     parser.add_argument("--events", type=int, help="how many events; there is one entity for every hundred")

@@ -12,10 +12,11 @@ HERE = Path(__file__).resolve().parent
 shared = Path(os.environ.get("HITHERTO_SHARED", HERE.parents[1] / "shared"))
 
 scripts = [["features.py"], ["rollups.py"], ["shapes.py"], ["toolbox.py"]]
-scripts += [["operations.py", "monthly"], ["operations.py", "scale"]]
+scripts += [["operations.py", "smallest"], ["operations.py", "monthly"], ["operations.py", "scale"]]
 scripts.append(["leaks.py"])
 if (shared / "data").is_dir():
     scripts += [["coverage_alarms.py", shared], ["accuracy.py", shared], ["backtests.py", shared, sys.argv[1]]]
+    scripts.append(["cores.py", shared])
     scripts += [["forecasts.py", shared], ["totals.py", shared, sys.argv[1]]]
 else:
     print("The public data is absent, so the scripts that read it are skipped. Set HITHERTO_SHARED.")
