@@ -2,11 +2,14 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from hitherto.errors import InputError
 from hitherto.features.index import StreamKey, column_of, pick, stream_of, written_at
 from hitherto.features.streams import Places
 from hitherto.history import History
 from hitherto.spec import Spec
+from hitherto.spec.duration import Duration
 from hitherto.spec.expression import Expression
 from hitherto.spec.links import clock_of, entity_link
 from hitherto.spec.rows import event_time, row_times
@@ -25,6 +28,40 @@ def naming_columns(spec: Spec) -> list[str]:
     return list(dict.fromkeys([*names, *row_times(spec)[1:]]))
 
 
+def matching_in_time(history: History, name: str, clock: str | None, lead: Duration) -> Places:
+    """The rows of the events that matched the table's `where` when they were predicted, or when first entered.
+
+    An event that a correction brings in afterwards is left out. A `where` that mostly waits for such values is refused.
+    """
+    table, rows = history.tables[name], np.unique(stream_of(history, StreamKey(name, (), clock)).rows)
+    if rollup := table.spec.rollup:  # A group has the line of its first row.
+        lines = history.tables[rollup.of].frame.index[matching_in_time(history, rollup.of, None, lead)]
+        rows = rows[table.frame.index[rows].isin(lines)]
+    if not table.spec.where:
+        return rows
+    is_late = _first_matches_late(history, name, clock, lead)[rows]
+    if 2 * is_late.sum() > len(rows):
+        raise InputError(
+            f'tables.{name}.where: "{table.spec.where}" becomes true only after an event has been predicted, so it '
+            "cannot choose the events. Move it to `predict.where`, which chooses the labels that count. If it reads a "
+            "column that is known with its event, add that to `predict.given`, or say `vouched: true`."
+        )
+    return rows[~is_late]
+
+
+def _first_matches_late(history: History, name: str, clock: str | None, lead: Duration) -> NDArray[np.bool_]:
+    table, stream = history.tables[name], stream_of(history, StreamKey(name, (), clock))
+    at, known = table.timing(clock)
+    matched = np.full(len(table), NEVER)
+    np.minimum.at(matched, stream.rows, stream.known)
+    times = pd.DataFrame({"known": known, "matched": matched})
+    if table.spec.key and table.until is not None:
+        key = table.frame.groupby(table.spec.key, observed=True, dropna=False).ngroup().to_numpy()
+        times = times.groupby([key, at]).transform("min")
+    as_of = history.calendar.shift(written_at(history, name, clock), -lead)
+    return ((times["matched"] > times["known"]) & (times["matched"] >= as_of)).to_numpy()
+
+
 class Occurrences:
     """Every event that the table ever held. One that was later moved or deleted was still a row in its day."""
 
@@ -35,7 +72,7 @@ class Occurrences:
         self.history, self.name = history, spec.row_table
         table = history.tables[self.name]
         self.clock = clock_of(spec, self.name, spec.predict.row_events.partition(".")[2] or None)
-        rows = np.unique(stream_of(history, StreamKey(self.name, (), self.clock)).rows)
+        rows = matching_in_time(history, self.name, self.clock, spec.predict.row_lead)
         if self.clock in table.spec.computed and self.clock in table.revealed:
             # A date that is counted back from a later one had not been worked out when it came.
             rows = rows[table.revealed[self.clock][rows] <= table.last_instants[self.clock][rows]]
