@@ -79,6 +79,33 @@ def synthetic():
         print(f"{name:24}{len(blocked):6}{np.mean(blocked):9.1%}{np.mean(lost):13.2%}{np.mean(found):23.0%}")
 
 
+def takes_for_notice(seed, hires, hiring_until, notices):
+    """Whether an export of staff from 30 June 2024 is taken to hold leaving dates that were entered in advance."""
+    random, days = np.random.default_rng(seed), pd.date_range("2022-01-01", hiring_until)
+    hired = pd.Series(random.choice(days, hires))
+    left = hired + pd.to_timedelta(random.geometric(1 / 500, hires), "D")
+    entered = left - pd.to_timedelta(random.choice(notices, hires), "D")
+    staff = pd.DataFrame({"id": range(hires), "day": hired, "left": left.where(entered < "2024-07")})
+    spec = SPEC | {
+        "tables": {"staff": TABLE | {"columns": TABLE["columns"] | {"left": "date"}}},
+        "population": {"of": "staff", "until": "left"},
+        "predict": SPEC["predict"] | {"of": "staff.left"},
+    }
+    return hitherto.load(spec, {"staff": staff}).history.completeness.labels.is_inferred
+
+
+def notice():
+    exports = {
+        "30, 60 or 90 days' notice": ("2024-06-30", [30, 60, 90]),
+        "no notice": ("2024-06-30", [0]),
+        "no hire for three months": ("2024-03-31", [0]),
+    }
+    print(f"\n{'taken for notice':28}{'200 hires':>12}{'600 hires':>12}")
+    for name, export in exports.items():
+        shares = [np.mean([takes_for_notice(seed, hires, *export) for seed in range(100)]) for hires in (200, 600)]
+        print(f"{name:28}{shares[0]:12.0%}{shares[1]:12.0%}")
+
+
 def public(shared):
     """Each spec as it is, and as a run at each of its cutoffs would have found it."""
     print(f"\n{'spec':18}{'complete_until':16}{'waits':>9}{'blocked':>9}{'blocked earlier':>20}{'cutoffs lost':>14}")
@@ -109,6 +136,7 @@ def speed(rows=100_000_000):
 
 if __name__ == "__main__":
     synthetic()
+    notice()
     if sys.argv[1:]:
         public(Path(sys.argv[1]))
     speed()

@@ -7,11 +7,12 @@ import pytest
 import hitherto
 from hitherto import InputError
 from hitherto.checks.label_feed import feed_verdict
+from hitherto.draft.cutoffs import fitting_cutoffs
 from hitherto.results.coverage import coverage_notes, waiting
 from hitherto.runner import Runner
 from hitherto.runner.predict import instant_to_predict
 from promise import as_it_was, assert_promise
-from tiny import project, stamp
+from tiny import plain, project, stamp
 
 DATED = {"time": "day", "columns": {"id": "id", "day": "date", "amount": "number"}}
 ENTERED = {"time": "day", "recorded": "entered", "columns": DATED["columns"] | {"entered": "date"}}
@@ -40,8 +41,8 @@ def without(frame, start, end):
     return frame[(frame["day"] < start) | (frame["day"] >= end)]
 
 
-def staff(count=2000, end="2024-06-30", days_stayed=500):
-    random, days = np.random.default_rng(0), pd.date_range("2022-01-01", end)
+def staff(count=2000, end="2024-06-30", days_stayed=500, seed=0):
+    random, days = np.random.default_rng(seed), pd.date_range("2022-01-01", end)
     hired = days[random.integers(0, len(days), count)]
     left = hired + pd.to_timedelta(random.geometric(1 / days_stayed, count), "D")
     return pd.DataFrame({"id": range(count), "hired": hired, "left": left})
@@ -116,6 +117,20 @@ def test_a_month_that_every_series_lacks_is_not_zero():
     ]
 
 
+def test_rows_that_come_like_clockwork_show_a_hole_however_few_they_are():
+    months = pd.date_range("2021-01-01", "2024-06-01", freq="MS")
+    totals = pd.DataFrame({"id": np.arange(4).repeat(42), "day": np.tile(months, 4), "amount": 9})
+    assert unknown_months(shop(without(totals, "2023-05", "2023-06"), table=DATED | {"period": "1mo"})) == ["2023-05"]
+
+
+def test_the_slow_first_months_of_a_feed_are_no_yearly_closure():
+    for seed in range(10):
+        everyone = staff(1000, seed=seed)
+        known = everyone.assign(left=everyone["left"].where(everyone["left"] < "2024-01"))
+        kind = project({"staff": (STAFF, known)}, **QUITS, complete_until="2024-07-01").kind
+        assert kind.labels(kind.rows(stamp("2024-03")))["label"].isna().all()
+
+
 def test_a_rollup_has_the_holes_of_its_source():
     days = {"rollup": {"of": "orders", "by": ["id", "day"]}, "columns": {"total": {"of": "amount", "agg": "sum"}}}
     tables = {"orders": DATED, "days": days}
@@ -150,6 +165,7 @@ HONEST = {
     "fast growth": lambda days: np.geomspace(0.2, 40, len(days)),
     "one a month": lambda days: np.full(len(days), 1 / 30),
     "a slump": lambda days: np.where((days >= "2023-03") & (days < "2023-06"), 1, 8),
+    "a rush": lambda days: np.where((days >= "2024-01") & (days < "2024-04"), 20, 0.5),
     "month ends": lambda days: 30 * days.is_month_end,
 }
 
@@ -195,6 +211,34 @@ def test_outcomes_that_start_after_the_population_start_the_calendar(kind):
     asked = project(tables, **top, cutoffs={"start": "2023-04"})
     assert unknown_months(asked) == ["2023-04", "2023-05", "2023-06"]
     assert "earlier labels are unknown" in coverage_notes(asked.kind)[0]
+
+
+def after_a_trickle(start):
+    orders = events()
+    return orders[(orders["day"] >= start) | (orders.index % 30 == 0)]
+
+
+CUSTOMERS = {"customers": (DATED, pd.DataFrame({"id": range(60), "day": "2022-12-01", "amount": 1}))}
+
+
+@every_kind_with_a_window
+def test_a_trickle_of_old_rows_does_not_hide_a_late_start(kind):
+    asked = shop(after_a_trickle("2023-06"), kind, others=CUSTOMERS, cutoffs={"start": "2023-03"})
+    assert unknown_months(asked) == ["2023-03", "2023-04", "2023-05"]
+    assert "earlier labels are unknown" in coverage_notes(asked.kind)[0]
+    assert fitting_cutoffs(asked.history)["start"] in ("2023-06", "2023-07")
+
+
+@pytest.mark.parametrize("at", ["2023-06-01", "2023-07-01", "2023-10-01"])
+def test_a_trickle_is_judged_by_what_was_known(at):
+    orders = after_a_trickle("2023-06")
+    then = shop(orders[orders["day"] < at], others=CUSTOMERS, complete_until=at)
+    assert shop(orders, others=CUSTOMERS).kind.coverage(stamp(at)) == then.kind.coverage(None)
+
+
+def test_a_pilot_with_few_entities_is_no_trickle():
+    orders = events(rate=40)
+    assert unknown_months(shop(orders[(orders["day"] >= "2023-06") | (orders["id"] < 2)])) == []
 
 
 def test_the_calendar_does_not_depend_on_the_order_of_the_tables():
@@ -314,6 +358,28 @@ def test_notice_dates_do_not_make_the_data_complete(exits):
     assert project(tables, **top).history.complete_until == stamp(known["hired"].max() + pd.Timedelta(days=1))
 
 
+def test_notice_dates_are_found_in_a_small_company_and_seldom_where_there_are_none():
+    false_alarms = 0
+    for seed in range(10):
+        everyone = staff(300, seed=seed)
+        notice = pd.to_timedelta(np.random.default_rng(seed).choice([14, 30, 90], 300, p=[0.5, 0.3, 0.2]), "D")
+        announced, left = (
+            project({"staff": (STAFF, everyone.assign(left=everyone["left"].where(known < "2024-07")))}, **QUITS)
+            for known in (everyone["left"] - notice, everyone["left"])
+        )
+        assert announced.history.complete_until < stamp("2024-08")
+        false_alarms += left.history.completeness.labels.is_inferred
+    assert false_alarms <= 1
+
+
+def test_a_hiring_freeze_is_no_notice_while_another_table_goes_on():
+    for seed in range(5):
+        frozen = staff(200, end="2024-03-31", seed=seed)
+        frozen["left"] = frozen["left"].where(frozen["left"] < "2024-07")
+        asked = project({"staff": (STAFF, frozen), "visits": (DATED, events())}, **QUITS)
+        assert asked.history.complete_until == stamp("2024-07")
+
+
 def test_exits_go_on_after_hiring_has_stopped():
     closed = staff(end="2023-12-31")
     closed["left"] = closed["left"].where(closed["left"] < "2024-07")
@@ -329,14 +395,16 @@ def test_rare_outcomes_are_complete_as_far_as_the_other_tables_go_but_frequent_o
 
 
 @pytest.mark.parametrize("predict", [*QUESTIONS.values(), {"kind": "event", "of": "orders.amount"}])
-def test_points_wait_for_a_table_of_features_unless_it_has_ended_for_good(predict):
+def test_points_wait_for_a_table_of_features_unless_it_has_ended_for_good(predict, caplog):
     orders, visits = events().assign(entered=lambda rows: rows["day"]), events(end="2024-04-30", seed=1)
     top = {"table": ENTERED, "predict": predict, "features": COUNT}
     kind = shop(orders, others={"visits": (DATED, visits)}, **top).kind
     assert stamp("2024-05-01") <= kind.rows(kind.cutoffs[-1])["as_of"].max() <= stamp("2024-05-02")
     assert waiting(kind).startswith('2024-06 waits for "visits", which has been silent since 2024-04-30.')
     with pytest.raises(InputError, match=r"beyond the data.*covers: \{until: 2024-05-01\}"):
-        instant_to_predict(None, kind)
+        instant_to_predict(None, kind, may_go_back=False)
+    assert stamp("2024-05-01") <= instant_to_predict(None, kind) <= stamp("2024-05-02")
+    assert 'because "visits" has been silent since 2024-04-30' in caplog.text
     kind = shop(orders, others={"visits": (DATED | {"covers": {"until": "2024-05-01"}}, visits)}, **top).kind
     assert kind.with_features(kind.rows(stamp("2024-06")))["recent"].isna().all()
 
@@ -356,6 +424,30 @@ def test_a_count_through_a_hole_is_missing_from_the_day_that_the_hole_shows():
     days = pd.to_datetime(["2023-05-11", "2023-05-20", "2023-06-20", "2023-07-09"])
     counts = asked.features(pd.DataFrame({"id": "1", "as_of": days}))["recent"]
     assert counts.isna().tolist() == [False, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("agg", "expected"),
+    [("days_since", [6, None, 6, 401]), ("last_gap", [7, 7, None, None]), ("mean_gap", [7, 7, None, None])],
+)
+def test_a_hole_is_no_silence_of_an_entity(agg, expected):
+    weekly = pd.DataFrame({"id": 99, "day": pd.date_range("2023-01-02", "2023-07-03", freq="7D"), "amount": 1})
+    visits = without(pd.concat([events(end="2024-12-31", seed=1), weekly]), "2023-05", "2023-07")
+    asked = shop(events(), others={"visits": (DATED, visits)}, features={"x": {"of": "visits", "agg": agg}})
+    days = pd.to_datetime(["2023-04-30", "2023-07-02", "2023-07-09", "2024-08-07"])
+    assert plain(asked.features(pd.DataFrame({"id": "99", "as_of": days}))["x"]) == expected
+
+
+def test_a_pause_in_hiring_leaves_tenure_known():
+    hires = staff().query("hired < '2023-05' or hired >= '2023-08'").assign(left=pd.NaT)
+    asked = shop(events(), others={"staff": (STAFF, hires)}, features={"tenure": {"of": "staff", "agg": "days_since"}})
+    earlier = hires.query("hired < '2023-05'")
+    assert asked.features(earlier[["id"]].assign(as_of=pd.Timestamp("2023-09")))["tenure"].notna().all()
+
+
+def test_plain_features_need_no_cutoff():
+    asked = shop(events(end="2023-01-20"), features={"recent": COUNT["recent"] | {"of": "orders"}})
+    assert asked.features(pd.DataFrame({"id": ["nobody"], "as_of": pd.Timestamp("2023-01-15")}))["recent"].item() == 0
 
 
 def test_a_static_list_gives_no_row_before_a_timed_table_has_shown_the_entity():

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from hitherto.features.coverage import outcome_monitor
 from hitherto.history import History
 from hitherto.spec.duration import NO_TIME
 from hitherto.spec.links import clock_of
 from hitherto.time.calendar import NEVER
+from hitherto.time.coverage import Coverage
 
 MAX_CUTOFFS = 36
 MAX_SCORED = 12
@@ -27,8 +29,12 @@ def fitting_cutoffs(history: History) -> dict[str, str]:
         return (time.year * 12 + time.month - 1) // step * step
 
     # A low quantile, so that a few early strays do not add years of empty cutoffs.
-    first = month(calendar.stamp(int(np.quantile(times[times < NEVER], 0.005, method="lower")))) + step
-    closed = month(calendar.after(calendar.after(history.complete_until, -horizon), -gap))
+    begun = int(np.quantile(times[times < NEVER], 0.005, method="lower"))
+    until = calendar.instant(history.complete_until)
+    coverage = outcome_monitor(history).at(until) if spec.label_window else Coverage()
+    first = month(calendar.stamp(max(begun, coverage.start))) + step
+    whole = min(calendar.after(history.complete_until, -coverage.settle), calendar.stamp(min(until, coverage.stopped)))
+    closed = month(min(calendar.after(calendar.after(whole, -horizon), -gap), history.ready_until))
     first = max(first, closed - (MAX_CUTOFFS - 1) * step)
     scored = min(MAX_SCORED, ((closed - first) // step + 1) // 3)
     if scored < 1:

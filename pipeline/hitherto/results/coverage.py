@@ -34,9 +34,10 @@ def coverage_of_tables(history: History) -> list[Covered]:
     timed = [name for name, table in spec.source_tables.items() if not table.static and not table.ahead]
     monitors = {name: (name, history.monitor(name, None)) for name in timed}
     outcomes = outcome_monitor(history) if spec.label_window else None
-    if outcomes and outcomes is not history.monitor(question.table, None):
+    if outcomes:
+        table = spec.origin(question.table)
         name = f"{question.of} where {question.where}" if question.where else f"{question.of} (outcome)"
-        monitors[name] = spec.origin(question.table), outcomes
+        monitors[table if outcomes.feed is history.monitor(table, None).feed else name] = table, outcomes
     found = (_covered(history, name, table, each, each is outcomes) for name, (table, each) in monitors.items())
     return [each for each in found if each]
 
@@ -98,12 +99,13 @@ def _outcome_notes(history: History) -> list[str]:
             f'"{spec.predict.of}" is entered up to {coverage.settle.count:,} days late, so each label waits that long. '
             "`predict.settle` sets another wait."
         )
-    asked = calendar.instant(spec.cutoffs.start) if spec.cutoffs.start else coverage.start
+    first_days = outcome_monitor(history).feed.rhythm().days[:1]
+    asked = spec.cutoffs.start or (calendar.stamp(calendar.midnight(first_days[0])).date() if len(first_days) else None)
     table = spec.origin(spec.predict.table)
-    if asked < coverage.start and not spec.tables[table].covers.start:
+    if asked and calendar.instant(asked) < coverage.start and not spec.tables[table].covers.start:
         notes.append(
             f'"{spec.predict.of}" starts around {calendar.stamp(coverage.start):%Y-%m-%d}, so earlier labels are '
-            f'unknown. If there were none, give "{table}" `covers: {{from: {spec.cutoffs.start}}}`.'
+            f'unknown. If none are missing, give "{table}" `covers: {{from: {asked}}}`.'
         )
     return notes
 

@@ -1,5 +1,6 @@
 """The rows to score at an instant between cutoffs."""
 
+import logging
 from typing import Any
 
 import pandas as pd
@@ -9,11 +10,18 @@ from hitherto.errors import CheckFailed, InputError
 from hitherto.kinds.base import Kind
 
 
-def instant_to_predict(at: Any, kind: Kind) -> pd.Timestamp:
-    """The time that a user named, unless the data ends before it."""
-    stamp, limit = instant_of(at, kind), kind.history.completeness.points
-    if stamp > kind.history.ready_until:
-        cause = f'"{limit.table}" {limit.reason}' if limit.table else limit.reason
+def instant_to_predict(at: Any, kind: Kind, may_go_back: bool = True) -> pd.Timestamp:
+    """The time that a user named, here or in `complete_until`, unless the data ends before it.
+
+    Where none is named and a table of features has stopped, it `may_go_back` to the last instant that has them all.
+    """
+    history, limit = kind.history, kind.history.completeness.points
+    stamp, cause = instant_of(at, kind), f'"{limit.table}" {limit.reason}' if limit.table else limit.reason
+    is_named = at is not None or kind.spec.complete_until is not None
+    if may_go_back and not is_named and history.ready_until < history.complete_until:
+        stamp = _latest_instant(kind, history.ready_until)
+        logging.getLogger("hitherto").warning(f"Predicting as of {stamp:%Y-%m-%d %H:%M}, because {cause}")
+    if stamp > history.ready_until:
         raise InputError(f"{stamp:%Y-%m-%d %H:%M} is beyond the data, so it cannot be predicted yet. {cause}")
     return stamp
 
@@ -21,7 +29,7 @@ def instant_to_predict(at: Any, kind: Kind) -> pd.Timestamp:
 def instant_of(at: Any, kind: Kind) -> pd.Timestamp:
     """The time that a user named, in the project's zone. Default: as far as the data is complete."""
     if at is None:
-        return _latest_instant(kind)
+        return _latest_instant(kind, kind.history.complete_until)
     try:
         stamp = kind.calendar.stamp(kind.calendar.instant(at))
     except (ValueError, TypeError):
@@ -31,9 +39,8 @@ def instant_of(at: Any, kind: Kind) -> pd.Timestamp:
     return stamp
 
 
-def _latest_instant(kind: Kind) -> pd.Timestamp:
+def _latest_instant(kind: Kind, until: pd.Timestamp) -> pd.Timestamp:
     """Where rows are events, the newest cutoff may have none yet, and the latest are those of the one before."""
-    until = kind.history.complete_until
     for cutoff in reversed(kind.cutoffs if kind.spec.row_table and not kind.spec.predict.row_lead else []):
         times = kind.rows(cutoff)["as_of"]
         if (times <= until).any():

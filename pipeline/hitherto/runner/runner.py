@@ -176,7 +176,7 @@ class Runner:
         from hitherto.runner.publishing import issue
 
         with self.announcing():
-            features, predictions = self._predict(at)
+            features, predictions = self._predict(at, may_go_back=False)
             actions = action_list(self.project.kind, self.spec.act, features, predictions) if self.spec.act else None
             with self._writing():
                 issue(self.project, self.store, self.graph, predictions, actions)
@@ -189,14 +189,14 @@ class Runner:
         with self._survey.forgetting():
             return erase(self.spec, self.store, entity)
 
-    def _predict(self, at: Any) -> tuple["pd.DataFrame", "pd.DataFrame"]:
+    def _predict(self, at: Any, may_go_back: bool = True) -> tuple["pd.DataFrame", "pd.DataFrame"]:
         """The rows' features, and their ranked predictions in the same order."""
         from hitherto.results.ranking import ranked
         from hitherto.runner.predict import features_at, instant_to_predict
 
         self._survey.read()
         kind = self.project.kind
-        at = instant_to_predict(at, kind)
+        at = instant_to_predict(at, kind, may_go_back)
         _, fitted = self.checked_model_at(at)
         features = features_at(kind.at(fitted.chosen_at), at)
         return features, ranked(kind, fitted, features, fitted.predict(kind, features))

@@ -15,9 +15,8 @@ from hitherto.time.coverage import FeedMonitor
 from hitherto.time.feed import Feed, leading_strays
 from hitherto.time.rhythm import LONG_STEP, MIN_DAYS, Rhythm
 from hitherto.time.table import Table
-from hitherto.time.unfinished import cut_off_at, falls_short, thins_out
+from hitherto.time.unfinished import cut_off_at, day_before_notice, falls_short
 
-LONGEST_NOTICE_DAYS = 370
 OVERRULE = "If nothing is missing, set `complete_until`."
 
 
@@ -150,14 +149,8 @@ class Completeness:
         outcomes = self.monitor(table.name, clock).feed.rhythm()
         spells = self.monitor(starts, None).feed.rhythm() if starts else None
         own_end = self._last_day(table, [each for each in _clocks(table) if each != clock and each in (None, recorded)])
-        for end in sorted({own_end, *self._other_ends(table)}, reverse=True):
-            if (
-                own_end <= end < last - 7
-                and last - end <= LONGEST_NOTICE_DAYS
-                and thins_out(outcomes, spells, end, last)
-            ):
-                return end
-        return None
+        ends = [end for end in (own_end, *self._other_ends(table)) if end >= own_end]
+        return day_before_notice(outcomes, spells, ends, last)
 
     def _stop_of(self, table: Table) -> Limit | None:
         """Where a table that features read has fallen silent. A list of entities may well stop growing."""

@@ -1,5 +1,6 @@
 """The time that a feed covers, as far as could be told at an instant. Elsewhere, "no rows" means "not known"."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from hitherto.time.rhythm import LONG_STEP, Days, Rhythm, month_starts
 # A window counts as covered while it lacks at most this share of its time, and at most this long.
 TOLERATED_SHARE = 0.1
 TOLERATED_TIME = 20 * DAY
+LAUNCH_GROWTH = 3
+"""Where a feed's rows jump and the entities grow this many times with them, nothing was missing before."""
 
 
 class Stretch(NamedTuple):
@@ -46,10 +49,13 @@ class Coverage:
 
     def covers(self, begin: Instants, end: Instants) -> NDArray[np.bool_]:
         """Whether each window `[begin, end)` is covered."""
+        return self.time_lacking(begin, end) <= _tolerated(end - begin)
+
+    def time_lacking(self, begin: Instants, end: Instants) -> Instants:
         lacking = np.zeros(np.shape(begin), np.int64)
         for start, stop in self.uncovered:
             lacking += np.maximum(np.minimum(end, stop) - np.maximum(begin, start), 0)
-        return lacking <= _tolerated(end - begin)
+        return lacking
 
     def watched_until(self, begin: Instants, horizon: Duration) -> Instants:
         """How long the feed goes on from each instant, without a hole that would matter to such a horizon."""
@@ -83,6 +89,8 @@ class FeedMonitor:
     longest_silence: Duration | None = None
     part_of: "FeedMonitor | None" = None
     """The whole table's, where this feed is some of its events. They share its holes, however rare they are."""
+    entities: Callable[[], Feed] | None = None
+    """When each entity was first shown. Only with this can a trickle before the feed's start be told from a pilot."""
     _once: Memo = field(default_factory=Memo, init=False)
 
     def at(self, instant: int) -> Coverage:
@@ -116,6 +124,8 @@ class FeedMonitor:
         rhythm, lag = feed.rhythm(), feed.entry_lag(today)
         delay = 31 * table.delay.months or int(np.ceil(table.delay.days))
         coverage = Coverage(settle=Duration(max(lag - delay, 0), "d"))
+        if (step := rhythm.step_up() if self.entities else None) and not self._is_launch(step, today):
+            rhythm = rhythm[rhythm.days >= step]
         if len(rhythm):
             holes, stopped = _silences(rhythm, table, today - max(lag, delay), calendar, self.longest_silence)
             coverage = replace(coverage, holes=holes, stopped=stopped)
@@ -125,6 +135,12 @@ class FeedMonitor:
         if self.part_of:
             coverage &= self.part_of._on(today, with_start)
         return _as_declared(coverage, table, calendar)
+
+    def _is_launch(self, day: int, today: int) -> bool:
+        assert self.entities
+        entities = self.entities()
+        earlier, later = (entities.before(each).counts.sum() for each in (day, min(day + 91, today)))
+        return bool(later >= LAUNCH_GROWTH * earlier)
 
 
 def _silences(

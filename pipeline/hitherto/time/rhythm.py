@@ -26,6 +26,8 @@ REGULAR_MISS = 0.05
 """The chance that one row is absent from a feed whose rows come like clockwork."""
 TRICKLE = 0.02
 """Rows at less than this share of the usual rate are a silence."""
+STEP_UP = 10
+"""A rate that jumps to this many times what it was, and stays there, is a feed that had not begun."""
 LONGEST_HOLIDAY = 21
 YEAR = 365.25
 
@@ -72,6 +74,29 @@ class Rhythm:
         daily = usual.rows_between(self.days - 182, self.days) / np.clip(self.days - self.days[0], 28, 182)
         return self[self.counts > TRICKLE * daily * np.gradient(self.days).clip(max=LONGEST_HOLIDAY)]
 
+    def step_up(self) -> int | None:
+        """The day on which a trickle of rows gave way, at once and for good, to many times as many."""
+        if not self.is_established:
+            return None
+        first, stop = self.days[0], self.days[-1] + 1
+        days = self.days[(self.days > first + 62) & (self.days <= stop - 28)]
+
+        def rate(start: Days, end: Days) -> Floats:
+            return self.rows_between(start, end) / (end - start)
+
+        # Growth is no step, so the last three months count too. Their few rows may be double the rate by chance.
+        before = np.maximum(rate(np.full(len(days), first), days), rate(days - 91, days) / 2)
+        # The next months must be busy, and so must each quarter of all the rest: a burst or a season is no start.
+        edges = days + (stop - days) * np.arange(5)[:, None] // 4
+        soon = np.minimum(days + 62, stop)
+        after = np.minimum(rate(days, soon), rate(edges[:-1], edges[1:]).min(axis=0))
+        steps = (after > STEP_UP * before) & (self.rows_between(days, np.array(stop)) >= MIN_ROWS)
+        if not steps.any():
+            return None
+        # A trickle's last rows pass too. The step is where the rows have fallen furthest behind a rate between the two.
+        behind = after[steps].max() / 3 * days[steps] - self.rows_between(np.array(first), days[steps])
+        return int(days[steps][np.argmax(behind)])
+
     def holes(self, today: int) -> tuple[Days, Days]:
         """The start and end of each silence that the rhythm cannot explain. One that has not ended ends `today`."""
         if not self.is_established:
@@ -104,7 +129,7 @@ class Rhythm:
         """How likely each stretch was to have no rows.
 
         It is compared with the same stretch whole weeks away, and whole months away, so that weekends and month ends
-        are expected. The cycle that finds it likelier decides.
+        are expected. The cycle that finds it likelier decides, unless the rows keep to the other like clockwork.
         """
         first, stop = self.days[0], self.days[-1] + 1
         longer_side = np.maximum(starts - first, stop - ends)
@@ -116,7 +141,7 @@ class Rhythm:
         by_week = origin + weeks, origin + length + weeks
         by_month = _add_months(origin, months), _add_months(origin + length, months)
 
-        chances = []
+        chances, by_clockwork = [], np.ones(len(starts))
         for begin, end in [by_week] if week_by_week else [by_week, by_month]:
             in_life = (begin >= first) & (end <= stop)
             rows = np.where(in_life, self.rows_between(begin, np.maximum(begin, end)), np.nan)
@@ -125,9 +150,9 @@ class Rhythm:
             # Rows come in batches, so the level is only as sure as the number of days that it rests on.
             dispersion += 2 / np.maximum(active_days, 1)
             expected = np.where(in_life.sum(axis=1) >= 3, level * (ends - starts) / length[:, 0], np.nan)
-            chance = (1 + expected * dispersion) ** (-1 / dispersion)  # A negative binomial's chance of zero.
-            chances.append(np.where(_is_regular(rows), np.minimum(chance, REGULAR_MISS**expected), chance))
-        return np.nan_to_num(np.fmax.reduce(chances), nan=1)
+            chances.append((1 + expected * dispersion) ** (-1 / dispersion))  # A negative binomial's chance of zero.
+            by_clockwork = np.fmin(by_clockwork, np.where(_is_regular(rows), REGULAR_MISS**expected, 1))
+        return np.fmin(np.fmax.reduce(chances), by_clockwork)
 
     def _is_yearly(self, start: int, end: int) -> bool:
         """Whether most years nearby were nearly silent at about the same dates. A holiday moves as much as Easter."""
@@ -139,7 +164,10 @@ class Rhythm:
         shifts = years + np.arange(-leeway, leeway + 1)
         begins, ends = start + margin + shifts, end - margin + shifts
         could_tell = (begins >= first) & (ends <= stop) & (due >= 3)
-        silent_years = np.count_nonzero((could_tell & (self.rows_between(begins, ends) <= due / 8)).any(axis=1))
+        rows = self.rows_between(begins, ends)
+        # A closure is a fall. The slow first months of a feed are none.
+        has_fallen = self.rows_between(begins - length, begins) > 2 * rows + 2
+        silent_years = np.count_nonzero((could_tell & has_fallen & (rows <= due / 8)).any(axis=1))
         return bool(silent_years and 2 * silent_years >= np.count_nonzero(could_tell.any(axis=1)))
 
 

@@ -13,6 +13,11 @@ DAYS_COMPARED = 400
 SEASONS = (1, 4, 5, 6, 7, 12, 24, 52, 168)
 """In days or periods with rows: none, quarters, three lengths of week, months, hours, weeks, and hours of a week."""
 MIN_COMPARISONS = 6
+NOTICE_ODDS = 100
+"""Later dates are taken for notice only if that explains them this many times better."""
+FREEZE_CHANCE = 0.002
+"""The chance that spells really stop beginning, as in a hiring freeze."""
+USUAL_NOTICE_DAYS, LONGEST_NOTICE_DAYS = 125, 370
 
 
 def cut_off_at(times: Instants, day: int, calendar: Calendar) -> int | None:
@@ -29,7 +34,8 @@ def cut_off_at(times: Instants, day: int, calendar: Calendar) -> int | None:
     if len(rest) < 3 or np.quantile(rest, 0.2) < 1:
         return None
     # After any day's last row, other days have a row or two more by chance. Regular readings leave nothing to chance.
-    is_clear = np.median(rest) >= max(5, np.median(whole) / 100) or len(set(zip(rest, whole, strict=True))) == 1
+    is_regular = len(set(zip(rest, whole, strict=True))) == 1 and rest[0] < whole[0]
+    is_clear = is_regular or np.median(rest) >= max(5, np.median(whole) / 100)
     return (int(last[0]) // 1_000_000 + 1) * 1_000_000 if is_clear else None
 
 
@@ -62,8 +68,25 @@ def _is_record_fall(totals: Floats, least_spread: float) -> bool:
     return bool(last < earlier.min() and fall > max(0.1, 4 * earlier.std(ddof=1), 4 * least_spread))
 
 
-def thins_out(outcomes: Rhythm, spells: Rhythm | None, end: int, last: int) -> bool:
-    """Whether outcomes are much rarer towards `last` than up to `end`: for each open spell, where there are spells."""
+def day_before_notice(outcomes: Rhythm, spells: Rhythm | None, ends: list[int], last: int) -> int | None:
+    """Which of the tables' `ends` was the day of the export, if the outcomes up to `last` were announced by then.
+
+    There are two signs, and their likelihood ratios are multiplied, since a small company shows neither clearly:
+    the outcomes thin out, and no spell begins. The second says nothing where another table goes on.
+    """
+    for end in sorted(set(ends), reverse=True):
+        if 7 < last - end <= LONGEST_NOTICE_DAYS:
+            log_odds = _thinning(outcomes, spells, end, last)
+            if spells and spells.is_established and end == max(ends) and last - end <= USUAL_NOTICE_DAYS:
+                silence = spells.chance_of_silence(spells.days[-1:] + 1, np.array([last + 1]))
+                log_odds -= np.log(max(silence[0], FREEZE_CHANCE))
+            if log_odds > np.log(NOTICE_ODDS):
+                return end
+    return None
+
+
+def _thinning(outcomes: Rhythm, spells: Rhythm | None, end: int, last: int) -> float:
+    """The log likelihood ratio that outcomes come at half their rate towards `last`, for each open spell."""
 
     def count_and_exposure(start: int, stop: int) -> tuple[int, int]:
         days, dawn = np.arange(start, stop), np.array(-NEVER)
@@ -73,6 +96,4 @@ def thins_out(outcomes: Rhythm, spells: Rhythm | None, end: int, last: int) -> b
     before, exposure_before = count_and_exposure(end - 180, end + 1)
     after, exposure_after = count_and_exposure((end + last) // 2 + 1, last + 1)
     expected = before * exposure_after / max(exposure_before, 1)
-    # Spells that stop beginning all at once are a sign of the export's day too, so less evidence will do.
-    has_stopped = spells and spells.is_established and last - spells.days[-1] > spells.ordinary_silence()
-    return bool(after < min(0.75 * expected, expected - (1 if has_stopped else 2) * np.sqrt(expected)))
+    return float(expected / 2 - (after - 1) * np.log(2))  # One outcome is on `last` either way.
