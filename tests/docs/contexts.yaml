@@ -44,12 +44,14 @@ derived-data.md:
     lines: {time: scanned, columns: {customer: id, basket: id, scanned: timestamp, price: number}}
   predict: {kind: window, of: lines, horizon: 1mo}
 
-forecasting.md:
+forecasting.md: &forecast
   name: docs
   entity: store
   tables:
     sales: {time: date, columns: {store: id, date: date, units: number}}
   predict: {kind: forecast, of: sales.units, distances: [1, 14]}
+
+forecast-models.md: *forecast
 
 models.md:
   <<: *shop

@@ -59,6 +59,14 @@ def test_one_earlier_christmas_is_evidence_enough(forecast, frequency, count):
     assert worst(forecast(sales, "2023-12-01", {"distances": [1, 2]})[0]) < 0.15
 
 
+def test_thirteen_months_are_enough_to_learn_from_and_to_see_christmas(forecast):
+    weeks = pd.date_range("2022-11-05", "2023-12-30", freq="7D")
+    sales = shops(weeks, np.where((weeks.month == 12) & (weeks.day < 25), 3, 1), count=3)
+    best, notes = forecast(sales, "2023-12-02", {"distances": [1, 4]})
+    assert worst(best) < 0.15
+    assert not notes
+
+
 def test_a_shop_in_its_first_year_has_the_others_christmas(forecast):
     weeks = pd.date_range("2022-02-04", "2023-12-29", freq="7D")
     sales = shops(weeks, np.where((weeks.month == 12) & (weeks.day < 25), 3, 1))

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from hitherto.kinds.forecast.kind import Forecast
 
 TESTED_SHARE = 0.25
+YEARS_BEFORE_A_TEST = 1.1
 STRENGTH_OF_A_SEASON = 0.2
 TOO_SHORT = (
     "Only {:,} labels had closed, too few to learn from some and test on the rest. So the global models give the "
@@ -77,23 +78,20 @@ class ForecastTraining(TrainingSet):
         """Those that learn from no labels, as fitted at the cutoff."""
         self.whole: TreatedTargets | None = None
         self.test: InnerTest | None = None
-        for earlier, later in inner_split(as_of, known_at, self._share(as_of)):
+        for earlier, later in inner_split(as_of, known_at, self._share(as_of)) or inner_split(as_of, known_at):
             targets = sample.labelled(kind, self.setup)
+            most_rows = min(filter(None, (each.most_rows_tested(kind) for each in self.own_models.values())), default=0)
             self.whole = TreatedTargets(problem, targets.open())
-            limits = [model.most_rows_tested(kind) for model in self.own_models.values()]
-            self.test = InnerTest(
-                problem, sample, targets, earlier, later, cutoff, min(filter(None, limits), default=None)
-            )
+            self.test = InnerTest(problem, sample, targets, earlier, later, cutoff, most_rows)
             self.inner_splits, self.metric = [self.test.as_of], self.test.metric
 
     def _share(self, as_of: Instants) -> float:
         """Of the labels to test on. Where yearly effects are taken out, the test should have had a year to see them."""
         if not self.setup.adjusts or not self.setup.yearly or not len(as_of):
             return TESTED_SHARE
-        seen = self.kind.grid.start(
-            np.array([self.setup.yearly.first + int(1.1 * periods_a_year(self.kind.grid.step))])
-        )
-        return float(np.clip(np.mean(as_of >= seen[0]), TESTED_SHARE / 10, TESTED_SHARE))
+        period = self.setup.yearly.first + int(YEARS_BEFORE_A_TEST * periods_a_year(self.kind.grid.step))
+        late_enough = as_of >= self.kind.grid.start(np.array([period]))[0]
+        return float(np.clip(late_enough.mean(), TESTED_SHARE / 10, TESTED_SHARE))
 
     def trial(self, line: ModelSpec, given: Parameters) -> Trial:
         if not self.test:
