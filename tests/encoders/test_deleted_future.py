@@ -26,7 +26,8 @@ SPEC = {
         "people": {"static": True, "columns": {"id": "id", "age": "number", "zone": "category"}},
         "teams": {"static": True, "columns": TEAMS},
     },
-    "predict": {"kind": "window", "of": "visits", "horizon": "1mo"},
+    # Waiting for the backdated rows would leave no label closed by another training row, for `bin_count` to read.
+    "predict": {"kind": "window", "of": "visits", "horizon": "1mo", "settle": "0d"},
     "cutoffs": {"start": "2023-03", "score_from": "2023-06", "end": "2023-07", "points": "2w"},
     "models": ["linear"],
 }
@@ -83,7 +84,7 @@ def made_at_the_cutoff(project):
     kind, cutoff = project.kind, project.kind.cutoffs[-1]
     training, rows = (kind.with_features(rows(cutoff)) for rows in (kind.rows_before, kind.rows))
     models, rows = kind.fit(training, cutoff), rows[rows["as_of"] == cutoff]
-    (preprocessor,) = models.preprocessors.values()
+    preprocessor = models.models.learners["linear"].preprocessor
     features = stack([training, rows])
     inputs = sparse.csr_matrix(preprocessor.transform(features)).toarray()
     return SimpleNamespace(
