@@ -6,6 +6,7 @@ import sys
 import threading
 import time
 import uuid
+from types import SimpleNamespace
 
 import pandas as pd
 import psutil
@@ -14,6 +15,7 @@ import pytest
 import hitherto
 from hitherto import InputError, machine
 from hitherto.runner import Runner, cores
+from hitherto.runner.builder import Builder
 
 ESTIMATOR = """
 import os, pathlib, time, warnings
@@ -159,6 +161,24 @@ def test_a_script_runs_once_without_a_main_guard_and_its_worker_ends_when_it_is_
 def test_a_small_project_starts_no_worker(shop, finished, started):
     shop.run()
     assert not started
+
+
+@pytest.mark.parametrize(
+    ("seconds", "waiting", "expected"),
+    [([1.1], 50, 0), ([1.1, 0.05], 50, 0), ([3.5], 3, 1), ([3.5], 1, 0), ([1, 1], 21, 7), ([60], 2, 2)],
+)
+def test_workers_are_wanted_by_the_pace_so_far_but_not_for_a_slow_start(
+    finished, seconds, waiting, expected, monkeypatch
+):
+    runner = finished.runner()
+    keys = [str(number) for number in range(len(seconds) + waiting)]
+    batch = cores.Batch(Builder(runner.project.kind, runner.states()), "models", keys)
+    ticks = iter([tick for each in seconds for tick in (0, each)])
+    monkeypatch.setattr(cores, "time", SimpleNamespace(process_time=lambda: next(ticks)))
+    monkeypatch.setattr(cores, "outcome_of", lambda *_: None)
+    for _ in seconds:
+        batch.build_here(batch.take())
+    assert max(batch.workers_worth_starting(), 0) == expected
 
 
 def test_no_worker_starts_that_would_not_fit_in_memory(shop, started, worth_it, monkeypatch):

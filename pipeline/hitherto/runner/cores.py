@@ -24,6 +24,8 @@ from hitherto.runner.worker import Built, Worker, code_version
 
 START_SECONDS = 2.5
 """What a process spends on imports and on loading kernels, before its first cutoff."""
+WARM_UP_SECONDS = 1.2
+"""What a stage's first cutoff may spend on them, which the others do not."""
 INDEXED_ROWS_A_SECOND = 2_000_000
 FITTED_VALUES_A_SECOND = 10_000_000
 """Rows x features. It is on the quick side, and only decides how soon workers start."""
@@ -67,10 +69,10 @@ class Batch:
         self._last_seconds.append(time.process_time() - start)
 
     def workers_worth_starting(self) -> int:
-        """As many as would each get more work than it costs to start one. A first cutoff's imports are no guide."""
-        since, waiting = self._busy_since, self.waiting.copy()
-        running = 0 if since is None else time.process_time() - since - START_SECONDS
-        timed = max(min(self._last_seconds.copy()), running) * len(waiting)
+        """As many as would each get more work than it costs to start one."""
+        since, waiting, last = self._busy_since, self.waiting.copy(), self._last_seconds.copy()
+        running = 0 if since is None else time.process_time() - since
+        timed = max(min(last), max(running, *last) - WARM_UP_SECONDS) * len(waiting)
         fits = [values for key, values in self._fits.items() if self.stage == "features" or key in waiting]
         seconds = max(timed, sum(fits) / FITTED_VALUES_A_SECOND if len(fits) > 1 else 0)
         start = START_SECONDS + sum(map(len, self.builder.kind.history.tables.values())) / INDEXED_ROWS_A_SECOND
