@@ -73,12 +73,10 @@ class Ui:
         return run["status"] == "FAILURE" and float(made["timestamp"]) > 1000 * run["endTime"]
 
     def launch_range(self, first, last):
-        return self.launch({"dagster/asset_partition_range_start": first, "dagster/asset_partition_range_end": last})
-
-    def launch(self, tags, **selection):
         job = {"repositoryLocationName": LOCATION, "repositoryName": "__repository__", "jobName": "shop_backtest"}
-        metadata = {"tags": [{"key": key, "value": value} for key, value in tags.items()]}
-        parameters = {"selector": job | selection, "executionMetadata": metadata}
+        ends = {"start": first, "end": last}
+        tags = [{"key": f"dagster/asset_partition_range_{end}", "value": key} for end, key in ends.items()]
+        parameters = {"selector": job, "executionMetadata": {"tags": tags}}
         return self.run("mutation($it: ExecutionParams!) {launchRun(executionParams: $it)", it=parameters)
 
     def run(self, mutation, **variables):
@@ -86,12 +84,17 @@ class Ui:
         fields = "{... on LaunchRunSuccess {run {id}} ... on Error {message}}}"
         launched = self.ask(mutation + fields, **variables)
         assert "run" in launched, launched
+        return self.ended(launched["run"])
 
-        def ended():
-            run = self.ask("query($id: ID!) {runOrError(runId: $id) {... on Run {id status}}}", **launched["run"])
-            return run["status"] in ("SUCCESS", "FAILURE") and run
+    def latest_run(self):
+        return self.ask("{runsOrError(limit: 1) {... on Runs {results {id}}}}")["results"][0]
 
-        return eventually(ended)
+    def ended(self, run):
+        def look():
+            now = self.ask("query($id: ID!) {runOrError(runId: $id) {... on Run {id status}}}", **run)
+            return now["status"] in ("SUCCESS", "FAILURE") and now
+
+        return eventually(look)
 
     def stop(self):
         family = psutil.Process(self.process.pid).children(recursive=True)

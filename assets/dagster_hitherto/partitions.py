@@ -12,6 +12,10 @@ from sqlalchemy.exc import IntegrityError
 class Cutoffs(dg.DynamicPartitionsDefinition):
     """A run may ask for months that are not listed yet, as on a new instance: it lists the data's when it starts."""
 
+    def __hash__(self) -> int:
+        """Equal to the plain definition of this name, so that a team's asset with that one can share a job."""
+        return hash(dg.DynamicPartitionsDefinition(name=self.name))
+
     def has_partition_key(self, partition_key: str, *_: Any, **__: Any) -> bool:
         return re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])-01", partition_key) is not None
 

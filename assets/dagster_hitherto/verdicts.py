@@ -36,7 +36,9 @@ def run_verdict(
     elif failed:
         overall = Verdict(check.name, False, f"Failed at {len(failed)} of {len(measured)} cutoffs. {failed[0]}")
     else:
-        overall = Verdict(check.name, True, f"Passed at every cutoff with something to check: {len(measured)}.")
+        overall = Verdict(
+            check.name, True, f"Passed at {len(measured)} of {len(measured)} cutoffs with something to check."
+        )
     if lacks_partitions(context):
         return dg.AssetCheckEvaluation(**_outcome(check, overall), blocking=overall.blocking)
     return dg.AssetCheckResult(**_outcome(check, overall))

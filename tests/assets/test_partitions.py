@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import dagster as dg
 import pytest
 
@@ -41,3 +45,25 @@ def test_a_month_that_waits_is_left_alone_and_one_before_the_first_is_refused(bu
     assert seen.cutoffs() == seen.partitions("shop/labels") == list(built_shop.cutoffs)
     assert not built_shop.backfill(seen.instance, "2023-01-01", "2023-03-01").success
     assert "2023-01-01 is not a cutoff" in seen.text()
+
+
+def test_a_teams_asset_can_have_the_same_months_and_run_in_the_same_job(built_shop, history):
+    months = dg.DynamicPartitionsDefinition(name="shop_cutoffs")
+
+    @dg.asset(deps=[["shop", "predictions"]], partitions_def=months, backfill_policy=dg.BackfillPolicy.single_run())
+    def campaign(context):
+        assert (built_shop.out / "predictions" / f"{context.partition_key}.parquet").exists()
+
+    own = dg.Definitions(assets=[campaign], jobs=[dg.define_asset_job("all")])
+    job, seen = dg.Definitions.merge(own, built_shop.definitions()).resolve_job_def("all"), history(built_shop)
+    job.execute_in_process(partition_key="2024-06-01", instance=seen.instance)
+    assert seen.partitions("campaign") == ["2024-06-01"]
+
+
+def test_dagsters_command_materializes_a_range_on_a_new_instance_and_leaves_out_the_months_that_wait(shop):
+    command = [sys.executable, "-m", "dagster", "asset", "materialize", "-m", "dagster_hitherto.workspace"]
+    options = ["--select", "*", "--partition-range", "2024-06-01...2024-09-01"]
+    environment = os.environ | {"HITHERTO_SPECS": str(shop.path), "DAGSTER_DISABLE_TELEMETRY": "1"}
+    done = subprocess.run([*command, *options], cwd=shop.folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert sorted(shop.files("predictions/*")) == ["predictions/2024-06-01.parquet", "predictions/2024-07-01.parquet"]

@@ -76,10 +76,20 @@ def test_the_pages_plot_the_auc_and_count_only_the_months_that_had_something_to_
     page.goto("about:blank")
 
 
-def test_checks_can_be_executed_alone_and_without_a_partition(ui):
-    checks = [{"assetKey": {"path": ["shop", "models"]}, "name": "labels_closed"}]
-    assert ui.launch({}, assetSelection=[], assetCheckSelection=checks)["status"] == "SUCCESS"
-    assert ui.faults() == set()
+def test_execute_all_on_the_checks_tab_succeeds(ui, page):
+    before = ui.latest_run()
+    page.goto(f"{ui.url}/assets/shop/models?view=checks")
+    page.get_by_role("button", name="Execute all").click()
+    eventually(lambda: ui.latest_run() != before)
+    page.goto("about:blank")
+    assert (ui.ended(ui.latest_run())["status"], ui.faults()) == ("SUCCESS", set())
+
+
+def test_the_graph_tells_a_tables_two_assets_apart(ui, page):
+    page.goto(f"{ui.url}/assets/shop/raw/orders?view=lineage&lineageScope=downstream&lineageDepth=1")
+    for kind in ("raw", "clean"):
+        expect(page.locator("foreignObject").get_by_text(kind, exact=True)).to_be_visible(**PATIENTLY)
+    page.goto("about:blank")
 
 
 def test_re_executing_from_asset_failure_leaves_no_month_red(ui):
