@@ -18,7 +18,7 @@ RIDGE = 0.1
 # Rows that are next to each other in time agree this well on a feature that only tells the date.
 DATE_LIKE = 0.97
 # There are far fewer dates than rows, so such a feature must gain this many standard errors to be believed.
-CLEAR_GAIN = 1.5
+CLEAR_GAIN = 2.0
 
 
 class ForwardTest:
