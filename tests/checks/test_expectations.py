@@ -41,7 +41,7 @@ def failures(frame, **top):
 
 
 def test_steady_data_passes_every_check_quietly(orders, capfd):
-    checks = {name for name, check in CHECKS.items() if check.stage in ("clean", "labels")}
+    checks = {name for name, check in CHECKS.items() if check.stage in ("clean", "labels")} - {"soft_expectations"}
     for verdicts in verdicts_of(orders).values():
         assert {each.check for each in verdicts if each.passed} == checks
     assert capfd.readouterr() == ("", "")

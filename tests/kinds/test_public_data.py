@@ -15,7 +15,7 @@ def test_receivables_is_stopped_when_days_late_is_not_declared_known_later(share
     assert auc.item() > 0.75
 
     del spec["tables"]["invoices"]["columns"]["days_late"]["known"]
-    with pytest.raises(hitherto.CheckFailed, match=r"invoices\.days_late can be computed from settled"):
+    with pytest.raises(hitherto.CheckFailed, match=r"invoices\.days_late follows .* settled.*`known: settled`"):
         hitherto.load(spec).backtest()
 
 
