@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from hitherto.errors import InputError
 CORES = "HITHERTO_CORES"
 _FULL_COLLECTION_EVERY = 200
 """In collections of the middle generation. Python's default is 10."""
+_SMALL_RUN_SECONDS = 5
 _CGROUP = Path("/sys/fs/cgroup")
 _CGROUP_FILES = (("memory.max", "memory.current"), ("memory/memory.limit_in_bytes", "memory/memory.usage_in_bytes"))
 
@@ -52,7 +54,14 @@ def free_memory() -> int:
 def collect_garbage_seldom() -> None:
     """For Hitherto's own processes only. Full collections scan all that was imported, and slow small runs.
 
-    Young objects are collected as usual, so short-lived cycles hold no more memory than before.
+    A longer run goes back to the usual pace, or each cutoff's training rows would pile up in cycles.
     """
-    gc.set_threshold(*gc.get_threshold()[:2], _FULL_COLLECTION_EVERY)
+    usual = gc.get_threshold()
+
+    def end_with_small_runs(phase: str, info: dict[str, int]) -> None:
+        if time.process_time() > _SMALL_RUN_SECONDS:
+            gc.set_threshold(*usual)
+
+    gc.set_threshold(*usual[:2], _FULL_COLLECTION_EVERY)
+    gc.callbacks.append(end_with_small_runs)
     atexit.register(gc.freeze)  # Spares the last one, at exit.
